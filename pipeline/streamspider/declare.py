@@ -1,0 +1,165 @@
+"""Declare a setting once: its flag, variable, validation and reference entry follow."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, ClassVar, Self, TypeVar, cast
+
+from streamspider.errors import InputError
+
+T = TypeVar("T")
+Check = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Setting:
+    help: str
+    check: Check
+    metavar: str
+    flag: str | None  # None: set by the program, not by users
+
+
+def setting(default: T, check: Check, metavar: str, help: str, *, flag: str | None = "") -> T:
+    """A field of `Options`. A tuple default makes the flag repeatable, a bool one a switch."""
+    metadata = {"setting": Setting(help, check, metavar, flag)}
+    return cast(T, dataclasses.field(default=default, metadata=metadata))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of settings, checked however it is made."""
+
+    from_environment: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for name, default, declared in self.declared():
+            value = getattr(self, name)
+            if value is default:
+                continue
+            try:
+                if isinstance(default, tuple):
+                    values = value if isinstance(value, list | tuple | set) else [value]
+                    value = tuple(declared.check(one) for one in values)
+                else:
+                    value = declared.check(value)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"{declared.flag or name}: {error}") from None
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def declared(cls) -> Iterator[tuple[str, Any, Setting]]:
+        for field in dataclasses.fields(cls):
+            declared: Setting = field.metadata["setting"]
+            if declared.flag == "":
+                declared = dataclasses.replace(declared, flag="--" + field.name.replace("_", "-"))
+            yield field.name, field.default, declared
+
+    @classmethod
+    def variable(cls, flag: str) -> str | None:
+        name = "STREAMSPIDER_" + flag[2:].upper().replace("-", "_")
+        return name if cls.from_environment else None
+
+    @classmethod
+    def add_flags(cls, parser: argparse.ArgumentParser, title: str) -> None:
+        group = parser.add_argument_group(title)
+        for name, default, declared in cls.declared():
+            if declared.flag is None:
+                continue
+            how: dict[str, Any] = {"metavar": declared.metavar}
+            text = declared.help
+            if isinstance(default, bool):
+                how = {"action": "store_const", "const": True}
+            elif isinstance(default, tuple):
+                how["action"] = "append"
+            elif default not in (None, ""):
+                text += f" (default: {default})"
+            group.add_argument(declared.flag, dest=name, help=text.replace("%", "%%"), **how)
+
+    @classmethod
+    def given(cls, flags: argparse.Namespace) -> dict[str, Any]:
+        """What the user set: a flag wins over its environment variable."""
+        values = {}
+        for name, default, declared in cls.declared():
+            if declared.flag is None:
+                continue
+            value = getattr(flags, name, None)
+            variable = cls.variable(declared.flag)
+            if value is None and variable and (text := os.environ.get(variable)):
+                value = text.split() if isinstance(default, tuple) else text
+            if value is not None:
+                values[name] = value
+        return values
+
+    @classmethod
+    def from_flags(cls, flags: argparse.Namespace) -> Self:
+        return cls(**cls.given(flags))
+
+    @classmethod
+    def from_user(cls, values: Mapping[str, Any]) -> Self:
+        """From a mapping that a user wrote. Unknown and internal names are refused."""
+        names = [name for name, _, declared in cls.declared() if declared.flag]
+        for name in values:
+            if name not in names:
+                near = get_close_matches(name, names, n=1)
+                hint = f'did you mean "{near[0]}"?' if near else f"choose from {', '.join(names)}"
+                raise InputError(f"unknown option {name!r}: {hint}")
+        return cls(**values)
+
+    def changed(self) -> dict[str, Any]:
+        """The values that differ from their defaults, fit for JSON and for `cls(**values)`."""
+        return {
+            name: getattr(self, name)
+            for name, default, _ in self.declared()
+            if getattr(self, name) != default
+        }
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"{value!r} is not text")
+    return str(value)
+
+
+def switch(value: Any) -> bool:
+    word = str(value).lower()
+    if word not in ("true", "1", "yes", "false", "0", "no"):
+        raise ValueError(f"{value!r} is neither true nor false")
+    return word in ("true", "1", "yes")
+
+
+def one_of(*choices: str) -> Check:
+    def check(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return check
+
+
+def number(least: float, most: float, *, whole: bool = False) -> Check:
+    def check(value: Any) -> float:
+        try:
+            parsed = float(str(value))
+        except ValueError:
+            parsed = math.nan
+        if not least <= parsed <= most or (whole and not parsed.is_integer()):
+            kind = "a whole number" if whole else "a number"
+            raise ValueError(f"{value!r} is not {kind} from {least:,} to {most:,}")
+        return int(parsed) if whole else parsed
+
+    return check
+
+
+def size(value: Any) -> int:
+    """Bytes, from a spelling such as `500kb` or `16 MB`."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]?)i?b?", str(value).strip().lower())
+    if not match:
+        raise ValueError(f"{value!r} is not a size such as 500kb, 16mb or 2gb")
+    return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))

@@ -1,0 +1,247 @@
+"""Plain typed data that the parts hand each other."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+Json = Mapping[str, Any]
+Headers = Sequence[tuple[str, str]]
+TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
+EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
+
+DEFAULT_TASK = "default"
+DEFAULT_QUEUE = "default"
+# A round of a repeating task is named `<id>@<time>`.
+ROUND_MARK = "@"
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    """One submitted item: a URL or a keyword. Its `meta` comes back on its results."""
+
+    url: str = ""
+    keyword: str = ""
+    meta: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Something to fetch.
+
+    `stage` names the function that gets the response; empty means the spider's first stage.
+    `meta` is added to the parent's, inherited by further requests and stored with results.
+    `context` reaches this request's stage only. Requests that are equal in method, URL, body,
+    stage and `key` are fetched once per task.
+    """
+
+    url: str
+    stage: str = ""
+    high: bool = False
+    method: str = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    meta: Json = field(default_factory=dict)
+    context: Json = field(default_factory=dict)
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A request in the frontier, with its history."""
+
+    request: Request
+    depth: int = 0
+    attempts: int = 0
+    seed: bool = False  # submitted, or the target of a submitted item's redirects
+    chain: tuple[str, ...] = ()  # the URLs that redirected here
+    crashes: int = 0  # times a worker died while holding it
+    kills: int = 0  # times a worker died while parsing it
+    robots_for: str = ""  # set on a redirect of this origin's robots.txt
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One HTTP exchange for a fetcher. It follows no redirect and keeps no cookie."""
+
+    url: str
+    timeout: float  # for the whole exchange
+    max_bytes: int  # of the body as sent
+    method: str = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    truncate: bool = False  # past `max_bytes`, keep the start instead of failing
+    extra_types: tuple[str, ...] = ()  # media types to download beside pages: `image/*`, `*/*`
+    allow_private: bool = False
+    proxy: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A server's answer. `raw` is the body as sent, still in its Content-Encoding."""
+
+    status: int
+    headers: Headers  # names in lower case, values decoded as Latin-1
+    raw: bytes
+    ended: float  # time.monotonic()
+    seconds: float
+    withheld: bool = False  # not a page, so the body was not downloaded
+    truncated: bool = False
+
+    def header(self, name: str) -> str:
+        """The last value of this lower-case header, or an empty string."""
+        for key, value in reversed(self.headers):
+            if key == name:
+                return value
+        return ""
+
+    def header_values(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]
+
+
+class Fault(StrEnum):
+    """Why there is no reply."""
+
+    DNS = "dns"
+    CONNECTION = "connection"  # refused, reset, cut short, or not HTTP
+    TIMEOUT = "timeout"
+    TLS = "tls"  # the certificate is refused; a retry cannot help
+    PRIVATE_ADDRESS = "private_address"
+    TOO_LARGE = "too_large"
+    INVALID = "invalid"  # the call itself cannot be sent
+    OURS = "ours"  # a broken proxy, our own stall, no free descriptor: costs no attempt
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    fault: Fault
+    message: str  # for the user; never holds a password
+    ended: float  # time.monotonic()
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """What became of one request. Unique on task and key."""
+
+    task: str
+    key: int  # signed, 64 bits
+    url: str
+    fetched_at: datetime
+    status: int | None = None
+    title: str | None = None
+    error: str | None = None
+    stage: str = ""
+    depth: int = 0
+    attempts: int = 1
+    seconds: float = 0.0
+    method: str = "GET"
+    content_type: str | None = None
+    redirect_to: str | None = None
+    meta: Json = field(default_factory=dict)
+    headers: Headers = ()  # kept only with the body
+    body: bytes | None = None  # in `body_coding`
+    body_coding: str = ""  # a Content-Encoding value; empty means none
+    entry: str | None = None  # of a failure: the frontier entry that `retry` queues again
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    url: str  # as fetched
+    title: str
+    text: str
+    html: str = ""
+    canonical_url: str | None = None
+    published: datetime | None = None  # naive if neither the page nor the site gives a zone
+    published_raw: str | None = None
+    source: str | None = None
+    author: str | None = None
+    language: str | None = None
+    site: str = ""
+    extra: Json = field(default_factory=dict)
+    aliases: tuple[str, ...] = ()  # other URLs that lead to it: redirects, further pages
+
+
+@dataclass(frozen=True, slots=True)
+class Memo:
+    """What a site's next round needs to know of a list page, feed or sitemap."""
+
+    site: str
+    url: str
+    data: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A page with all that commits with it."""
+
+    page: Page
+    items: Sequence[Json] = ()
+    article: Article | None = None
+    memo: Memo | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Harvest:
+    """What a spider made of one response. All URLs are absolute and normalised.
+
+    Scope, filters, depth, traps and the seen set are applied afterwards, by the sink.
+    """
+
+    title: str | None = None
+    high_links: Sequence[str] = ()  # plain GET requests for the first stage
+    low_links: Sequence[str] = ()
+    requests: Sequence[Request] = ()
+    items: Sequence[Json] = ()
+    article: Article | None = None
+    memo: Memo | None = None
+    refresh_to: str | None = None  # an otherwise empty page's meta refresh: a redirect
+    counts: Mapping[str, int] = field(default_factory=dict)  # added to the task's `counts`
+
+
+@dataclass(frozen=True, slots=True)
+class StageStatus:
+    name: str
+    state: Literal["waiting", "running", "completed"]
+    crawled: int
+    uncrawled: int
+
+
+@dataclass(frozen=True, slots=True)
+class TaskStatus:
+    """`fetched` includes redirects; `pending` is queued, backing off, spilled or leased."""
+
+    id: str
+    state: TaskState
+    submitted_at: datetime
+    queue: str | None = None
+    spider: str = "pages"
+    site: str | None = None
+    fetched: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    items: int = 0
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    stages: tuple[StageStatus, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    id: str
+    kind: EventKind
+    task: str
+    at: datetime
+    queue: str | None = None
+    stage: str | None = None
+    fetched: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    items: int = 0
