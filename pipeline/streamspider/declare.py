@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar
 
 from streamspider.errors import InputError
 
@@ -29,7 +29,7 @@ class Setting:
 def setting(default: T, check: Check, metavar: str, help: str, *, flag: str | None = "") -> T:
     """A field of `Options`. A tuple default makes the flag repeatable, a bool one a switch."""
     metadata = {"setting": Setting(help, check, metavar, flag)}
-    return cast(T, dataclasses.field(default=default, metadata=metadata))
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
