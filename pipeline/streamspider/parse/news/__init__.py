@@ -1,0 +1,1 @@
+"""Articles, dates, feeds and sitemaps."""
