@@ -1,0 +1,74 @@
+"""robots.txt, as RFC 9309 reads it."""
+
+from __future__ import annotations
+
+import re
+
+from protego import Protego
+
+MAX_ROBOTS_BYTES = 512 * 1024
+MAX_CRAWL_DELAY = 600
+
+_TOKEN = re.compile(r"[A-Za-z0-9_-]+|\*(?!\S)")
+_AGENT_LINE = re.compile(r"user[- ]?agent(?:\s*:|\s)\s*(.*)", re.IGNORECASE)
+_RULE_LINE = re.compile(r"allow|di[as]+l+[oa]w|crawl[- ]delay", re.IGNORECASE)
+
+
+def agent_name(user_agent: str) -> str:
+    """The name by which robots.txt and robots tags address a crawler: its first word."""
+    match = _TOKEN.match(user_agent.strip())
+    return match[0].lower() if match else ""
+
+
+class Robots:
+    """One origin's rules for one crawler."""
+
+    __slots__ = ("_rules", "crawl_delay", "sitemaps")
+
+    def __init__(self, rules: Protego | None, crawl_delay: float, sitemaps: tuple[str, ...]):
+        self._rules = rules
+        self.crawl_delay = crawl_delay  # as asked, even above MAX_CRAWL_DELAY
+        self.sitemaps = sitemaps  # as written, so perhaps relative
+
+    @classmethod
+    def allow_all(cls) -> Robots:
+        return cls(None, 0.0, ())
+
+    @classmethod
+    def parse(cls, body: bytes, user_agent: str) -> Robots:
+        lines = body[:MAX_ROBOTS_BYTES].lstrip(b"\xef\xbb\xbf").splitlines()
+        if len(body) >= MAX_ROBOTS_BYTES:
+            del lines[-1:]  # half a rule would cover more than the whole
+        texts = [line.decode(errors="replace").strip() for line in lines]
+        rules = _rules_for(agent_name(user_agent), texts)
+        sitemaps = [line for line in texts if line[:4].lower() == "site"]
+        parsed = Protego.parse("\n".join(["User-agent: *", *rules, *sitemaps]))
+        delay = parsed.crawl_delay("*") or 0.0
+        return cls(parsed if rules else None, delay, tuple(dict.fromkeys(parsed.sitemaps)))
+
+    def allows(self, url: str) -> bool:
+        return self._rules is None or self._rules.can_fetch(url, "*")
+
+
+def _rules_for(name: str, lines: list[str]) -> list[str]:
+    """The rules of the groups that name this crawler, or else of those for everyone.
+
+    Given the whole file, protego would apply a group for `stream` to `streamspider`, and
+    would copy every rule to every agent of its group, which takes quadratic time and memory.
+    """
+    groups: dict[str, list[str]] = {}
+    current: set[str] = set()
+    in_rules = False
+    for line in lines:
+        if agent := _AGENT_LINE.match(line):
+            if in_rules:
+                current, in_rules = set(), False
+            named = agent_name(agent[1].partition("#")[0])
+            if named and named in (name, "*"):
+                current.add(named)
+                groups.setdefault(named, [])
+        elif _RULE_LINE.match(line):
+            in_rules = True
+            for named in current:
+                groups[named].append(line)
+    return groups.get(name, groups.get("*", []))
