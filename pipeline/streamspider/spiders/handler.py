@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from streamspider.errors import PageError
@@ -31,6 +31,8 @@ class Handler:
     stages: Mapping[str, tuple[str, ...]] = {"page": ()}
     # Whether submitted items with different metadata each get their own further requests.
     separate_seeds = False
+    # Set by the worker: the sitemaps that the robots.txt of this URL's origin names.
+    sitemaps_of: Callable[[str], Sequence[str]] = staticmethod(lambda url: ())
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a submitted item."""
