@@ -1,0 +1,137 @@
+"""Stores an article once, whatever its URLs.
+
+Unique keys on the text and on each URL settle a race: the loser's transaction runs again and
+finds the winner's article.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select
+
+from streamspider.model import Article
+from streamspider.store.rows import article_row
+from streamspider.store.statements import BulkInsert, Values, check_size
+from streamspider.store.tables import aliases, articles
+from streamspider.store.values import clean, in_groups, long_hash
+
+# How a URL leads to its article. A shared one was claimed by different articles, so it names none.
+FETCHED, ALIAS, CANONICAL, SHARED = "fetched", "alias", "canonical", "shared"
+# A shorter text may be a notice that many articles show, such as a paywall's.
+_TELLING_LENGTH = 200
+
+_add_aliases = BulkInsert(aliases)
+_replace_aliases = BulkInsert(aliases, key=("url_hash",))
+_ADD = insert(articles)
+_CLAIMS = (
+    select(aliases.c.url_hash, aliases.c.article_id, aliases.c.kind)
+    .where(aliases.c.url_hash.in_(bindparam("hashes", expanding=True)))
+    .with_for_update()
+)
+# The shared lock keeps `prune` from deleting an article that is about to get a new reference.
+_TITLES = (
+    select(articles.c.id, articles.c.title)
+    .where(articles.c.id.in_(bindparam("ids", expanding=True)))
+    .with_for_update(read=True)
+)
+_SAME_PAGE_OR_TEXT = (
+    select(articles.c.id)
+    .where(
+        ((articles.c.task == bindparam("task")) & (articles.c.page_key == bindparam("page_key")))
+        | (articles.c.text_hash == bindparam("text_hash"))
+    )
+    .with_for_update(read=True)
+)
+_KNOWN = select(aliases.c.url_hash).where(
+    aliases.c.url_hash.in_(bindparam("hashes", expanding=True)), aliases.c.kind != SHARED
+)
+
+
+def known_urls(connection: Connection, urls: Sequence[str]) -> set[str]:
+    known: set[str] = set()
+    for group in in_groups(urls):
+        hashes = [long_hash(clean(url)) for url in group]
+        found = set(connection.scalars(_KNOWN, {"hashes": hashes}))
+        known.update(url for url, digest in zip(group, hashes, strict=True) if digest in found)
+    return known
+
+
+def store_article(connection: Connection, page: Values, article: Article) -> int:
+    """The id of this article, be it new or already stored."""
+    row = article_row(page, article)
+    row["text_hash"] = _text_hash(row["title"], row["text"])
+    urls = _urls(article)
+    claims = connection.execute(_CLAIMS, {"hashes": list(urls)}).all()
+    titles: dict[int, str] = {}
+    if claims:
+        found = connection.execute(_TITLES, {"ids": [claim.article_id for claim in claims]})
+        titles = {stored.id: stored.title for stored in found}
+    twins = (
+        claim.article_id
+        for claim in sorted(claims, key=lambda claim: urls[claim.url_hash]["kind"] != FETCHED)
+        if claim.article_id in titles
+        and _is_same(
+            {claim.kind, urls[claim.url_hash]["kind"]}, titles[claim.article_id], row["title"]
+        )
+    )
+    identity = {name: row[name] for name in ("task", "page_key", "text_hash")}
+    article_id: int | None = next(twins, None) or connection.scalar(_SAME_PAGE_OR_TEXT, identity)
+    if article_id is None:
+        check_size(connection, [row])
+        key: Any = connection.execute(_ADD, row).inserted_primary_key
+        article_id = int(key[0])
+    _claim_urls(connection, article_id, urls, claims)
+    return article_id
+
+
+def _text_hash(title: str, text: str) -> str | None:
+    letters = "".join(text.split())
+    if not letters:
+        return None
+    return long_hash(letters if len(letters) >= _TELLING_LENGTH else f"{title}\0{letters}")
+
+
+def _urls(article: Article) -> dict[str, Values]:
+    """By hash. A home page stands for no article, or the next round would not read it."""
+    kinds = {article.canonical_url or "": CANONICAL} | dict.fromkeys(article.aliases, ALIAS)
+    kinds = {
+        clean(url): kind
+        for url, kind in kinds.items()
+        if url.partition("://")[2].rstrip("/").count("/")
+    }
+    kinds[clean(article.url)] = FETCHED
+    return {long_hash(url): {"url": url, "kind": kind} for url, kind in kinds.items()}
+
+
+def _is_same(kinds: set[str], title: str, other_title: str) -> bool:
+    """Whether a URL in common makes two texts one article.
+
+    Templates give many articles one canonical link, and consent pages one redirect, so those
+    count only with the same title.
+    """
+    if SHARED in kinds:
+        return False
+    if FETCHED in kinds and CANONICAL not in kinds:
+        return True
+    return bool(title) and title == other_title
+
+
+def _claim_urls(
+    connection: Connection, article_id: int, urls: dict[str, Values], claims: Iterable[Row[Any]]
+) -> None:
+    wanted = {
+        digest: {"url_hash": digest, "article_id": article_id, **urls[digest]}
+        for digest in sorted(urls)
+    }
+    changed = []
+    for claim in claims:
+        mine = wanted.pop(claim.url_hash)
+        if mine["kind"] == FETCHED:
+            if (claim.kind, claim.article_id) != (FETCHED, article_id):
+                changed.append(mine)
+        elif claim.article_id != article_id and claim.kind in (ALIAS, CANONICAL):
+            changed.append({**mine, "kind": SHARED})
+    _add_aliases(connection, list(wanted.values()))
+    _replace_aliases(connection, changed)

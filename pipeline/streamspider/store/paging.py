@@ -1,0 +1,122 @@
+"""Walks over pages or items by id, one short query at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, FromClause, Row, Select, Table, func, select, true
+
+from streamspider.model import ROUND_MARK
+from streamspider.store.database import Database
+from streamspider.store.values import clean
+
+_AFTER_ROUND_MARK = chr(ord(ROUND_MARK) + 1)
+_ROUNDS_SEARCHED = 100
+
+
+def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
+    """Rows of this task and of its rounds."""
+    if task is None:
+        return true()
+    return (table.c.task == clean(task)) | _of_rounds(table, task)
+
+
+def _of_rounds(table: FromClause, task: str) -> ColumnElement[bool]:
+    task = clean(task)
+    return (table.c.task >= task + ROUND_MARK) & (table.c.task < task + _AFTER_ROUND_MARK)
+
+
+def _rounds(
+    database: Database, table: Table, task: str, *, backwards: bool, past: str | None = None
+) -> Iterator[str]:
+    """The names of the task's rounds that have rows, each found by one step in an index."""
+    name = table.c.task
+    first = select(name).order_by(name.desc() if backwards else name).limit(1)
+    low, high = name >= task + ROUND_MARK, name < task + _AFTER_ROUND_MARK
+    while True:
+        if past is not None:
+            low, high = (low, name < past) if backwards else (name > past, high)
+        rows = database.rows(first.where(low, high))
+        if not rows:
+            return
+        past = rows[0].task
+        yield rows[0].task
+
+
+def oldest_first(
+    database: Database, table: Table, query: Select[Any], task: str | None, size: int
+) -> Iterator[Sequence[Row[Any]]]:
+    """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends."""
+    newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
+    query = query.where(table.c.id <= newest).order_by(table.c.id).limit(size)
+
+    def walk(query: Select[Any]) -> Iterator[Sequence[Row[Any]]]:
+        last = 0
+        while rows := database.rows(query.where(table.c.id > last)):
+            yield rows
+            if len(rows) < size:
+                return
+            last = rows[-1].id
+
+    if task is None:
+        yield from walk(query)
+        return
+    task = clean(task)
+    yield from walk(query.where(table.c.task == task))
+    for name in _rounds(database, table, task, backwards=False):
+        yield from walk(query.where(table.c.task == name))
+
+
+def newest_first(
+    database: Database,
+    table: Table,
+    *,
+    task: str | None,
+    among: ColumnElement[bool],
+    matching: ColumnElement[bool],
+    before: int | None,
+    limit: int,
+    effort: int,
+) -> tuple[list[Row[Any]], int | None]:
+    """Up to `limit` matches, and the cursor to go on from, or None at the end.
+
+    `among` must have an index. At most `effort` of those rows are tested for `matching`.
+    """
+    found: list[Row[Any]] = []
+    for searched, scope in enumerate(_scopes(database, table, task, before), start=1):
+        ids = select(table.c.id).where(scope, among).order_by(table.c.id.desc()).limit(effort)
+        stretch = select(func.count(), func.min(ids.subquery().c.id))
+        count, lowest = database.rows(stretch)[0]
+        if not count:
+            continue
+        query = select(table).where(scope, among, table.c.id >= lowest, matching)
+        found += database.rows(query.order_by(table.c.id.desc()).limit(limit + 1 - len(found)))
+        if len(found) > limit:
+            return found[:limit], found[limit - 1].id
+        effort -= count
+        if not effort or searched >= _ROUNDS_SEARCHED:
+            return found, lowest
+    return found, None
+
+
+def _scopes(
+    database: Database, table: Table, task: str | None, before: int | None
+) -> Iterator[ColumnElement[bool]]:
+    """What is left to search after the cursor: the latest round first, the task itself last."""
+    older = true() if before is None else table.c.id < before
+    if task is None:
+        yield older
+        return
+    task = clean(task)
+    current = None
+    if before is not None:
+        rows = database.rows(select(table.c.task).where(table.c.id == before, of_task(table, task)))
+        if not rows:
+            return
+        current = rows[0].task
+        yield (table.c.task == current) & older
+    if current != task:
+        for name in _rounds(database, table, task, backwards=True, past=current):
+            yield table.c.task == name
+        yield table.c.task == task

@@ -1,0 +1,98 @@
+"""Deletes old results in small transactions, beside a running crawl."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select
+
+from streamspider.store.database import Database
+from streamspider.store.tables import articles, bodies, items, memos, pages, tasks
+from streamspider.store.values import in_groups
+from streamspider.store.writer import keys_by_task
+
+_ROWS_SCANNED = 5000
+_ROWS_DELETED = 200
+_FILE_PAGES_FREED = 2000
+
+
+def prune(database: Database, older_than: datetime) -> dict[str, int]:
+    """The URLs of articles stay, or a site's next round would fetch its archive again."""
+    unreferenced = ~exists().where(items.c.article_id == articles.c.id)
+    finished = tasks.c.state.in_(("completed", "cancelled"))
+    ended = func.coalesce(tasks.c.finished_at, tasks.c.submitted_at)
+    old_items = items.c.fetched_at < older_than
+    sweep = partial(_sweep, database)
+    counts = {
+        "pages": sweep(pages, pages.c.fetched_at < older_than),
+        "items": sweep(items, old_items & items.c.article_id.is_(None)),
+    }
+    sweep(items, old_items & items.c.article_id.is_not(None))
+    counts["articles"] = sweep(articles, (articles.c.fetched_at < older_than) & unreferenced)
+    counts["memos"] = sweep(memos, memos.c.fetched_at < older_than)
+    counts["tasks"] = sweep(tasks, finished & (ended < older_than))
+    if database.kind == "sqlite":
+        while _in_turn(database, _shrink_file):
+            pass
+        database.run(lambda connection: connection.exec_driver_sql("PRAGMA wal_checkpoint").all())
+    return counts
+
+
+def _sweep(database: Database, table: Table, old: ColumnElement[bool]) -> int:
+    return sum(
+        _in_turn(database, partial(_delete, table, old, group))
+        for ids in _old_ids(database, table, old)
+        for group in in_groups(ids, _ROWS_DELETED)
+    )
+
+
+def _old_ids(database: Database, table: Table, old: ColumnElement[bool]) -> Iterator[list[Any]]:
+    """Scans the table a stretch at a time: an index on time would slow every write."""
+    after: list[ColumnElement[bool]] = []
+    while True:
+        stretch = select(table.c.id).where(*after).order_by(table.c.id).limit(_ROWS_SCANNED)
+        last = database.rows(select(func.max(stretch.subquery().c.id)))[0][0]
+        if last is None:
+            return
+        found = database.rows(select(table.c.id).where(*after, table.c.id <= last, old))
+        yield [row.id for row in found]
+        after = [table.c.id > last]
+
+
+def _delete(
+    table: Table, old: ColumnElement[bool], ids: Sequence[Any], connection: Connection
+) -> int:
+    # Locked first and then judged again, since a writer may have renewed a row.
+    connection.execute(select(table.c.id).where(table.c.id.in_(ids)).with_for_update()).all()
+    doomed = table.c.id.in_(ids) & old
+    if table is pages:
+        found = connection.execute(select(pages.c.task, pages.c.page_key).where(doomed))
+        for task, keys in keys_by_task((row.task, row.page_key) for row in found):
+            connection.execute(
+                delete(bodies).where(bodies.c.task == task, bodies.c.page_key.in_(keys))
+            )
+    return connection.execute(delete(table).where(doomed)).rowcount
+
+
+def _shrink_file(connection: Connection) -> int:
+    """How many pages of the file went back to the system."""
+    run = connection.exec_driver_sql
+    before: int = run("PRAGMA freelist_count").scalar_one()
+    # Python's driver stops this pragma after its first page.
+    for _ in range(min(before, _FILE_PAGES_FREED)):
+        run("PRAGMA incremental_vacuum(1)")
+    after: int = run("PRAGMA freelist_count").scalar_one()
+    return before - after
+
+
+def _in_turn(database: Database, work: Callable[[Connection], int]) -> int:
+    started = time.monotonic()
+    count = database.transact(work)
+    if database.kind == "sqlite":
+        # Writers poll for SQLite's one lock, and would never find it free.
+        time.sleep(min(time.monotonic() - started, 0.2))
+    return count

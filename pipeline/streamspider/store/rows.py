@@ -1,0 +1,176 @@
+"""Between the model and the rows of the tables."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from datetime import timedelta, timezone
+from typing import Any
+
+from sqlalchemy import Row
+
+from streamspider.model import Article, Json, Memo, Page, StageStatus, TaskStatus
+from streamspider.store.statements import Values
+from streamspider.store.values import (
+    clean,
+    clean_optional,
+    compress,
+    from_json,
+    in_parts,
+    long_hash,
+    short_hash,
+    to_json,
+)
+
+
+def page_row(page: Page) -> Values:
+    url = clean(page.url)
+    return {
+        "task": page.task,
+        "page_key": page.key,
+        "url": url,
+        "url_hash": short_hash(url),
+        "fetched_at": page.fetched_at,
+        "status": page.status,
+        "title": clean_optional(page.title),
+        "failed": page.error is not None,
+        "error": clean_optional(page.error),
+        "redirect_to": clean_optional(page.redirect_to),
+        "content_type": clean_optional(page.content_type),
+        "method": clean(page.method),
+        "stage": clean(page.stage),
+        "depth": page.depth,
+        "attempts": page.attempts,
+        "seconds": page.seconds if math.isfinite(page.seconds) else 0.0,
+        "meta": to_json(page.meta),
+        "entry": clean_optional(page.entry),
+    }
+
+
+def read_page(row: Row[Any]) -> Page:
+    return Page(
+        task=row.task,
+        key=row.page_key,
+        url=row.url,
+        fetched_at=row.fetched_at,
+        status=row.status,
+        title=row.title,
+        error=row.error,
+        stage=row.stage,
+        depth=row.depth,
+        attempts=row.attempts,
+        seconds=row.seconds,
+        method=row.method,
+        content_type=row.content_type,
+        redirect_to=row.redirect_to,
+        meta=from_json(row.meta),
+        entry=row.entry,
+    )
+
+
+def body_rows(page: Page) -> list[Values]:
+    if page.body is None:
+        return []
+    data = page.body if page.body_coding else compress(page.body)
+    return [
+        {
+            "task": page.task,
+            "page_key": page.key,
+            "part": number,
+            "headers": None if number else to_json(page.headers),
+            "coding": None if number else clean(page.body_coding or "zstd"),
+            "data": part,
+        }
+        for number, part in enumerate(in_parts(data))
+    ]
+
+
+def item_row(page: Values, position: int, fields: Json, article_id: int | None = None) -> Values:
+    return {
+        "task": page["task"],
+        "page_key": page["page_key"],
+        "position": position,
+        "url": page["url"],
+        "stage": page["stage"],
+        "fetched_at": page["fetched_at"],
+        "article_id": article_id,
+        "meta": page["meta"],
+        "fields": to_json(fields),
+    }
+
+
+def article_row(page: Values, article: Article) -> Values:
+    published = article.published
+    offset = published.utcoffset() if published else None
+    return {
+        "task": page["task"],
+        "page_key": page["page_key"],
+        "url": clean(article.url),
+        "canonical_url": clean_optional(article.canonical_url),
+        "site": clean(article.site),
+        "title": clean(article.title),
+        "published": None if offset is None else published,
+        "published_local": published.replace(tzinfo=None) if published else None,
+        "published_offset": None if offset is None else int(offset.total_seconds()),
+        "published_raw": clean_optional(article.published_raw),
+        "source": clean_optional(article.source),
+        "author": clean_optional(article.author),
+        "language": clean_optional(article.language),
+        "fetched_at": page["fetched_at"],
+        "meta": page["meta"],
+        "extra": to_json(article.extra),
+        "text": clean(article.text),
+        "html": clean(article.html),
+    }
+
+
+def read_article(row: Row[Any]) -> Article:
+    published = row.published_local
+    if row.published_offset is not None:
+        published = published.replace(tzinfo=timezone(timedelta(seconds=row.published_offset)))
+    return Article(
+        url=row.url,
+        title=row.title,
+        text=row.text,
+        html=row.html,
+        canonical_url=row.canonical_url,
+        published=published,
+        published_raw=row.published_raw,
+        source=row.source,
+        author=row.author,
+        language=row.language,
+        site=row.site,
+        extra=from_json(row.extra),
+    )
+
+
+def memo_hash(site: str, url: str) -> str:
+    return long_hash(f"{clean(site)}\0{clean(url)}")
+
+
+def memo_row(page: Values, memo: Memo) -> Values:
+    return {
+        "memo_hash": memo_hash(memo.site, memo.url),
+        "site": clean(memo.site),
+        "url": clean(memo.url),
+        "fetched_at": page["fetched_at"],
+        "data": to_json(memo.data),
+    }
+
+
+def task_row(status: TaskStatus, options: Json) -> Values:
+    row = {name: getattr(status, name) for name in TaskStatus.__dataclass_fields__}
+    return {
+        **{name: clean(value) if isinstance(value, str) else value for name, value in row.items()},
+        "stages": to_json([asdict(stage) for stage in status.stages]),
+        "counts": to_json(status.counts),
+        "options": to_json(options),
+    }
+
+
+def read_task(row: Row[Any]) -> TaskStatus:
+    values = row._asdict()
+    del values["options"]
+    values["stages"] = tuple(StageStatus(**stage) for stage in from_json(row.stages))
+    values["counts"] = from_json(row.counts)
+    return TaskStatus(**values)

@@ -1,0 +1,76 @@
+"""Inserts that are compiled once and sent to the driver in bulk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, DateTime, Dialect, Insert, Table, insert
+from sqlalchemy.dialects import mysql, postgresql, sqlite
+
+from streamspider.store.database import RefusedError
+from streamspider.store.tables import Instant
+
+Values = dict[str, Any]
+_Converters = list[tuple[str, Callable[[Any], Any]]]
+
+
+class BulkInsert:
+    """Rows give every column but a generated id. With `key`, a row replaces its twin in place."""
+
+    def __init__(self, table: Table, key: Sequence[str] = ()) -> None:
+        self._table = table
+        self._key = key
+        self._compiled: dict[str, tuple[str, _Converters]] = {}
+
+    def __call__(self, connection: Connection, rows: Sequence[Values]) -> None:
+        if not rows:
+            return
+        kind = connection.dialect.name
+        if kind not in self._compiled:
+            self._compiled[kind] = self._compile(connection.dialect)
+        sql, converters = self._compiled[kind]
+        for name, convert in converters:
+            rows = [{**row, name: convert(row[name])} for row in rows]
+        check_size(connection, rows)
+        connection.exec_driver_sql(sql, rows)
+
+    def _compile(self, dialect: Dialect) -> tuple[str, _Converters]:
+        table = self._table
+        columns = [column for column in table.c if column is not table.autoincrement_column]
+        names = [column.name for column in columns]
+        statement = self._statement(dialect.name, [name for name in names if name not in self._key])
+        converters = [
+            (column.name, convert)
+            for column in columns
+            if isinstance(column.type, Instant | DateTime)
+            and (convert := column.type.dialect_impl(dialect).bind_processor(dialect))
+        ]
+        return str(statement.inline().compile(dialect=dialect, column_keys=names)), converters
+
+    def _statement(self, kind: str, replaced: list[str]) -> Insert:
+        if not self._key:
+            return insert(self._table)
+        if kind == "mysql":
+            new = mysql.insert(self._table)
+            return new.on_duplicate_key_update({name: new.inserted[name] for name in replaced})
+        upsert = sqlite.insert(self._table) if kind == "sqlite" else postgresql.insert(self._table)
+        return upsert.on_conflict_do_update(
+            index_elements=self._key, set_={name: upsert.excluded[name] for name in replaced}
+        )
+
+
+def check_size(connection: Connection, rows: Sequence[Values]) -> None:
+    """MySQL hangs up on a statement that is too large, which would look like an outage."""
+    limit = connection.info.get("max_packet")
+    if limit is None:
+        return
+    for row in rows:
+        texts = [value for value in row.values() if isinstance(value, str)]
+        room = limit - 4096
+        if 4 * sum(map(len, texts)) > room and sum(map(_escaped_size, texts)) > room:
+            raise RefusedError(f"a row is larger than MySQL's max_allowed_packet of {limit} bytes")
+
+
+def _escaped_size(text: str) -> int:
+    return len(text.encode()) + sum(map(text.count, "\\'\"\n\r\x1a"))

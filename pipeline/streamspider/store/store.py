@@ -1,0 +1,148 @@
+"""The SQL store, as workers and the director use it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Self
+
+import zstandard
+from sqlalchemy import Connection, delete, select
+
+from streamspider.model import Json, Record, TaskStatus
+from streamspider.store import tables
+from streamspider.store.articles import known_urls
+from streamspider.store.database import Database
+from streamspider.store.prune import prune
+from streamspider.store.rows import memo_hash, read_task, task_row
+from streamspider.store.statements import BulkInsert
+from streamspider.store.tables import memos, overflow, schema
+from streamspider.store.values import clean, compress, from_json, in_groups, in_parts
+from streamspider.store.writer import PageId, write
+
+_LENGTH = struct.Struct(">I")
+_put_task = BulkInsert(tables.tasks, key=("id",))
+_add_overflow = BulkInsert(overflow)
+
+
+class Store:
+    """Connects on first use, and then creates or migrates the tables. Threads may share it.
+
+    Every method raises `StoreUnavailableError` during an outage, and works again after it.
+    """
+
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def check(self) -> None:
+        self.database.rows(select(schema))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def write(self, records: Sequence[Record]) -> dict[PageId, str]:
+        """Stores the records durably. Writing them again is harmless.
+
+        A record whose content is refused is stored as a failed page instead. Returns the errors
+        of those, by task and key.
+        """
+        return write(self.database, records) if records else {}
+
+    def save_task(self, status: TaskStatus, options: Json) -> None:
+        row = task_row(status, options)
+        self.database.transact(lambda connection: _put_task(connection, [row]))
+
+    def task(self, id: str) -> TaskStatus | None:
+        rows = self.database.rows(select(tables.tasks).where(tables.tasks.c.id == clean(id)))
+        return read_task(rows[0]) if rows else None
+
+    def task_options(self, id: str) -> Json | None:
+        column = tables.tasks.c
+        rows = self.database.rows(select(column.options).where(column.id == clean(id)))
+        return from_json(rows[0].options) if rows else None
+
+    def tasks(
+        self,
+        limit: int,
+        queue: str | None = None,
+        site: str | None = None,
+        before: str | datetime | None = None,
+    ) -> list[TaskStatus]:
+        """Newest first by submission. `before` is a time, or the last id of the previous call."""
+        column = tables.tasks.c
+        query = select(tables.tasks).order_by(column.submitted_at.desc(), column.id.desc())
+        if queue is not None:
+            query = query.where(column.queue == clean(queue))
+        if site is not None:
+            query = query.where(column.site == clean(site))
+        if isinstance(before, datetime):
+            query = query.where(column.submitted_at < before)
+        elif before is not None:
+            last = self.task(before)
+            if last is None:
+                return []
+            query = query.where(
+                column.submitted_at <= last.submitted_at,
+                (column.submitted_at < last.submitted_at) | (column.id < last.id),
+            )
+        return [read_task(row) for row in self.database.rows(query.limit(max(limit, 0)))]
+
+    def put_overflow(self, chunk: str, task: str, entries: Sequence[bytes]) -> None:
+        """Keeps entries that Redis has no room for, in place of any under this name."""
+        data = compress(b"".join(_LENGTH.pack(len(entry)) + entry for entry in entries))
+        rows = [
+            {"chunk": chunk, "part": number, "task": task, "data": part}
+            for number, part in enumerate(in_parts(data))
+        ]
+
+        def put(connection: Connection) -> None:
+            connection.execute(delete(overflow).where(overflow.c.chunk == chunk))
+            _add_overflow(connection, rows)
+
+        self.database.transact(put)
+
+    def get_overflow(self, chunk: str) -> list[bytes] | None:
+        query = select(overflow.c.part, overflow.c.data).where(overflow.c.chunk == chunk)
+        rows = sorted(self.database.rows(query))
+        if not rows:
+            return None
+        data = zstandard.decompress(b"".join(row.data for row in rows))
+        entries = []
+        end = 0
+        while end < len(data):
+            start = end + _LENGTH.size
+            end = start + _LENGTH.unpack_from(data, end)[0]
+            entries.append(data[start:end])
+        return entries
+
+    def delete_overflow(self, chunks: Iterable[str] = (), tasks: Iterable[str] = ()) -> None:
+        for column, names in ((overflow.c.chunk, chunks), (overflow.c.task, tasks)):
+            for group in in_groups(list(names)):
+                some = select(overflow.c.chunk).where(column.in_(group)).limit(500)
+                while rows := self.database.rows(some):
+                    self._delete_chunks([row.chunk for row in rows])
+
+    def _delete_chunks(self, chunks: Sequence[str]) -> None:
+        statement = delete(overflow).where(overflow.c.chunk.in_(chunks))
+        self.database.transact(lambda connection: connection.execute(statement))
+
+    def known_articles(self, urls: Iterable[str]) -> set[str]:
+        """Those of the URLs that lead to a stored article, or to one since pruned."""
+        wanted = list(urls)
+        return self.database.run(lambda connection: known_urls(connection, wanted))
+
+    def memo(self, site: str, url: str) -> Json | None:
+        query = select(memos.c.data).where(memos.c.memo_hash == memo_hash(site, url))
+        rows = self.database.rows(query)
+        return from_json(rows[0].data) if rows else None
+
+    def prune(self, older_than: datetime) -> dict[str, int]:
+        """Deletes older pages, items, articles, memos and finished tasks, and counts each."""
+        return prune(self.database, older_than)

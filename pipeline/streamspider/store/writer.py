@@ -1,0 +1,152 @@
+"""Writes a batch of records in one transaction. This is the hot path."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy.exc import StatementError
+
+from streamspider.errors import InputError, StoreUnavailableError
+from streamspider.model import Page, Record
+from streamspider.store.articles import store_article
+from streamspider.store.database import Database, RefusedError
+from streamspider.store.rows import body_rows, item_row, memo_row, page_row
+from streamspider.store.statements import BulkInsert, Values
+from streamspider.store.tables import ARTICLE_POSITION, bodies, items, memos, pages
+from streamspider.store.values import in_groups
+
+PageId = tuple[str, int]
+
+# Raised by the database, or on the way to it by a value that cannot be encoded.
+_REFUSALS = (RefusedError, StatementError, TypeError, ValueError, OverflowError, RecursionError)
+
+# A plain insert, so that a page which another writer has just added makes this one look again.
+_add_pages = BulkInsert(pages)
+_add_bodies = BulkInsert(bodies)
+# Rows keep their ids, so that an export under way meets each of them once.
+_replace_pages = BulkInsert(pages, key=("task", "page_key"))
+_put_items = BulkInsert(items, key=("task", "page_key", "position"))
+_put_memos = BulkInsert(memos, key=("memo_hash",))
+_STORED = (
+    select(pages.c.page_key, ~pages.c.failed & pages.c.redirect_to.is_(None))
+    .where(pages.c.task == bindparam("task"))
+    .where(pages.c.page_key.in_(bindparam("keys", expanding=True)))
+    .with_for_update()
+)
+_DROP_BODY = delete(bodies).where(
+    bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
+)
+_DROP_FURTHER_ITEMS = delete(items).where(
+    items.c.task == bindparam("task"),
+    items.c.page_key == bindparam("key"),
+    items.c.position >= bindparam("kept"),
+)
+
+
+def write(database: Database, records: Sequence[Record]) -> dict[PageId, str]:
+    reason = _try_write(database, records)
+    if reason is None:
+        return {}
+    refused = {}
+    hopeless = None
+    for record in records:
+        if (reason := _try_write(database, [record])) is None:
+            continue
+        page = record.page
+        error = refused[page.task, page.key] = f"the store refused this page: {reason}"
+        bare = Page(page.task, page.key, page.url[:65536], page.fetched_at, error=error)
+        fuller = replace(page, error=error, title=None, headers=(), body=None)
+        if _try_write(database, [Record(fuller)]) is not None:
+            hopeless = _try_write(database, [Record(bare)]) or hopeless
+    if hopeless:
+        raise StoreUnavailableError(
+            f"the store refuses even the record of a failure ({hopeless}):"
+            " check the constraints and triggers on its pages table"
+        )
+    return refused
+
+
+def _try_write(database: Database, records: Sequence[Record]) -> str | None:
+    """None if they are stored, else why their content is refused."""
+    try:
+        database.transact(_Batch(records).write)
+    except InputError:
+        raise
+    except _REFUSALS as error:
+        return str(error).partition("\n")[0] or type(error).__name__
+    return None
+
+
+def _is_success(page: Page) -> bool:
+    return page.error is None and page.redirect_to is None
+
+
+class _Batch:
+    """Bodies are compressed before the transaction starts, to keep its locks short."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        latest: dict[PageId, Record] = {}
+        for record in records:
+            page = record.page
+            earlier = latest.get((page.task, page.key))
+            if earlier is None or page.error is None or not _is_success(earlier.page):
+                latest[page.task, page.key] = record
+        self._prepared = [
+            (page_id, record, page_row(record.page), body_rows(record.page))
+            for page_id, record in latest.items()
+        ]
+        self._keys = keys_by_task(latest)
+
+    def write(self, connection: Connection) -> None:
+        succeeded = {
+            (task, key): success
+            for task, keys in self._keys
+            for key, success in connection.execute(_STORED, {"task": task, "keys": keys}).all()
+        }
+        new: list[Values] = []
+        replaced: list[Values] = []
+        stale: list[Values] = []
+        parts: list[Values] = []
+        kept: list[tuple[Record, Values]] = []
+        for page_id, record, row, body in self._prepared:
+            if page_id not in succeeded:
+                new.append(row)
+            elif row["failed"] and succeeded[page_id]:
+                continue
+            else:
+                replaced.append(row)
+                stale.append({"task": page_id[0], "key": page_id[1], "kept": len(record.items)})
+            parts += body
+            if record.items or record.article or record.memo:
+                kept.append((record, row))
+        _add_pages(connection, new)
+        if replaced:
+            _replace_pages(connection, replaced)
+            connection.execute(_DROP_BODY, stale)
+            connection.execute(_DROP_FURTHER_ITEMS, stale)
+        _add_bodies(connection, parts)
+        _write_harvest(connection, kept)
+
+
+def _write_harvest(connection: Connection, kept: Iterable[tuple[Record, Values]]) -> None:
+    item_rows: list[Values] = []
+    memo_rows: list[Values] = []
+    for record, page in kept:
+        if record.article:
+            article_id = store_article(connection, page, record.article)
+            item_rows.append(item_row(page, ARTICLE_POSITION, {}, article_id))
+        item_rows += (item_row(page, at, fields) for at, fields in enumerate(record.items))
+        if record.memo:
+            memo_rows.append(memo_row(page, record.memo))
+    _put_items(connection, item_rows)
+    _put_memos(connection, memo_rows)
+
+
+def keys_by_task(ids: Iterable[PageId]) -> list[tuple[str, Sequence[int]]]:
+    """One pair for each query that looks these pages up."""
+    keys: dict[str, list[int]] = {}
+    for task, key in ids:
+        keys.setdefault(task, []).append(key)
+    return [(task, group) for task in sorted(keys) for group in in_groups(keys[task])]
