@@ -1,0 +1,117 @@
+"""What a user's spider file is written with."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from streamspider.errors import InputError
+from streamspider.model import Json, Request, Seed
+from streamspider.spiders.outputs import Stage, build_request, stage_name
+
+if TYPE_CHECKING:
+    import requests
+
+    from streamspider.spiders.response import Response
+
+BUILT_IN = ("pages", "news")
+_NAME = re.compile(r"\w[\w-]{0,63}", re.ASCII)
+
+StageFunction = TypeVar("StageFunction", bound="Callable[[Response], Any]")
+StartFunction = TypeVar("StartFunction", bound=Callable[[Seed], Any])
+SessionFunction = TypeVar("SessionFunction", bound="Callable[[], requests.Session]")
+
+# Set while a spider's file runs: it travels as text, so it cannot open the file beside it.
+config_of_running_file: ContextVar[Json] = ContextVar("config_of_running_file")
+
+
+class Spider:
+    """A named series of stages. `config` holds the TOML file named like the spider's file."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
+        if name in BUILT_IN:
+            raise InputError(f'"{name}" is a built-in spider; choose another name')
+        self.name = name
+        self.config: Json = config_of_running_file.get({})
+        self._stages: dict[str, Callable[[Response], Any]] = {}
+        self._back_to: dict[str, tuple[str, ...]] = {}
+        self._start: Callable[[Seed], Any] | None = None
+        self._session: Callable[[], requests.Session] | None = None
+
+    @overload
+    def stage(self, function: StageFunction, /) -> StageFunction: ...
+
+    @overload
+    def stage(
+        self, *, back_to: Stage | Sequence[Stage] = ()
+    ) -> Callable[[StageFunction], StageFunction]: ...
+
+    def stage(self, function: Any = None, /, *, back_to: Stage | Sequence[Stage] = ()) -> Any:
+        """Adds a stage, named after its function, that yields items and requests.
+
+        It may request itself, later stages, and the earlier ones named in `back_to`.
+        """
+        if function is None:
+            return lambda function: self._add_stage(function, back_to)
+        return self._add_stage(function, back_to)
+
+    def _add_stage(self, function: Any, back_to: Stage | Sequence[Stage]) -> Any:
+        _check(function, "stage", "response")
+        name = function.__name__
+        if not _NAME.fullmatch(name):
+            raise InputError(f'"{name}" cannot name a stage; use ASCII letters, digits and _')
+        if name in self._stages:
+            raise InputError(f'two stages are named "{name}"; rename one')
+        earlier = [back_to] if isinstance(back_to, str) or callable(back_to) else back_to
+        names = tuple(stage_name(stage) for stage in earlier)
+        for other in names:
+            if other not in self._stages:
+                raise InputError(f'back_to names "{other}", which is not an earlier stage')
+        self._stages[name], self._back_to[name] = function, names
+        return function
+
+    def start(self, function: StartFunction, /) -> StartFunction:
+        """Sets the function that turns a submitted URL or keyword into its first requests."""
+        _check(function, "start", "seed")
+        self._start = function
+        return function
+
+    def session(self, function: SessionFunction, /) -> SessionFunction:
+        """Sets the function that makes a `requests.Session`, once per task and worker."""
+        _check(function, "session")
+        self._session = function
+        return function
+
+    def request(
+        self,
+        url: str,
+        stage: Stage = "",
+        *,
+        high: bool = False,
+        meta: Json | None = None,
+        context: Json | None = None,
+        headers: Mapping[str, str] | None = None,
+        form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        json: Any = None,
+        method: str = "",
+        key: str = "",
+    ) -> Request:
+        """A request for the first stage, unless another is named. `form` or `json` is posted."""
+        return build_request(url, stage, high, meta, context, headers, form, json, method, key)
+
+
+def _check(function: Any, decorator: str, *parameters: str) -> None:
+    try:
+        inspect.signature(function).bind(*parameters)
+        fits = not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function))
+    except (TypeError, ValueError):
+        fits = False
+    if not fits:
+        raise InputError(
+            f"write @spider.{decorator} above a plain function: def name({', '.join(parameters)})"
+        )

@@ -1,0 +1,70 @@
+"""The spiders that a job has: the built-in ones and those in its users' files."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from streamspider.errors import InputError, PageError
+from streamspider.settings import TaskOptions
+from streamspider.spiders.api import BUILT_IN, Spider
+from streamspider.spiders.handler import Handler
+from streamspider.spiders.loading import Modules
+from streamspider.spiders.pages import PagesHandler
+
+if TYPE_CHECKING:
+    from streamspider.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    def __init__(
+        self,
+        sources: Mapping[str, str],
+        store: Store,
+        site_text: Callable[[str], str | None],
+        *,
+        user_agent: str = "streamspider",
+    ) -> None:
+        self._store, self._site_text, self._user_agent = store, site_text, user_agent
+        self._spiders: dict[str, Spider] = {}
+        self._name_of_file: dict[str, str] = {}
+        self.problems: list[str] = []  # one for each file that could not be loaded
+        modules = Modules(sources)
+        for file in sorted(name for name in sources if name.endswith(".py")):
+            try:
+                if spider := modules.spider(file):
+                    self._add(spider, file)
+            except InputError as error:
+                self.problems.append(str(error))
+                log.warning("%s is left out: %s", file, error)
+
+    def names(self) -> list[str]:
+        return [*BUILT_IN, *sorted(self._spiders)]
+
+    def handler(self, options: TaskOptions) -> Handler:
+        """A new handler for a task. Its `spider` is a name, or the path of a loaded file."""
+        name = self._name_of_file.get(PurePath(options.spider).name, options.spider)
+        if name == "pages":
+            return PagesHandler(self._user_agent)
+        if name == "news":
+            from streamspider.spiders.news import NewsHandler  # its extractor is slow to import
+
+            return NewsHandler(options, self._store, self._site_text, user_agent=self._user_agent)
+        if name not in self._spiders:
+            broken = "".join(f"; not loaded: {problem}" for problem in self.problems[:3])
+            raise PageError(
+                f'this job has no spider "{name}"; it has {", ".join(self.names())}{broken}'
+            )
+        from streamspider.spiders.staged import StagedHandler  # imports requests
+
+        return StagedHandler(self._spiders[name])
+
+    def _add(self, spider: Spider, file: str) -> None:
+        if spider.name in self._spiders:
+            raise InputError(f'{file} repeats the spider name "{spider.name}"; rename it')
+        self._spiders[spider.name] = spider
+        self._name_of_file[file] = spider.name

@@ -1,0 +1,141 @@
+"""Builds and checks what spiders yield, so that nothing later can choke on it."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from urllib.parse import urlencode
+from uuid import UUID
+
+import orjson
+
+from streamspider.errors import PageError
+from streamspider.model import Json, Request
+from streamspider.settings import header_line
+
+MAX_ITEM_BYTES = 2**20
+MAX_BODY_BYTES = 2**20
+MAX_META_BYTES = 16 * 1024  # also for a request's context, headers and key
+MAX_NESTING = 32
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+
+Stage = str | Callable[..., Any]
+
+
+def stage_name(stage: Stage) -> str:
+    return stage if isinstance(stage, str) else getattr(stage, "__name__", repr(stage))
+
+
+def build_request(
+    url: str,
+    stage: Stage = "",
+    high: bool = False,
+    meta: Json | None = None,
+    context: Json | None = None,
+    headers: Mapping[str, str] | None = None,
+    form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+    json: Any = None,
+    method: str = "",
+    key: str = "",
+) -> Request:
+    if form is not None and json is not None:
+        raise PageError("a request has both form and json; give one")
+    body, sent = b"", {}
+    if form is not None:
+        body = urlencode(form if isinstance(form, Mapping) else list(form), doseq=True).encode()
+        sent["Content-Type"] = "application/x-www-form-urlencoded"
+    elif json is not None:
+        body = orjson.dumps(_plain(json, "a request's json", 0))
+        sent["Content-Type"] = "application/json"
+    method = method or ("POST" if sent else "GET")
+    sent |= {str(name).title(): value for name, value in (headers or {}).items()}
+    return Request(url, stage_name(stage), high, method, sent, body, meta or {}, context or {}, key)
+
+
+def checked_request(request: Request, url: str, stage: str) -> Request:
+    """The request with this URL and stage, and every other field in its plain form."""
+    method = str(request.method).upper()
+    if method not in _METHODS:
+        raise PageError(f"{request.method!r} is not one of the methods {', '.join(_METHODS)}")
+    given: object = request.body
+    body = given.encode(errors="replace") if isinstance(given, str) else given
+    if not isinstance(body, bytes) or len(body) > MAX_BODY_BYTES:
+        raise PageError(f"a request's body must be bytes or text, {MAX_BODY_BYTES:,} at most")
+    if body and method in ("GET", "HEAD"):
+        raise PageError(f"a {method} request has a body; use POST, or put the values in the URL")
+    key = _plain(str(request.key), "a request's key", 0)
+    if len(key) > MAX_META_BYTES:
+        raise PageError(f"a request's key is longer than {MAX_META_BYTES:,} characters")
+    headers = checked_fields(request.headers, "a request's headers", MAX_META_BYTES)
+    return Request(
+        url,
+        stage,
+        bool(request.high),
+        method,
+        dict(_header(name, value) for name, value in headers.items()),
+        body,
+        checked_fields(request.meta, "a request's meta", MAX_META_BYTES),
+        checked_fields(request.context, "a request's context", MAX_META_BYTES),
+        key,
+    )
+
+
+def checked_fields(fields: object, what: str, limit: int) -> dict[str, Any]:
+    """A copy that is safe as JSON."""
+    plain = _plain(fields, what, 0)
+    if not isinstance(plain, dict):
+        raise PageError(f"{what} must be a dict, not {type(fields).__name__}")
+    if len(orjson.dumps(plain)) > limit:
+        raise PageError(f"{what} is larger than {limit:,} bytes as JSON")
+    return plain
+
+
+def _header(name: str, value: object) -> tuple[str, str]:
+    try:
+        if ":" in name or not isinstance(value, str | int):
+            raise ValueError("give a plain name, and text as its value")
+        if not str(value).isascii():
+            raise ValueError("use ASCII, with percent-encoding for anything else")
+        name, _, text = header_line(f"{name}: {value}").partition(": ")
+    except ValueError as error:
+        raise PageError(f"a request's header {name[:40]!r} is refused: {error}") from None
+    return name.title(), text
+
+
+def _plain(value: Any, what: str, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise PageError(f"{what} is nested more than {MAX_NESTING} deep")
+    match value:
+        case None | bool():
+            return value
+        case Enum():
+            return _plain(value.value, what, depth)
+        case str():
+            return value.encode(errors="replace").decode()  # JSON can carry half an emoji
+        case int():
+            return int(value) if -(2**63) <= value < 2**63 else str(value)
+        case float():
+            return float(value) if math.isfinite(value) else None
+        case date() | time():
+            return value.isoformat()
+        case Decimal() | UUID():
+            return str(value)
+        case Mapping():
+            return {
+                str(_plain(name, what, depth)): _plain(inner, what, depth + 1)
+                for name, inner in value.items()
+            }
+        case list() | tuple():
+            return [_plain(inner, what, depth + 1) for inner in value]
+        case set() | frozenset():
+            return _plain(sorted(value, key=str), what, depth)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return _plain(fields, what, depth)
+    hint = "use its .text or .attr()" if hasattr(value, "attr") else "turn it into text or a number"
+    raise PageError(f"{what} holds a value of type {type(value).__name__}; {hint}")

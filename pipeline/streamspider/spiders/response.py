@@ -1,0 +1,164 @@
+"""A fetched page, as a stage sees it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+import turbohtml
+from requests.structures import CaseInsensitiveDict
+
+from streamspider.errors import PageError
+from streamspider.model import Json, Reply, Request
+from streamspider.parse.html import decode_text, is_html, parse_html
+from streamspider.parse.links import base_of, resolve_href
+from streamspider.spiders.outputs import Stage, build_request
+
+
+class Element:
+    """One element of a page."""
+
+    __slots__ = ("_node",)
+
+    def __init__(self, node: turbohtml.Element) -> None:
+        self._node = node
+
+    def __repr__(self) -> str:
+        return f"<Element {self._node.tag}>"
+
+    @property
+    def text(self) -> str:
+        """All text inside, on one line."""
+        return " ".join(self._node.text.split())
+
+    @property
+    def html(self) -> str:
+        return self._node.html
+
+    def attr(self, name: str) -> str | None:
+        return self._node.attr(name)
+
+    def css(self, selector: str) -> Selection:
+        return _css(self._node, selector)
+
+    def xpath(self, expression: str) -> list[Any]:
+        return _xpath(self._node, expression)
+
+
+class Selection(list[Element]):
+    """The elements that a selector matched. `text` and `attr` read the first, or give None."""
+
+    @property
+    def text(self) -> str | None:
+        return self[0].text if self else None
+
+    @property
+    def texts(self) -> list[str]:
+        return [element.text for element in self]
+
+    def attr(self, name: str) -> str | None:
+        return self[0].attr(name) if self else None
+
+
+class Response:
+    """`meta` is everything inherited so far; `context` came with this request alone."""
+
+    def __init__(self, request: Request, reply: Reply, body: bytes) -> None:
+        self.url = request.url
+        self.status = reply.status
+        self.headers: Mapping[str, str] = CaseInsensitiveDict(reply.headers)
+        self.body = body
+        # Copies, so that a stage's changes reach neither a retry nor the stored page.
+        self.meta: Json = deepcopy(request.meta)
+        self.context: Json = deepcopy(request.context)
+        self._stage = request.stage
+        self._content_type = reply.header("content-type")
+
+    def __repr__(self) -> str:
+        return f"<Response {self.status}>"
+
+    @cached_property
+    def text(self) -> str:
+        return decode_text(self.body, self._content_type)
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text, strict=False)
+        except ValueError as error:
+            raise ValueError(f"the response is not JSON ({error}): {self.text[:60]!r}") from None
+
+    def css(self, selector: str) -> Selection:
+        return _css(self._document, selector)
+
+    def xpath(self, expression: str) -> list[Any]:
+        """Elements, or strings for attributes and text. A single value comes as a list of one."""
+        return _xpath(self._document, expression)
+
+    def absolute(self, href: str | None) -> str | None:
+        """The normalised address that a link on this page leads to, or None if it is junk."""
+        if href is None:
+            return None
+        if is_html(self._content_type, self.body):
+            return resolve_href(href, self._base, self._document.encoding)
+        return resolve_href(href, self.url, None)
+
+    def follow(
+        self,
+        link: str | Element | Selection | None,
+        stage: Stage | None = None,
+        *,
+        high: bool = False,
+        meta: Json | None = None,
+        context: Json | None = None,
+        headers: Mapping[str, str] | None = None,
+        form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        json: Any = None,
+        method: str = "",
+        key: str = "",
+    ) -> Request | None:
+        """A request for this stage, unless another is named. `form` or `json` is posted.
+
+        A missing or junk link gives None, which a stage may yield.
+        """
+        if link is not None and not isinstance(link, str):
+            link = link.attr("href") or link.attr("src") or link.attr("action")
+        url = self.absolute(link)
+        if url is None:
+            return None
+        stage = self._stage if stage is None else stage
+        return build_request(url, stage, high, meta, context, headers, form, json, method, key)
+
+    def follow_all(
+        self, links: Iterable[str | Element | None], stage: Stage | None = None, **options: Any
+    ) -> Iterator[Request]:
+        """`follow` for each link that is not junk."""
+        if isinstance(links, str):
+            raise TypeError("follow_all takes several links, such as response.css(selector)")
+        return filter(None, (self.follow(link, stage, **options) for link in links))
+
+    @cached_property
+    def _document(self) -> turbohtml.Document:
+        return parse_html(self.body, self._content_type)
+
+    @cached_property
+    def _base(self) -> str:
+        return base_of(self._document, self.url)
+
+
+def _css(node: turbohtml.Node, selector: str) -> Selection:
+    if "::text" in selector or "::attr(" in selector:
+        raise PageError(f'in "{selector}", write css(...).text or css(...).attr(name) instead')
+    return Selection(map(Element, node.select(selector)))
+
+
+def _xpath(node: turbohtml.Node, expression: str) -> list[Any]:
+    result = node.xpath(expression)
+    if not isinstance(result, list):
+        return [result]
+    return [
+        Element(found) if isinstance(found, turbohtml.Element) else getattr(found, "text", found)
+        for found in result
+    ]

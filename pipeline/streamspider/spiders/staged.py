@@ -1,0 +1,161 @@
+"""Runs a user's spider for a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import is_dataclass, replace
+from typing import Any
+
+import orjson
+import requests
+
+from streamspider.errors import PageError
+from streamspider.model import Entry, Harvest, Json, Reply, Request, Seed
+from streamspider.parse.html import is_html, title_of
+from streamspider.parse.urls import normalize
+from streamspider.spiders.api import Spider
+from streamspider.spiders.handler import Handler
+from streamspider.spiders.outputs import (
+    MAX_ITEM_BYTES,
+    checked_fields,
+    checked_request,
+    stage_name,
+)
+from streamspider.spiders.response import Response
+
+MAX_OUTPUTS = 200_000  # of one call; also ends a generator that would not
+MAX_OUTPUT_BYTES = 64 * 2**20
+
+
+class StagedHandler(Handler):
+    separate_seeds = True
+
+    def __init__(self, spider: Spider) -> None:
+        self._spider = spider
+        names = list(spider._stages)
+        self._first = names[0]
+        self._may_request = {
+            name: {*names[index:], *spider._back_to[name]} for index, name in enumerate(names)
+        }
+        self.stages = {name: _feeders(name, self._may_request) for name in names}
+        self._session: requests.Session | None = None
+
+    def start(self, seed: Seed) -> Iterable[Request]:
+        if self._spider._start is None:
+            if not seed.url:
+                raise PageError(f'to take keywords, "{self._spider.name}" needs @spider.start')
+            outputs: Iterable[Any] = super().start(seed)
+        else:
+            with _no_exit():
+                outputs = list(_each(self._spider._start(seed)))
+        found = []
+        for output in outputs:
+            request = Request(output) if isinstance(output, str) else output
+            if not isinstance(request, Request):
+                raise PageError(f"@spider.start must give requests, not {type(output).__name__}")
+            url = normalize(str(request.url), keep_session=True)
+            if url is None:
+                raise PageError("@spider.start gave a request without a whole http(s) address")
+            request = checked_request(request, url, self._target(request, self._first))
+            if seed.keyword:
+                request = replace(request, meta={"keyword": seed.keyword, **request.meta})
+            found.append(request)
+        return found
+
+    def session(self) -> requests.Session | None:
+        if self._session is None and self._spider._session:
+            with _no_exit():
+                session: object = self._spider._session()
+            if not isinstance(session, requests.Session):
+                raise PageError("@spider.session must return a requests.Session")
+            self._session = session
+        return self._session
+
+    def handle(self, entry: Entry, reply: Reply, body: bytes) -> Harvest:
+        stage = entry.request.stage or self._first
+        if stage not in self.stages:
+            raise self._unknown(stage)
+        response = Response(entry.request, reply, body)
+        items: list[Json] = []
+        found: list[Request] = []
+        size = 0
+        with _no_exit():
+            for output in _each(self._spider._stages[stage](response)):
+                if isinstance(output, Request):
+                    target = self._target(output, stage)
+                    if url := _address(output, response):
+                        found.append(request := checked_request(output, url, target))
+                        size += _size(request)
+                elif isinstance(output, Mapping) or is_dataclass(output):
+                    items.append(checked_fields(output, "an item", MAX_ITEM_BYTES))
+                    size += len(orjson.dumps(items[-1]))
+                else:
+                    raise _not_an_output(stage, output)
+                if size > MAX_OUTPUT_BYTES:
+                    raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
+        is_page = is_html(reply.header("content-type"), body)
+        return Harvest(
+            title_of(response._document) if is_page else None, requests=found, items=items
+        )
+
+    def _target(self, request: Request, source: str) -> str:
+        name = stage_name(request.stage) or self._first
+        if name not in self.stages:
+            raise self._unknown(name)
+        if name not in self._may_request[source]:
+            raise PageError(
+                f'stage "{source}" requests the earlier stage "{name}"; name another stage, '
+                f'or allow it with @spider.stage(back_to="{name}")'
+            )
+        return "" if name == self._first else name
+
+    def _unknown(self, stage: str) -> PageError:
+        return PageError(
+            f'spider "{self._spider.name}" has no stage "{stage}"; it has {", ".join(self.stages)}'
+        )
+
+
+def _feeders(stage: str, may_request: Mapping[str, set[str]]) -> tuple[str, ...]:
+    reached = {stage}
+    while more := {name for name, to in may_request.items() if to & reached} - reached:
+        reached |= more
+    return tuple(name for name in may_request if name in reached and name != stage)
+
+
+def _each(result: Any) -> Iterator[Any]:
+    single = isinstance(result, Mapping | str | bytes) or not isinstance(result, Iterable)
+    for count, output in enumerate([result] if single else result):
+        if count == MAX_OUTPUTS:
+            raise PageError(f"the spider gave more than {MAX_OUTPUTS:,} items and requests at once")
+        if output is not None:
+            yield output
+
+
+def _address(request: Request, response: Response) -> str | None:
+    """A session id in an address that the spider wrote out in full is meant."""
+    if not isinstance(request.url, str):
+        return None
+    return normalize(request.url, keep_session=True) or response.absolute(request.url)
+
+
+def _size(request: Request) -> int:
+    extras = orjson.dumps([request.meta, request.context, request.headers, request.key])
+    return len(request.url) + len(request.body) + len(extras)
+
+
+def _not_an_output(stage: str, output: object) -> PageError:
+    several = isinstance(output, Iterable) and not isinstance(output, str | bytes)
+    hint = 'use "yield from" for several' if several else "yield dicts, dataclasses or requests"
+    return PageError(f'stage "{stage}" gave a value of type {type(output).__name__}; {hint}')
+
+
+@contextmanager
+def _no_exit() -> Iterator[None]:
+    """Turns sys.exit() and its kin into an ordinary failure, with the spider's traceback."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise RuntimeError(f"the spider raised {error!r}") from error
