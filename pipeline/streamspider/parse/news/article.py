@@ -1,0 +1,186 @@
+"""Read an article from a page: by a site's rules where they match, else automatically."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from turbohtml import Document, Element
+
+from streamspider.model import Article
+from streamspider.parse.news.addresses import is_home, looks_like_article, looks_like_list
+from streamspider.parse.news.body import find_body
+from streamspider.parse.news.clean import Body, clean_body
+from streamspider.parse.news.dates import Clock, Found, find_date
+from streamspider.parse.news.metadata import Metadata
+from streamspider.parse.news.prose import Prose, measure_prose, weight
+from streamspider.parse.news.selector import Selector
+from streamspider.parse.urls import host_of, normalize
+
+MAX_FIELD_LENGTH = 10_000
+# Weights of text: a sentence, a brief, and a story of a few paragraphs.
+_SENTENCE, _BRIEF, _STORY = 60, 200, 900
+
+
+class Expect(Enum):
+    """How much is known of a page before it is read."""
+
+    ARTICLE = "the site's rules say so"
+    LIKELY = "a seed, or a feed's entry"
+    UNKNOWN = "any link"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    article: Article | None
+    # For each field that has a rule, whether it matched.
+    matched: Mapping[str, bool] = field(default_factory=dict)
+
+
+def read_article(
+    document: Document,
+    url: str,
+    clock: Clock,
+    expect: Expect,
+    fields: Mapping[str, Sequence[Selector]],
+    remove: Sequence[Selector] = (),
+) -> Reading:
+    """Changes the document, so take its links first."""
+    if expect is Expect.UNKNOWN and looks_like_list(url):
+        return Reading(None)
+    metadata = Metadata(document, url, clock)
+    values: dict[str, Any] = {
+        name: _date(document, selectors, metadata.clock)
+        if name == "published"
+        else first_value(document, selectors)
+        for name, selectors in fields.items()
+        if name != "text"
+    }
+    # Read before the tree is cut down.
+    title = values.get("title") or metadata.title
+    published: Found | None = values.get("published") or metadata.published
+    source = values.get("source") or metadata.source or host_of(url).removeprefix("www.")
+    author = values.get("author") or metadata.author
+    canonical = _canonical(metadata, url)
+    declared = metadata.declares_article
+    base = normalize(document.base_url(url), url) or url
+    for selector in remove:
+        for match in selector.matches(document):
+            if isinstance(match, Element):
+                match.extract()
+
+    body = None
+    if "text" in fields:
+        body = values["text"] = _ruled_body(document, fields["text"], base, expect)
+    matched = {name: bool(value) for name, value in values.items()}
+    if body is None:
+        document.remove('script:not([type="application/ld+json"]), style, svg, link, template')
+        prose = measure_prose(document)
+        signs = _Signs(declared, bool(published), bool(metadata.headline))
+        if not _is_article(url, prose, signs, expect):
+            return Reading(None, matched if expect is Expect.ARTICLE else {})
+        body = find_body(document, base, title, prose.language)
+        if weight(body.text) < (1 if expect is Expect.ARTICLE else _SENTENCE):
+            return Reading(None, matched if expect is Expect.ARTICLE else {})
+    standard = ("title", "text", "published", "source", "author", "language")
+    article = Article(
+        url=url,
+        title=title,
+        text=body.text,
+        html=body.html,
+        canonical_url=canonical,
+        published=published.when if published else None,
+        published_raw=published.raw if published else _unread_date(document, fields),
+        source=source,
+        author=author,
+        language=values.get("language") or metadata.language(body.text),
+        extra={name: value or None for name, value in values.items() if name not in standard},
+    )
+    return Reading(article, matched)
+
+
+def first_value(document: Document, selectors: Sequence[Selector]) -> str:
+    values = (one.value_of(match) for one in selectors for match in one.matches(document)[:200])
+    return next(filter(None, values), "")[:MAX_FIELD_LENGTH]
+
+
+def _date(document: Document, selectors: Sequence[Selector], clock: Clock) -> Found | None:
+    for selector in selectors:
+        for match in selector.matches(document)[:20]:
+            exact = (
+                isinstance(match, Element) and selector.gives_elements and match.attr("datetime")
+            )
+            if found := find_date(exact or "", clock) or find_date(selector.value_of(match), clock):
+                return found
+    return None
+
+
+def _unread_date(document: Document, fields: Mapping[str, Sequence[Selector]]) -> str | None:
+    return first_value(document, fields.get("published", ()))[:200] or None
+
+
+def _ruled_body(
+    document: Document, selectors: Sequence[Selector], base: str, expect: Expect
+) -> Body | None:
+    for selector in selectors:
+        parts = selector.matches(document)
+        if not selector.gives_elements:
+            parts = [selector.value_of(part) for part in parts]
+        chosen = {part for part in parts if isinstance(part, Element)}
+        parts = [p for p in parts if isinstance(p, str) or chosen.isdisjoint(p.ancestors)]
+        # A selector such as div.content also matches on lists.
+        if expect is not Expect.ARTICLE and chosen and not _reads_as_story(parts):
+            continue
+        body = clean_body(parts, base)
+        if body.text:
+            return body
+    return None
+
+
+def _reads_as_story(parts: Sequence[Element | str]) -> bool:
+    elements = [part for part in parts if isinstance(part, Element)]
+    linked = sum(len(link.text) for element in elements for link in element.select("a"))
+    if linked > 0.5 * sum(len(element.text) for element in elements):
+        return False
+    prose = measure_prose(elements[0])
+    return not prose.teasers or prose.longest >= _STORY
+
+
+@dataclass(frozen=True, slots=True)
+class _Signs:
+    declared: bool
+    dated: bool
+    headline: bool
+
+
+def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
+    if expect is Expect.ARTICLE:
+        return True
+    if looks_like_list(url):  # only a seed gets here
+        enough = _BRIEF if signs.declared and signs.dated else _STORY
+        return not prose.teasers and prose.longest >= enough and (signs.dated or not is_home(url))
+    if signs.declared and signs.dated:
+        return prose.longest >= (_BRIEF if prose.teasers and not signs.headline else _SENTENCE)
+    votes = signs.declared + signs.dated + looks_like_article(url) + (expect is Expect.LIKELY)
+    if prose.teasers:
+        return prose.longest >= _STORY and signs.headline and votes >= 2
+    if prose.longest >= _STORY:
+        return votes >= 1
+    if prose.headlines > 20 and not (signs.declared or (signs.dated and signs.headline)):
+        return False  # a list under a few lines of introduction
+    return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 4) and prose.longest > 0
+
+
+def _canonical(metadata: Metadata, url: str) -> str | None:
+    canonical = normalize(metadata.canonical, url) if metadata.canonical else None
+    if canonical is None or canonical == url:
+        return canonical
+    # Broken templates name the home page or the section, which would merge all their articles.
+    parent = (
+        (url.startswith(canonical) and canonical.endswith("/")) or url.startswith(canonical + "?")
+    )
+    if looks_like_list(canonical) or (parent and not looks_like_article(canonical)):
+        return None
+    return canonical

@@ -1,0 +1,71 @@
+"""Measures of running text, which tell an article from a list of teasers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from turbohtml import Node, PlainText
+
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_KANA = re.compile(r"[\u3040-\u30ff]")
+_HANGUL = re.compile(r"[\uac00-\ud7af]")
+_LINE = re.compile(r"\S[^\n]*")
+SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
+_PLAIN = PlainText(layout="strict", bullet="")
+_SHORTEST_PARAGRAPH = 60
+_SHORTEST_HEADLINE = 15
+
+
+def weight(text: str) -> int:
+    """Length in a unit that is fair across scripts: a Chinese character says three letters."""
+    return len(text.encode(errors="replace"))
+
+
+def script_language(text: str) -> str | None:
+    """Chinese, Japanese or Korean, if the script shows it."""
+    if text.isascii():
+        return None
+    han, kana, hangul = (len(script.findall(text)) for script in (_HAN, _KANA, _HANGUL))
+    if han + kana + hangul < 0.25 * len(text):
+        return None
+    return "ko" if hangul > han else "ja" if kana > 0.2 * han else "zh"
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    """A run is a stretch of paragraphs with no linked headline among them."""
+
+    runs: list[int]  # their weights, largest first
+    headlines: int
+    language: str | None  # by script
+
+    @property
+    def longest(self) -> int:
+        return self.runs[0] if self.runs else 0
+
+    @property
+    def teasers(self) -> bool:
+        """Several runs of a like size, each under its link."""
+        return len(self.runs) >= 3 and self.longest < 2.5 * self.runs[2]
+
+
+def measure_prose(root: Node) -> Prose:
+    text, spans = root.to_annotated_text({"a": ["link"]}, _PLAIN)
+    linked = bytearray(len(text))
+    for start, end, _ in spans:
+        linked[start:end] = b"\1" * (end - start)
+    runs, headlines, paragraphs = [0], 0, []
+    for match in _LINE.finditer(text):
+        line = match[0]
+        size = weight(line)
+        share = linked.count(1, *match.span()) / len(line)
+        if share > 0.5:
+            if size >= _SHORTEST_HEADLINE or len(line.split()) > 1:
+                headlines += 1
+                runs.append(0)
+        elif size >= _SHORTEST_PARAGRAPH and (size > 200 or SENTENCE_MARK.search(line)):
+            runs[-1] += size
+            paragraphs.append(line[:100])
+    language = script_language("".join(paragraphs[:40]) or text[:2000])
+    return Prose(sorted(filter(None, runs), reverse=True), headlines, language)

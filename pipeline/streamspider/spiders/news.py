@@ -1,0 +1,131 @@
+"""The built-in spider `news`: keep articles, and follow the lists, feeds and sitemaps to them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import blake2b
+from itertools import chain
+
+from streamspider.errors import InputError, PageError
+from streamspider.model import Entry, Harvest, Reply, Request
+from streamspider.settings import TaskOptions
+from streamspider.spiders.handler import Handler, Retry
+from streamspider.spiders.news_leads import distinct, sitemap_leads
+from streamspider.spiders.news_links import Lead, Plan, Role
+from streamspider.spiders.news_memory import Memory, NewsStore
+from streamspider.spiders.news_reader import Findings, PageReader
+from streamspider.spiders.rules import parse_rules
+
+
+class NewsHandler(Handler):
+    """With `options.site`, a round or the archive of that site; without, a plain crawl."""
+
+    def __init__(
+        self,
+        options: TaskOptions,
+        store: NewsStore,
+        site_text: Callable[[str], str | None],
+        user_agent: str = "streamspider",
+    ) -> None:
+        self._site, self._site_text, self._user_agent = options.site, site_text, user_agent
+        self._is_round = bool(options.site) and not options.archive
+        self._memory = Memory(store, options.site)
+        self._reader = PageReader(None, False, self._memory.known, user_agent)
+        self._text: str | None = None
+        self._version = ""
+
+    def extra_headers(self, entry: Entry) -> Mapping[str, str]:
+        if not self._is_round or not self._keeps_memo(entry, self._current_reader()):
+            return {}
+        memo = self._memory.recall(entry.request.url, self._version)
+        return dict(memo["validators"]) if memo else {}
+
+    def handle(self, entry: Entry, reply: Reply, body: bytes) -> Harvest:
+        reader, url = self._current_reader(), entry.request.url
+        clock = reader.clock()
+        counts: Counter[str] = Counter()
+        if reply.status == 304:
+            found = self._unchanged(entry, counts)
+        else:
+            found = reader.read(entry, reply, body, clock)
+            self._count_rules(entry, found, reader, counts)
+        if found.refresh_to:
+            return Harvest(found.title, refresh_to=found.refresh_to)
+        leads: Iterable[Lead] = found.leads
+        if entry.seed and reader.discovers:
+            leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
+        share = entry.request.context.get("share", 0)
+        plan = reader.links.plan(leads, url, entry.depth, share, clock)
+        memo = None
+        if found.is_list:
+            counts["lists"] = 1
+            counts["article_links"] = max(counts["article_links"], plan.article_links)
+            if self._is_round and reply.status != 304 and self._keeps_memo(entry, reader):
+                memo = self._memory.memo(url, self._version, reply, plan)
+        article = None if found.next_page else found.article
+        counts["articles"] = article is not None
+        high, high_requests = _split(plan.high, plan, high=True)
+        low, low_requests = _split(plan.low, plan, high=False)
+        requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
+        tally = {name: int(count) for name, count in counts.items() if count}
+        return Harvest(found.title, high, low, requests, article=article, memo=memo, counts=tally)
+
+    def _current_reader(self) -> PageReader:
+        text = self._site_text(self._site) if self._site else None
+        if text is not None and text != self._text:
+            try:
+                rules = parse_rules(text, f"the rules of {self._site}")
+            except InputError as error:
+                if self._text is None:
+                    raise PageError(str(error)) from None
+            else:
+                self._reader = PageReader(
+                    rules, self._is_round, self._memory.known, self._user_agent
+                )
+                self._version = blake2b(repr(rules).encode(), digest_size=8).hexdigest()
+            self._text = text
+        if self._site and self._text is None:
+            raise PageError(f'the site "{self._site}" has been removed')
+        return self._reader
+
+    @staticmethod
+    def _keeps_memo(entry: Entry, reader: PageReader) -> bool:
+        """Spares the store a query for each article."""
+        context = entry.request.context
+        if entry.seed or "share" in context:
+            return True
+        return not context and reader.links.role(entry.request.url) is not Role.ARTICLE
+
+    def _unchanged(self, entry: Entry, counts: Counter[str]) -> Findings:
+        if not self._is_round:
+            return Findings()
+        memo = self._memory.recall(entry.request.url, self._version)
+        if memo is None:
+            raise Retry("the site's rules changed while this page was being fetched")
+        counts["article_links"] = memo["article_links"]
+        return Findings(leads=[Lead(*lead) for lead in memo["leads"]], is_list=True)
+
+    @staticmethod
+    def _count_rules(
+        entry: Entry, found: Findings, reader: PageReader, counts: Counter[str]
+    ) -> None:
+        for name, matched in found.matched.items():
+            counts[f"rule_{'hit' if matched else 'miss'}:{name}"] = 1
+        is_page = isinstance(found.leads, list)
+        if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:
+            counts["follow_tried"] = 1
+            counts["follow_links"] = sum(reader.links.follows(lead.url) for lead in found.leads)
+
+
+def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], list[Request]]:
+    """Plain links, which are cheap, and requests for the few leads that need to carry a hint."""
+    links, requests = [], []
+    for lead in leads:
+        if lead.kind == "story":
+            requests.append(Request(lead.url, high=high, context={"published": lead.published}))
+        elif lead.kind == "sitemap" and plan.share:
+            requests.append(Request(lead.url, high=high, context={"share": plan.share}))
+        else:
+            links.append(lead.url)
+    return links, requests
