@@ -66,7 +66,8 @@ def _check_shape(text: str, filename: str) -> None:
             fault = f"nested more than {MAX_NESTING} deep; check the brackets"
         else:
             continue
-        raise InputError(f"{filename} line {event.start_mark.line + 1}: {fault}")
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        raise InputError(f"{filename} line {line}: {fault}")
 
 
 def _misspelt_key(text: str) -> str | None:

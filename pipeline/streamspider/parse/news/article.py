@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -22,6 +23,8 @@ from streamspider.parse.urls import host_of, normalize
 MAX_FIELD_LENGTH = 10_000
 # Weights of text: a sentence, a brief, and a story of a few paragraphs.
 _SENTENCE, _BRIEF, _STORY = 60, 200, 900
+_DAY_AT_EDGE = re.compile(r"^\W?\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d(?: \d\d:\d\d)?\W?$")
+_SENTENCE_END = re.compile(r"[。！？.!?।؟\u0e00-\u0e7f]\W?$")
 
 
 class Expect(Enum):
@@ -64,7 +67,6 @@ def read_article(
     source = values.get("source") or metadata.source or host_of(url).removeprefix("www.")
     author = values.get("author") or metadata.author
     canonical = _canonical(metadata, url)
-    declared = metadata.declares_article
     base = normalize(document.base_url(url), url) or url
     for selector in remove:
         for match in selector.matches(document):
@@ -76,13 +78,13 @@ def read_article(
         body = values["text"] = _ruled_body(document, fields["text"], base, expect)
     matched = {name: bool(value) for name, value in values.items()}
     if body is None:
+        signs = _Signs(metadata.declares_article, bool(published), bool(metadata.headline))
         document.remove('script:not([type="application/ld+json"]), style, svg, link, template')
         prose = measure_prose(document)
-        signs = _Signs(declared, bool(published), bool(metadata.headline))
         if not _is_article(url, prose, signs, expect):
             return Reading(None, matched if expect is Expect.ARTICLE else {})
-        body = find_body(document, base, title, prose.language)
-        if weight(body.text) < (1 if expect is Expect.ARTICLE else _SENTENCE):
+        body = find_body(document, base, title, metadata.headline, prose.language)
+        if not (body.text if expect is Expect.ARTICLE else _is_story(body.text, signs)):
             return Reading(None, matched if expect is Expect.ARTICLE else {})
     standard = ("title", "text", "published", "source", "author", "language")
     article = Article(
@@ -168,9 +170,18 @@ def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
         return prose.longest >= _STORY and signs.headline and votes >= 2
     if prose.longest >= _STORY:
         return votes >= 1
-    if prose.headlines > 20 and not (signs.declared or (signs.dated and signs.headline)):
+    if prose.headlines > 20 and not (signs.declared or signs.dated):
         return False  # a list under a few lines of introduction
-    return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 4) and prose.longest > 0
+    return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 3) and prose.longest > 0
+
+
+def _is_story(text: str, signs: _Signs) -> bool:
+    """Lists that scripts make clickable have no links to give them away, but no sentences."""
+    lines = text.split("\n")
+    if signs.declared or len(lines) < 10:
+        return weight(text) >= _SENTENCE
+    dated = sum(bool(_DAY_AT_EDGE.search(line)) for line in lines if len(line) < 120)
+    return dated < 0.25 * len(lines) and any(_SENTENCE_END.search(line) for line in lines)
 
 
 def _canonical(metadata: Metadata, url: str) -> str | None:
@@ -178,8 +189,8 @@ def _canonical(metadata: Metadata, url: str) -> str | None:
     if canonical is None or canonical == url:
         return canonical
     # Broken templates name the home page or the section, which would merge all their articles.
-    parent = (
-        (url.startswith(canonical) and canonical.endswith("/")) or url.startswith(canonical + "?")
+    parent = (url.startswith(canonical) and canonical.endswith("/")) or url.startswith(
+        canonical + "?"
     )
     if looks_like_list(canonical) or (parent and not looks_like_article(canonical)):
         return None

@@ -27,9 +27,29 @@ _MONTH_NAMES = (
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 # CST and IST are left out: each names several zones.
 _ZONE_HOURS = {
-    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
-    "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "msk": 3,
-    "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
+    "z": 0,
+    "ut": 0,
+    "utc": 0,
+    "gmt": 0,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "mez": 1,
+    "mesz": 2,
+    "est": -5,
+    "edt": -4,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+    "msk": 3,
+    "hkt": 8,
+    "sgt": 8,
+    "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
 }
 _UNIT_SECONDS = {
     **dict.fromkeys(("秒", "秒钟", "s", "sec", "second"), 1),
@@ -39,6 +59,7 @@ _UNIT_SECONDS = {
     **dict.fromkeys(("周", "週", "星期", "w", "week"), 7 * 86400),
     **dict.fromkeys(("月", "month"), 30 * 86400),
 }
+_AFTERNOON_BELOW = {"中午": 3, "下午": 12, "傍晚": 12, "晚上": 13, "晚间": 13, "晚": 13}
 _DAYS_BACK = {"今天": 0, "今日": 0, "today": 0, "昨天": 1, "昨日": 1, "yesterday": 1, "前天": 2}
 _COUNTS = {"a": 1, "an": 1, "one": 1, "半": 0.5, "两": 2, "兩": 2}
 _COUNTS.update({digit: n for n, digit in enumerate("一二三四五六七八九十", 1)})
@@ -202,7 +223,7 @@ def _at(day: datetime, time: re.Match[str], clock: Clock) -> datetime:
         hour = hour % 12 + 12 * (time["half"] == "p")
     elif part == "凌晨":
         hour %= 12
-    elif (hour < 12 and part == "下午") or (hour < 3 and part == "中午") or (hour <= 12 and "晚" in part):
+    elif hour < _AFTERNOON_BELOW.get(part, 0):
         hour += 12
     zone = clock.zone
     if time["sign"]:

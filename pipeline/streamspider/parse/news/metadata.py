@@ -15,7 +15,7 @@ import orjson
 from turbohtml import Document, Element, Node, Text
 
 from streamspider.parse.news.dates import Clock, Found, date_in_url, find_date
-from streamspider.parse.news.prose import script_language, weight
+from streamspider.parse.news.prose import is_paragraph, script_language
 from streamspider.parse.news.titles import find_title
 
 _DATE_TAGS = (
@@ -40,11 +40,22 @@ _ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report")
 _CHANGED = re.compile(r"(?i)updated|modified|更新")
 _UNSEEN = frozenset(("script", "style", "noscript", "template", "option", "button", "title"))
 _ISO_639_1 = {
-    "eng": "en", "deu": "de", "fra": "fr", "spa": "es", "por": "pt", "ita": "it", "nld": "nl",
-    "rus": "ru", "ukr": "uk", "pol": "pl", "tur": "tr", "ara": "ar", "swe": "sv", "vie": "vi",
+    "eng": "en",
+    "deu": "de",
+    "fra": "fr",
+    "spa": "es",
+    "por": "pt",
+    "ita": "it",
+    "nld": "nl",
+    "rus": "ru",
+    "ukr": "uk",
+    "pol": "pl",
+    "tur": "tr",
+    "ara": "ar",
+    "swe": "sv",
+    "vie": "vi",
 }
 _BYLINE_PIECES = 40
-_LONGEST_BYLINE_PIECE = 130
 
 
 class Metadata:
@@ -220,7 +231,7 @@ def _short_texts(nodes: Iterator[Node], paragraphs: int) -> Iterator[str]:
             text = " ".join(node.data.split())
         else:
             continue
-        if weight(text) > _LONGEST_BYLINE_PIECE or "。" in text:
+        if is_paragraph(text):
             paragraphs -= 1
         elif text:
             count += 1

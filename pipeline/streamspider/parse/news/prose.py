@@ -22,6 +22,11 @@ def weight(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
+def is_paragraph(text: str) -> bool:
+    """As opposed to a label, a date or a name."""
+    return "。" in text or weight(text) > 130
+
+
 def script_language(text: str) -> str | None:
     """Chinese, Japanese or Korean, if the script shows it."""
     if text.isascii():

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Text
+
+from streamspider.parse.news.prose import is_paragraph
 
 _SEPARATOR = re.compile(
     r"\s+[-–—|·•»:/]+\s+|\s*[|｜_]+\s*|-{2,}|-(?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff])-(?!\d)"
@@ -26,19 +29,28 @@ def find_title(
     window_title = " ".join(window.text.split())[:_LONGEST_TITLE] if window else ""
     titles = [title[:_LONGEST_TITLE] for title in (*stated, window_title) if title]
     wanted = [(_letters(title), len(_letters(_main_part(title, site)))) for title in titles]
-    title, headline = "", None
+    openings = {_letters(_SEPARATOR.split(title)[0]) for title in titles}
+    headline = None
     for query in _HEADINGS:
+        repeats: dict[int, list[Element]] = {}
         for element in document.select(query)[:600]:
             text = _text_of(element)
             letters = _letters(text)
-            repeated = any(letters in whole and len(letters) >= 0.6 * n for whole, n in wanted)
-            if repeated and len(letters) > len(_letters(title)) and text != site:
-                title, headline = text, element
+            if not letters or text == site:
+                continue
+            # A short headline can be outweighed by the site's name.
+            opens = query == "h1" and letters in openings and not _is_link(element)
+            if opens or any(letters in whole and len(letters) >= 0.6 * n for whole, n in wanted):
+                repeats.setdefault(len(letters), []).append(element)
+        if repeats:
+            # Sticky bars and share boxes repeat it too.
+            copies = repeats[max(repeats)][:5]
+            headline = min(copies, key=_distance_to_story) if len(copies) > 1 else copies[0]
+        elif query == "h1":
+            headline = _lone_heading(document, titles, site)
         if headline:
             break
-        if query == "h1" and (headline := _lone_heading(document, titles, site)):
-            title = _text_of(headline)
-            break
+    title = _text_of(headline) if headline else ""
     title = title or (_main_part(titles[0], site) if titles else "")
     ending = _SEPARATOR.split(window_title)[-1]
     return title, headline, ending if _letters(ending) not in _letters(title) else ""
@@ -55,8 +67,23 @@ def _lone_heading(document: Document, titles: Sequence[str], site: str) -> Eleme
         return None
     shown = _letters(_text_of(headings[0]))
     main = _letters(_main_part(titles[0], site)) if titles else ""
-    logo = headings[0].select_one("a") or headings[0].closest("a")
-    return headings[0] if len(shown) >= 0.6 * len(main) and not logo else None
+    return headings[0] if len(shown) >= 0.6 * len(main) and not _is_link(headings[0]) else None
+
+
+def _is_link(element: Element) -> bool:
+    return bool(element.select_one("a") or element.closest("a"))
+
+
+def _distance_to_story(heading: Element) -> int:
+    texts = (
+        node.data.strip()
+        for node in islice(heading.following, 2000)
+        if isinstance(node, Text) and getattr(node.parent, "tag", "") not in ("script", "style")
+    )
+    paragraphs = (
+        position for position, text in enumerate(filter(None, texts)) if is_paragraph(text)
+    )
+    return next(paragraphs, 2000)
 
 
 def _text_of(element: Element) -> str:
