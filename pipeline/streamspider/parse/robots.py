@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 reads it."""
+"""What a site allows: robots.txt as RFC 9309 reads it, and robots tags."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ MAX_CRAWL_DELAY = 600
 
 _TOKEN = re.compile(r"[A-Za-z0-9_-]+|\*(?!\S)")
 _AGENT_LINE = re.compile(r"user[- ]?agent(?:\s*:|\s)\s*(.*)", re.IGNORECASE)
+_VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _RULE_LINE = re.compile(r"allow|di[as]+l+[oa]w|crawl[- ]delay", re.IGNORECASE)
 
 
@@ -18,6 +19,23 @@ def agent_name(user_agent: str) -> str:
     """The name by which robots.txt and robots tags address a crawler: its first word."""
     match = _TOKEN.match(user_agent.strip())
     return match[0].lower() if match else ""
+
+
+def says_nofollow(value: str, agent: str) -> bool:
+    """In `noindex, otherbot: noarchive, nofollow`, a name holds for all that follows it."""
+    applies = True
+    for part in value.lower().replace(";", ",").split(","):
+        name, colon, rest = part.partition(":")
+        name = name.strip()
+        if colon and name in _VALUED_DIRECTIVES:
+            continue
+        if colon and name == agent_name(name):
+            applies, part = name in (agent, "*", "robots"), rest
+            if ":" in rest:
+                continue
+        if applies and not {"nofollow", "none"}.isdisjoint(part.split()):
+            return True
+    return False
 
 
 class Robots:

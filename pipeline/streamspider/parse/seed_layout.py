@@ -57,7 +57,7 @@ def _by_header(lines: list[tuple[int, str]]) -> Layout | None:
 def _by_content(lines: list[tuple[int, str]], separator: str, name: str) -> Layout | None:
     rows = [(index, _cells(line, separator)) for index, line in lines]
     scores: Counter[int] = Counter()
-    data = []
+    data: list[tuple[int, list[str]]] = []
     for index, cells in rows:
         found = {column: score for column, cell in enumerate(cells) if (score := _score(cell))}
         if found and (len(cells) > 1 or data):

@@ -60,7 +60,7 @@ def _lines(stream: BinaryIO, name: str, report: _Report) -> Iterator[_Line]:
                 while line and line[-1] != "\n":
                     line = text.readline(MAX_LINE_LENGTH)
                 report(number, f"it is longer than {MAX_LINE_LENGTH:,} characters")
-            else:
+            elif not line.startswith("```"):  # pasted from Markdown
                 yield number, line.lstrip("\ufeff")  # joined files have marks in the middle
     except UnicodeError:
         raise InputError(f"{name} is damaged; save it again as UTF-8") from None
@@ -75,7 +75,7 @@ def _seeds(lines: Iterator[_Line], name: str, report: _Report) -> Iterator[Seed]
     for number, cells in _rows(lines, layout.separator, report):
         try:
             if _UNDECODED.search("".join(cells)):
-                raise InputError("it is not UTF-8 text; save the file as UTF-8")
+                raise InputError("it holds a NUL or is not UTF-8; save the file as UTF-8")
             seed = _from_row(cells, layout) if layout.separator else _from_line(cells[0], layout)
         except InputError as error:
             report(number, str(error))
@@ -119,7 +119,7 @@ def _from_line(line: str, layout: Layout) -> Seed | None:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         text = text[1:-1].replace('""', '"')
     if layout.keyword is not None:
-        return Seed(keyword=text.strip()) if text.strip() else None
+        return _seed("", text, {}) if text.strip() else None
     return Seed(_url(_TRAILING_COMMENT.split(text, 1)[0])) if text else None
 
 
@@ -149,10 +149,11 @@ def _from_json(text: str) -> Seed:
     url, keyword, meta = known.get("url") or "", known.get("keyword") or "", known.get("meta") or {}
     if not (isinstance(url, str) and isinstance(keyword, str) and isinstance(meta, dict)):
         raise InputError('"url" and "keyword" must be text, and "meta" an object')
-    return _seed(url, keyword.strip(), fields | meta)
+    return _seed(url, keyword, fields | meta)
 
 
 def _seed(url: str, keyword: str, meta: dict[str, Any]) -> Seed:
+    keyword = " ".join(keyword.split())
     if not url and not keyword:
         raise InputError("it has neither a URL nor a keyword")
     return Seed(url and _url(url), keyword, meta)

@@ -14,6 +14,10 @@ MAX_URL_LENGTH = 8000
 _MAX_HOST_LENGTH = 253
 _SCHEMES = ("http://", "https://")
 
+# Converting a Unicode host takes quadratic time, so an impossible one is not even parsed.
+_HUGE_HOST = re.compile(
+    r"[\x00-\x20]*+(?:[a-zA-Z\t\r\n]++:|[/\\][\t\r\n]*+[/\\])[/\\\t\r\n]*+[^/\\?#]{500}"
+)
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape just after a stray "%" stays: decoding it could spell a new escape.
 _ESCAPE = re.compile(r"%(?<!%%)(?<!%[0-9A-Fa-f]%)[0-9A-Fa-f]{2}")
@@ -34,7 +38,7 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)(?
 _BARE_HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[^\s/?#:@]+)(?::(\d+))?(?:[/?#].*)?")
 _IPV4 = re.compile(r"\d+\.\d+\.\d+\.\d+")
 _HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
-_CREDENTIALS = re.compile(r"(^|/)[^/\s:]*:[^/\s]*@")
+_CREDENTIALS = re.compile(r"^(\w*+:?/++)?[^/:]*:.*@", re.DOTALL)
 
 
 def normalize(url: str, base: str | None = None, *, keep_session: bool = False) -> str | None:
@@ -46,7 +50,7 @@ def normalize(url: str, base: str | None = None, *, keep_session: bool = False) 
 
 def resolve(url: str, base: str | None = None) -> str | None:
     """The http(s) address that a browser would request, with nothing dropped but the fragment."""
-    if len(url) > 4 * MAX_URL_LENGTH:
+    if len(url) > 500 and (len(url) > 4 * MAX_URL_LENGTH or _HUGE_HOST.match(url)):
         return None
     try:
         parsed = can_ada.parse(url) if base is None else can_ada.parse(base) + url
@@ -107,7 +111,7 @@ def seed_url(text: str) -> str:
     url = normalize(written)
     if url:
         return url
-    shown = _CREDENTIALS.sub(r"\1", typed[:300])
+    shown = _CREDENTIALS.sub(r"\1", typed)
     shown = "".join(c if c.isprintable() else "?" for c in shown[:80]) + "..." * (len(shown) > 80)
     if len(resolve(written) or typed) > MAX_URL_LENGTH:
         raise InputError(f'"{shown}" is longer than {MAX_URL_LENGTH:,} characters')

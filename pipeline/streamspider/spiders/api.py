@@ -48,7 +48,7 @@ class Spider:
 
     @overload
     def stage(
-        self, *, back_to: Stage | Sequence[Stage] = ()
+        self, /, *, back_to: Stage | Sequence[Stage] = ()
     ) -> Callable[[StageFunction], StageFunction]: ...
 
     def stage(self, function: Any = None, /, *, back_to: Stage | Sequence[Stage] = ()) -> Any:

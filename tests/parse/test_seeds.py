@@ -1,0 +1,124 @@
+import io
+import sys
+
+import pytest
+
+from streamspider.errors import InputError
+from streamspider.model import Seed
+from streamspider.parse.seeds import MAX_LINE_LENGTH, read_seeds
+
+A, B = "http://a.test/", "https://b.test/"
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(content):
+        (tmp_path / "seeds.txt").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        bad = []
+        return list(read_seeds("seeds.txt", bad.append)), bad
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{A}\n{B}",
+        f"\ufeff# mine\r\n\r\n  {A}  # first\r\nb.test\r\n",
+        f"{A}\r{B}\r",
+        f"```text\n{A}\n{B}\n```\n",
+        f"{A}\r\n{B}\r\n".encode("utf-16"),
+        f'URL\n"{A}"\n{B}\n',
+        f"My list\n\nurl\n{A}\n{B}\n",
+        f"Domains\n{A}\nb.test\n",
+        f"{A},\n{B},\n,\n",
+        f'{{"url": "{A}"}}\n\n{{"URL": "b.test"}}\n',
+    ],
+)
+def test_a_list_is_read_however_it_was_saved(read, content):
+    assert read(content) == ([Seed(A), Seed(B)], [])
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["name,url", f"Ann,{A}", f"Bo,{B}"],
+        ["Shops for May,", ",", " URL , Name ", f"{A}, Ann", "", ",", "# gone", "b.test,Bo,"],
+        ["name,Home page", f'"Ann","{A}"', "Bo,b.test"],
+        ["url,name", f"{A},Ann", "url,name", f"{B},Bo"],
+    ],
+)
+def test_a_table_gives_its_other_columns_as_meta(read, rows, separator):
+    seeds = [Seed(A, meta={"name": "Ann"}), Seed(B, meta={"name": "Bo"})]
+    assert read("\n".join(rows).replace(",", separator)) == (seeds, [])
+
+
+def test_a_table_needs_no_header(read):
+    assert read(f"1,{A}\n2,b.test")[0] == [
+        Seed(A, "", {"column_1": "1"}),
+        Seed(B, "", {"column_1": "2"}),
+    ]
+    assert read(f"{A},Ann\n")[0] == [Seed(A, meta={"column_2": "Ann"})]
+
+
+@pytest.mark.parametrize(
+    "paths", [["x,y", "z"], ["7,1,a.html", "7,2,b.html"], ["x;v=1", "y;v=2"], ["?a=1,2&b=3"]]
+)
+def test_separators_inside_addresses_are_kept(read, paths):
+    assert read("\n".join(A + path for path in paths)) == ([Seed(A + path) for path in paths], [])
+
+
+def test_commas_that_could_mean_either_are_refused(read):
+    with pytest.raises(InputError, match="add a first line that names the columns"):
+        read(f"{A}x,1\n{A}y,2\n")
+
+
+def test_keywords_come_from_their_column(read):
+    assert read("Keyword\ntea,\xa0green\nurl\n")[0] == [Seed("", "tea, green"), Seed("", "url")]
+    assert read(f'keyword,target,note\n绿茶,{A},"a ""b""\nc"\n#tag,{B},\n')[0] == [
+        Seed("", "绿茶", {"target": A, "note": 'a "b"\nc'}),
+        Seed("", "#tag", {"target": B}),
+    ]
+    assert read('{"keyword": "tea", "meta": {"id": 1}, "shop": 2}')[0] == [
+        Seed("", "tea", {"id": 1, "shop": 2})
+    ]
+
+
+def test_every_bad_line_is_reported_and_the_rest_go_on(read):
+    seeds, bad = read(
+        f"{A}\nhtp://a.test\nhttp://\n{A} {B}\n{{oops\n{'x' * 3 * MAX_LINE_LENGTH}\n".encode()
+        + b"http://a.test/\xe9\nb.test"
+    )
+    assert seeds == [Seed(A), Seed(B)]
+    assert 'seeds.txt line 2: "htp://a.test" is not an http(s) address' in bad
+    assert sorted(line.split(":")[0] for line in bad) == [
+        f"seeds.txt line {n}" for n in range(2, 8)
+    ]
+
+
+def test_a_broken_row_costs_only_itself(read):
+    seeds, bad = read(f'url,name\n{A},"open\n{A},Ann\n,nobody\n{A},x,y\n{B},Bo\n')
+    assert [seed.meta["name"] for seed in seeds] == ["Ann", "Bo"]
+    assert [line.split(":")[0] for line in bad] == [f"seeds.txt line {n}" for n in (2, 4, 5)]
+
+
+def test_an_unreadable_file_is_refused(read):
+    with pytest.raises(InputError, match=r"cannot read absent\.txt: No such file"):
+        list(read_seeds("absent.txt", print))
+    with pytest.raises(InputError, match="save it as CSV"):
+        read(b"PK\x03\x04...")
+
+
+def test_standard_input_is_streamed(monkeypatch):
+    stream = io.BytesIO(b"a.test\n" * 100_000)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
+    seeds = read_seeds("-", print)
+    assert next(seeds) == Seed("https://a.test/")
+    assert stream.tell() < 100_000
+    seeds.close()
+    assert not stream.closed
