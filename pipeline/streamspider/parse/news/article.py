@@ -24,7 +24,7 @@ MAX_FIELD_LENGTH = 10_000
 # Weights of text: a sentence, a brief, and a story of a few paragraphs.
 _SENTENCE, _BRIEF, _STORY = 60, 200, 900
 _DAY_AT_EDGE = re.compile(r"^\W?\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d(?: \d\d:\d\d)?\W?$")
-_SENTENCE_END = re.compile(r"[。！？.!?।؟\u0e00-\u0e7f]\W?$")
+_SENTENCE_END = re.compile(r"[。।\u0e00-\u0e7f]|[.!?؟！？][\"”’)]?(?:$| )")
 
 
 class Expect(Enum):
@@ -55,7 +55,7 @@ def read_article(
         return Reading(None)
     metadata = Metadata(document, url, clock)
     values: dict[str, Any] = {
-        name: _date(document, selectors, metadata.clock)
+        name: ruled_date(document, selectors, metadata.clock)
         if name == "published"
         else first_value(document, selectors)
         for name, selectors in fields.items()
@@ -75,7 +75,7 @@ def read_article(
 
     body = None
     if "text" in fields:
-        body = values["text"] = _ruled_body(document, fields["text"], base, expect)
+        body = values["text"] = ruled_body(document, fields["text"], base, expect)
     matched = {name: bool(value) for name, value in values.items()}
     if body is None:
         signs = _Signs(metadata.declares_article, bool(published), bool(metadata.headline))
@@ -108,7 +108,7 @@ def first_value(document: Document, selectors: Sequence[Selector]) -> str:
     return next(filter(None, values), "")[:MAX_FIELD_LENGTH]
 
 
-def _date(document: Document, selectors: Sequence[Selector], clock: Clock) -> Found | None:
+def ruled_date(document: Document, selectors: Sequence[Selector], clock: Clock) -> Found | None:
     for selector in selectors:
         for match in selector.matches(document)[:20]:
             exact = (
@@ -123,7 +123,7 @@ def _unread_date(document: Document, fields: Mapping[str, Sequence[Selector]]) -
     return first_value(document, fields.get("published", ()))[:200] or None
 
 
-def _ruled_body(
+def ruled_body(
     document: Document, selectors: Sequence[Selector], base: str, expect: Expect
 ) -> Body | None:
     for selector in selectors:
@@ -178,7 +178,7 @@ def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
 def _is_story(text: str, signs: _Signs) -> bool:
     """Lists that scripts make clickable have no links to give them away, but no sentences."""
     lines = text.split("\n")
-    if signs.declared or len(lines) < 10:
+    if signs.declared or len(lines) < 6:
         return weight(text) >= _SENTENCE
     dated = sum(bool(_DAY_AT_EDGE.search(line)) for line in lines if len(line) < 120)
     return dated < 0.25 * len(lines) and any(_SENTENCE_END.search(line) for line in lines)

@@ -32,7 +32,7 @@ _SUMMARY = re.compile(
 # of links, and outside the element that holds both the headline and the opening.
 _COUNT_ABOVE = _COUNT_OUTSIDE = 0.15
 _FADE_PAST_LINKS = 0.6
-_LEAST_COUNT = 0.05
+_LEAST_COUNT = 0.1
 _OPENING = 300
 
 
@@ -125,7 +125,7 @@ def _fade(blocks: list[_Block], start: int, headline: Element) -> None:
         if past_links and inside:
             count *= _FADE_PAST_LINKS
         outside = inside is not None and block.element not in inside
-        block.own *= max(count * (_COUNT_OUTSIDE if outside else 1), _LEAST_COUNT)
+        block.own *= max(count, _LEAST_COUNT) * (_COUNT_OUTSIDE if outside else 1)
         past_links = False
         if inside is None and not _is_summary(block):
             told += block.unfaded
