@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from streamspider.model import Article
+from streamspider.store.database import AnyRow
 from streamspider.store.rows import article_row
 from streamspider.store.statements import BulkInsert, Values, check_size
 from streamspider.store.tables import aliases, articles
@@ -96,13 +97,13 @@ def _text_hash(title: str, text: str) -> str | None:
 def _urls(article: Article) -> dict[str, Values]:
     """By hash. A home page stands for no article, or the next round would not read it."""
     kinds = {article.canonical_url or "": CANONICAL} | dict.fromkeys(article.aliases, ALIAS)
-    kinds = {
-        clean(url): kind
-        for url, kind in kinds.items()
-        if url.partition("://")[2].rstrip("/").count("/")
-    }
+    kinds = {clean(url): kind for url, kind in kinds.items() if _has_path(url)}
     kinds[clean(article.url)] = FETCHED
     return {long_hash(url): {"url": url, "kind": kind} for url, kind in kinds.items()}
+
+
+def _has_path(url: str) -> bool:
+    return "/" in url.partition("://")[2].rstrip("/")
 
 
 def _is_same(kinds: set[str], title: str, other_title: str) -> bool:
@@ -119,7 +120,7 @@ def _is_same(kinds: set[str], title: str, other_title: str) -> bool:
 
 
 def _claim_urls(
-    connection: Connection, article_id: int, urls: dict[str, Values], claims: Iterable[Row[Any]]
+    connection: Connection, article_id: int, urls: dict[str, Values], claims: Iterable[AnyRow]
 ) -> None:
     wanted = {
         digest: {"url_hash": digest, "article_id": article_id, **urls[digest]}

@@ -18,6 +18,7 @@ from streamspider.store.engines import PATIENCE, describe, open_engine, parse_ur
 from streamspider.store.migrations import migrate
 
 T = TypeVar("T")
+AnyRow = Row[*tuple[Any, ...]]
 
 # A duplicate key is another writer's row, which the next try sees. One that persists is not.
 _DUPLICATE_TRIES = 6
@@ -68,7 +69,7 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+    def rows(self, query: Executable) -> Sequence[AnyRow]:
         return self.run(lambda connection: connection.execute(query).all())
 
     def run(self, work: Callable[[Connection], T]) -> T:

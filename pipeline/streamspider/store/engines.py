@@ -65,7 +65,7 @@ def parse_url(text: str) -> URL:
             )
         return url
     # Part of such a password would be taken for the host or the database, and shown.
-    if "@" in f"{url.host}{url.database}" or (not url.database and text.count("@") > 1):
+    if "@" in text and not text.rpartition("@")[2].lstrip("[").startswith(url.host or ""):
         raise InputError("the store URL has a stray @: write @ in a password as %40, and / as %2F")
     if not url.database:
         raise InputError("the store URL names no database: add /NAME after the host")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Row, Select, Table, func, select, true
+from sqlalchemy import ColumnElement, FromClause, Select, Table, func, select, true
 
 from streamspider.model import ROUND_MARK
-from streamspider.store.database import Database
+from streamspider.store.database import AnyRow, Database
 from streamspider.store.values import clean
 
 _AFTER_ROUND_MARK = chr(ord(ROUND_MARK) + 1)
@@ -45,13 +45,13 @@ def _rounds(
 
 
 def oldest_first(
-    database: Database, table: Table, query: Select[Any], task: str | None, size: int
-) -> Iterator[Sequence[Row[Any]]]:
+    database: Database, table: Table, query: Select[*tuple[Any, ...]], task: str | None, size: int
+) -> Iterator[Sequence[AnyRow]]:
     """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends."""
     newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
     query = query.where(table.c.id <= newest).order_by(table.c.id).limit(size)
 
-    def walk(query: Select[Any]) -> Iterator[Sequence[Row[Any]]]:
+    def walk(query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[AnyRow]]:
         last = 0
         while rows := database.rows(query.where(table.c.id > last)):
             yield rows
@@ -78,12 +78,12 @@ def newest_first(
     before: int | None,
     limit: int,
     effort: int,
-) -> tuple[list[Row[Any]], int | None]:
+) -> tuple[list[AnyRow], int | None]:
     """Up to `limit` matches, and the cursor to go on from, or None at the end.
 
     `among` must have an index. At most `effort` of those rows are tested for `matching`.
     """
-    found: list[Row[Any]] = []
+    found: list[AnyRow] = []
     for searched, scope in enumerate(_scopes(database, table, task, before), start=1):
         ids = select(table.c.id).where(scope, among).order_by(table.c.id.desc()).limit(effort)
         stretch = select(func.count(), func.min(ids.subquery().c.id))

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, text
 
 from streamspider.store.database import Database
 from streamspider.store.tables import articles, bodies, items, memos, pages, tasks
@@ -38,7 +38,7 @@ def prune(database: Database, older_than: datetime) -> dict[str, int]:
     if database.kind == "sqlite":
         while _in_turn(database, _shrink_file):
             pass
-        database.run(lambda connection: connection.exec_driver_sql("PRAGMA wal_checkpoint").all())
+        database.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     return counts
 
 

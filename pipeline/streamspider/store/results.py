@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Row, Table, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, Table, exists, func, or_, select, true
 
 from streamspider.compression import decode_body
 from streamspider.errors import PageError
 from streamspider.model import Article, Json, Page
 from streamspider.store import tables
+from streamspider.store.articles import SHARED
+from streamspider.store.database import AnyRow
 from streamspider.store.paging import newest_first, of_task, oldest_first
 from streamspider.store.rows import read_article, read_page
 from streamspider.store.store import Store
@@ -128,7 +130,7 @@ class Results:
             return None
         article = read_article(rows[0])
         alias = tables.aliases.c
-        query = select(alias.url).where(alias.article_id == id, alias.kind != "shared").limit(1000)
+        query = select(alias.url).where(alias.article_id == id, alias.kind != SHARED).limit(1000)
         urls = {row.url for row in self._database.rows(query)}
         return replace(article, aliases=tuple(sorted(urls - {article.url, article.canonical_url})))
 
@@ -180,7 +182,7 @@ class Results:
         )
         return Found(list(self._read_items(rows)), cursor)
 
-    def _by_page(self, table: Table, ids: Sequence[PageId]) -> Iterator[tuple[PageId, Row[Any]]]:
+    def _by_page(self, table: Table, ids: Sequence[PageId]) -> Iterator[tuple[PageId, AnyRow]]:
         found = {
             (row.task, row.page_key): row
             for task, keys in keys_by_task(id for id in ids if _fits(id[1]))
@@ -205,7 +207,7 @@ class Results:
         headers = tuple((name, value) for name, value in from_json(parts[0].headers))
         return replace(page, headers=headers, body=body, body_coding=coding)
 
-    def _read_items(self, rows: Sequence[Row[Any]]) -> Iterator[Item]:
+    def _read_items(self, rows: Sequence[AnyRow]) -> Iterator[Item]:
         articles = {}
         if ids := [row.article_id for row in rows if row.article_id is not None]:
             query = select(tables.articles).where(tables.articles.c.id.in_(ids))

@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import asdict
 from datetime import timedelta, timezone
-from typing import Any
-
-from sqlalchemy import Row
 
 from streamspider.model import Article, Json, Memo, Page, StageStatus, TaskStatus
+from streamspider.store.database import AnyRow
 from streamspider.store.statements import Values
 from streamspider.store.values import (
     clean,
@@ -47,7 +45,7 @@ def page_row(page: Page) -> Values:
     }
 
 
-def read_page(row: Row[Any]) -> Page:
+def read_page(row: AnyRow) -> Page:
     return Page(
         task=row.task,
         key=row.page_key,
@@ -124,7 +122,7 @@ def article_row(page: Values, article: Article) -> Values:
     }
 
 
-def read_article(row: Row[Any]) -> Article:
+def read_article(row: AnyRow) -> Article:
     published = row.published_local
     if row.published_offset is not None:
         published = published.replace(tzinfo=timezone(timedelta(seconds=row.published_offset)))
@@ -168,7 +166,7 @@ def task_row(status: TaskStatus, options: Json) -> Values:
     }
 
 
-def read_task(row: Row[Any]) -> TaskStatus:
+def read_task(row: AnyRow) -> TaskStatus:
     values = row._asdict()
     del values["options"]
     values["stages"] = tuple(StageStatus(**stage) for stage in from_json(row.stages))

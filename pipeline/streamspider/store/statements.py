@@ -40,7 +40,7 @@ class BulkInsert:
         columns = [column for column in table.c if column is not table.autoincrement_column]
         names = [column.name for column in columns]
         statement = self._statement(dialect.name, [name for name in names if name not in self._key])
-        converters = [
+        converters: _Converters = [
             (column.name, convert)
             for column in columns
             if isinstance(column.type, Instant | DateTime)

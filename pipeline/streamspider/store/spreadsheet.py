@@ -1,0 +1,66 @@
+"""CSV that a spreadsheet opens as it is, and in which it runs nothing."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO
+
+from streamspider.errors import InputError
+from streamspider.model import Json
+
+MAX_COLUMNS = 16_384  # Excel's limit
+
+_FORMULA = re.compile(r"[\t\n]|[\s\ufeff\u200b]*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?[0-9][0-9,]*(\.[0-9]+)?([eE][+-]?[0-9]+)?%?")
+_LINE_BREAK = re.compile(r"\r\n?")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def write_csv(
+    out: BinaryIO,
+    rows: Iterable[Json],
+    *,
+    first: Sequence[str],
+    last: Sequence[str],
+    discover: bool = False,
+) -> int:
+    """With `discover`, any other field of any row becomes a column between `first` and `last`."""
+    if not discover:
+        return _write(out, rows, [*first, *last])
+    # The header needs every row, and a second pass over a running crawl would find other rows.
+    names = dict.fromkeys([*first, *last])
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+        for row in rows:
+            names.update(dict.fromkeys(row))
+            if len(names) > MAX_COLUMNS:
+                raise InputError(
+                    f"the items have more than {MAX_COLUMNS} different fields: export them as jsonl"
+                )
+            spool.write(json.dumps(row, ensure_ascii=False) + "\n")
+        spool.seek(0)
+        columns = [name for name in names if name not in last]
+        return _write(out, map(json.loads, spool), [*columns, *last])
+
+
+def _write(out: BinaryIO, rows: Iterable[Json], columns: Sequence[str]) -> int:
+    # Without a byte-order mark, Excel does not read the file as UTF-8.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
+    writer.writerow(map(_cell, columns))
+    count = 0
+    for row in rows:
+        writer.writerow([_cell(row.get(name)) for name in columns])
+        count += 1
+    return count
+
+
+def _cell(value: Any) -> str:
+    if value is None or value == {}:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = _CONTROL.sub("\ufffd", _LINE_BREAK.sub("\n", text))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
