@@ -1,0 +1,100 @@
+"""What is downloaded: the limits that both fetchers apply to an answer as it arrives."""
+
+from __future__ import annotations
+
+import re
+import time
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from streamspider.model import Call, Failure, Fault, Reply
+
+MAX_HEADER_BYTES = 64 * 1024
+HEADERS_TOO_LARGE = (Fault.TOO_LARGE, "the response headers are too large")
+
+_PAGE_TYPE = re.compile(
+    r"text/(?!event-stream).*|application/(.*[+.-])?(x?html|xml|(nd)?json|rss|atom|javascript|gzip)"
+    r"|application/x-gunzip|unknown/unknown|\*/\*|[^/]*"
+)
+_UNTYPED = re.compile(r"(application|binary)/(x-)?(octet-stream|download|force-download)")
+_PAGE_PATH = re.compile(r"\.(gz|xml|txt|html?|json|rss|atom)($|\?)", re.IGNORECASE)
+
+
+class Download:
+    """Collects one answer, and says when to stop reading."""
+
+    __slots__ = ("call", "fault", "headers", "pieces", "size", "status", "truncated", "withheld")
+
+    def __init__(self, call: Call, status: int, headers: list[tuple[str, str]]) -> None:
+        self.call, self.status, self.headers = call, status, headers
+        self.pieces: list[bytes] = []
+        self.size = 0
+        self.withheld = self.truncated = False
+        self.fault: tuple[Fault, str] | None = None
+
+        content_type = length = ""
+        header_bytes = 0
+        for name, value in headers:
+            header_bytes += len(name) + len(value) + 4
+            if name == "content-type":
+                content_type = value
+            elif name == "content-length":
+                length = value
+        if header_bytes > MAX_HEADER_BYTES:
+            self.fault = HEADERS_TOO_LARGE
+        elif status in (204, 304) or call.method.upper() == "HEAD":
+            pass
+        elif not _is_wanted(call, content_type):
+            self.withheld = True
+        elif length.isdecimal() and float(length) > call.max_bytes and not call.truncate:
+            self._refuse_size()
+
+    @property
+    def stopped(self) -> bool:
+        return self.withheld or self.truncated or self.fault is not None
+
+    def add(self, piece: bytes) -> bool:
+        """Takes a piece of the body. False means: read no more."""
+        self.size += len(piece)
+        excess = self.size - self.call.max_bytes
+        if excess <= 0:
+            self.pieces.append(piece)
+            return True
+        if self.call.truncate:
+            self.pieces.append(piece[:-excess])
+            self.truncated = True
+        else:
+            self._refuse_size()
+        return False
+
+    def result(self, started: float) -> Reply | Failure:
+        if self.fault:
+            return failure(*self.fault, started)
+        now = time.monotonic()
+        raw = b"".join(self.pieces)
+        return Reply(
+            self.status, self.headers, raw, now, now - started, self.withheld, self.truncated
+        )
+
+    def _refuse_size(self) -> None:
+        self.fault = Fault.TOO_LARGE, f"the body is larger than {self.call.max_bytes:,} bytes"
+
+
+def failure(fault: Fault, message: str, started: float) -> Failure:
+    now = time.monotonic()
+    return Failure(fault, message, now, now - started)
+
+
+def _is_wanted(call: Call, content_type: str) -> bool:
+    media_type, is_page = _classify(content_type[:200])
+    return (
+        is_page
+        or any(fnmatchcase(media_type, pattern) for pattern in call.extra_types)
+        or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(call.url))
+    )
+
+
+@lru_cache(maxsize=256)
+def _classify(content_type: str) -> tuple[str, bool]:
+    media_type = re.split("[;,]", content_type)[0].strip(' \t"').lower()
+    return media_type, bool(_PAGE_TYPE.fullmatch(media_type))

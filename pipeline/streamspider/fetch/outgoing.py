@@ -1,0 +1,50 @@
+"""What may be sent: the checks and headers that both fetchers share."""
+
+from __future__ import annotations
+
+import re
+
+from streamspider.compression import ACCEPT_ENCODING
+from streamspider.model import Call
+
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_URL = re.compile(r"https?://(?![/?#])[!-~]+")
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+# The fetcher's own business: a wrong value would corrupt the exchange.
+_IGNORED = frozenset(
+    {"Content-Length", "Transfer-Encoding", "Connection", "Accept-Encoding", "Expect", "Upgrade"}
+)
+
+
+def check_call(call: Call) -> None:
+    """Raises ValueError unless the URL and method can be sent as they are."""
+    if not _URL.fullmatch(call.url):
+        raise ValueError("the URL is not a normalised http(s) address")
+    if call.method != "GET" and (
+        not _TOKEN.fullmatch(call.method) or call.method.upper() == "CONNECT"
+    ):
+        raise ValueError(f"{call.method[:40]!r} is not a method to fetch with")
+
+
+def default_headers(user_agent: str) -> dict[str, bytes]:
+    return {
+        "User-Agent": user_agent.encode(),
+        "Accept": _ACCEPT.encode(),
+        "Accept-Encoding": ACCEPT_ENCODING.encode(),
+    }
+
+
+def own_headers(call: Call) -> dict[str, bytes]:
+    """The call's headers, with names in title case. Raises ValueError for a broken one."""
+    headers = {"Content-Type": b"application/x-www-form-urlencoded"} if call.body else {}
+    for name, value in call.headers.items():
+        if not _TOKEN.fullmatch(name):
+            raise ValueError("a header name holds a character that HTTP forbids")
+        if _CONTROL.search(value):
+            raise ValueError(f"the {name} header holds a line break or control character")
+        if (name := name.title()) not in _IGNORED:
+            # Latin-1 gives cookies and ETags back byte for byte.
+            coding = "latin-1" if value.isascii() or max(value) <= "\xff" else "utf-8"
+            headers[name] = value.strip(" \t").encode(coding)
+    return headers

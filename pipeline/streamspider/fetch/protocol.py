@@ -1,0 +1,22 @@
+"""What every fetcher promises."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from streamspider.model import Call, Failure, Reply
+
+Finished = tuple[Call, Reply | Failure]
+
+
+class Fetcher(Protocol):
+    """Keeps many calls open for one thread. Each started call finishes exactly once."""
+
+    def start(self, call: Call) -> None:
+        """Never blocks and never raises: a call that cannot be sent finishes as a failure."""
+
+    def poll(self, wait: float) -> list[Finished]:
+        """The calls that have finished, as soon as there is one and at most after `wait`."""
+
+    def close(self) -> None:
+        """Drops open calls and connections."""
