@@ -13,6 +13,8 @@ from urllib.parse import quote_plus, unquote
 from streamspider import Blocked, Request, Response, Seed, Spider
 
 spider = Spider("keyword_rank")
+if not {"search", "selectors"} <= spider.config.keys():
+    raise ValueError("keyword_rank.toml, beside this file, needs [search] and [selectors]")
 search, selectors = spider.config["search"], spider.config["selectors"]
 
 UNITS = {"": 1, "k": 10**3, "m": 10**6, "万": 10**4, "亿": 10**8}
@@ -45,7 +47,7 @@ def results(response: Response):
     next_page = response.follow(
         response.css(selectors["next"]), high=True, context={"page": page + 1, "rank": rank}
     )
-    if next_page and next_page.url != response.url and page < search["max_pages"]:
+    if next_page and next_page.url != response.url and page < int(search["max_pages"]):
         return next_page
     return {**wanted, "found": False, "rank": None, "page": None, **dict.fromkeys(figures)}
 

@@ -2,6 +2,8 @@ import io
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from streamspider.errors import InputError
 from streamspider.model import Seed
@@ -122,3 +124,23 @@ def test_standard_input_is_streamed(monkeypatch):
     assert stream.tell() < 100_000
     seeds.close()
     assert not stream.closed
+
+
+PIECES = [*',;\t|"# {}\n\n\r\x00', "url", "keyword", "b.test", A, "x", '{"url": 1}', "\ufeff"]
+
+
+@settings(
+    derandomize=True,
+    max_examples=500,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_any_text_gives_usable_seeds_or_a_message(read, content):
+    try:
+        seeds, _ = read(content)
+    except InputError as error:
+        assert "seeds.txt" in str(error)
+    else:
+        assert all(seed.keyword or seed.url.startswith("http") for seed in seeds)

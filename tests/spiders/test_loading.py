@@ -110,3 +110,8 @@ def test_an_action_is_loaded_by_file_and_name():
     for reference in ("done.py", "done.py:absent", "absent.py:double"):
         with pytest.raises(InputError):
             load_function(sources, reference)
+
+
+def test_the_news_spider_is_built_in():
+    handler = catalog({}).handler(TaskOptions(spider="news"))
+    assert type(handler).__name__ == "NewsHandler"
