@@ -14,6 +14,7 @@ from streamspider.model import Memo, Record
 from streamspider.store.results import Results
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, page, record
+from tests.support.sql_servers import fresh_store_url
 
 
 def fields_of(results):
@@ -221,6 +222,7 @@ import json, random, sys
 from streamspider.errors import StoreUnavailableError
 from streamspider.store.store import Store
 from tests.store.samples import article_record, record, story
+from tests.support.sql_servers import fresh_store_url
 
 url, me = sys.argv[1], int(sys.argv[2])
 shuffle = random.Random(me).shuffle
@@ -267,3 +269,13 @@ def test_processes_that_start_and_write_at_once_store_everything_once(fresh_url,
         assert [p.error for p in results.pages("t")] == [None] * 60
         assert sorted(item.fields["n"] for item in results.items("t")) == list(range(60))
         assert [len(list(results.items(f"news{n}"))) for n in range(3)] == [60] * 3
+
+
+def test_postgresql_finds_pages_by_key_in_a_task_newer_than_its_statistics(sql):
+    url = fresh_store_url("postgresql")
+    with Store(url) as store:
+        store.write([record(key, "old") for key in range(3000)])
+    sql(url, "ANALYZE pages")
+    keys = ", ".join(map(str, range(50)))
+    plan = sql(url, f"EXPLAIN SELECT * FROM pages WHERE task = 'new' AND page_key IN ({keys})")
+    assert "pages_by_key" in str(plan)

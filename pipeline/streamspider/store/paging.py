@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, Table, func, select, true
+from sqlalchemy import ColumnElement, FromClause, Select, Table, func, literal_column, select, true
 
 from streamspider.model import ROUND_MARK
 from streamspider.store.database import AnyRow, Database
@@ -25,6 +25,12 @@ def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
 def _of_rounds(table: FromClause, task: str) -> ColumnElement[bool]:
     task = clean(task)
     return (table.c.task >= task + ROUND_MARK) & (table.c.task < task + _AFTER_ROUND_MARK)
+
+
+def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool]:
+    if database.kind == "postgresql":  # see the paging index in `tables.py`
+        return (table.c.task == name) & (table.c.id > literal_column("0"))
+    return table.c.task == name
 
 
 def _rounds(
@@ -63,9 +69,9 @@ def oldest_first(
         yield from walk(query)
         return
     task = clean(task)
-    yield from walk(query.where(table.c.task == task))
+    yield from walk(query.where(_in_round(database, table, task)))
     for name in _rounds(database, table, task, backwards=False):
-        yield from walk(query.where(table.c.task == name))
+        yield from walk(query.where(_in_round(database, table, name)))
 
 
 def newest_first(
@@ -115,8 +121,8 @@ def _scopes(
         if not rows:
             return
         current = rows[0].task
-        yield (table.c.task == current) & older
+        yield (_in_round(database, table, current)) & older
     if current != task:
         for name in _rounds(database, table, task, backwards=True, past=current):
-            yield table.c.task == name
-        yield table.c.task == task
+            yield _in_round(database, table, name)
+        yield _in_round(database, table, task)

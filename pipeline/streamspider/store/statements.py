@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, DateTime, Dialect, Insert, Table, insert
+import orjson
+from sqlalchemy import Column, Connection, DateTime, Dialect, Insert, LargeBinary, Table, insert
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from streamspider.store.database import RefusedError
@@ -21,12 +22,18 @@ class BulkInsert:
     def __init__(self, table: Table, key: Sequence[str] = ()) -> None:
         self._table = table
         self._key = key
+        self._columns = [column for column in table.c if column is not table.autoincrement_column]
+        self._from_json = "" if key else _postgresql_insert(table, self._columns)
         self._compiled: dict[str, tuple[str, _Converters]] = {}
 
     def __call__(self, connection: Connection, rows: Sequence[Values]) -> None:
         if not rows:
             return
         kind = connection.dialect.name
+        if kind == "postgresql" and self._from_json:
+            encoded = orjson.dumps(rows, option=orjson.OPT_NAIVE_UTC).decode()
+            connection.exec_driver_sql(self._from_json, {"rows": encoded})
+            return
         if kind not in self._compiled:
             self._compiled[kind] = self._compile(connection.dialect)
         sql, converters = self._compiled[kind]
@@ -36,13 +43,11 @@ class BulkInsert:
         connection.exec_driver_sql(sql, rows)
 
     def _compile(self, dialect: Dialect) -> tuple[str, _Converters]:
-        table = self._table
-        columns = [column for column in table.c if column is not table.autoincrement_column]
-        names = [column.name for column in columns]
+        names = [column.name for column in self._columns]
         statement = self._statement(dialect.name, [name for name in names if name not in self._key])
         converters: _Converters = [
             (column.name, convert)
-            for column in columns
+            for column in self._columns
             if isinstance(column.type, Instant | DateTime)
             and (convert := column.type.dialect_impl(dialect).bind_processor(dialect))
         ]
@@ -58,6 +63,17 @@ class BulkInsert:
         return upsert.on_conflict_do_update(
             index_elements=self._key, set_={name: upsert.excluded[name] for name in replaced}
         )
+
+
+def _postgresql_insert(table: Table, columns: Sequence[Column[Any]]) -> str:
+    """All rows as one JSON value, which spares psycopg a statement for each. Not for bytes."""
+    if any(isinstance(column.type, LargeBinary) for column in columns):
+        return ""
+    names = ", ".join(f'"{column.name}"' for column in columns)
+    return (
+        f"INSERT INTO {table.name} ({names}) SELECT {names}"
+        f" FROM json_populate_recordset(NULL::{table.name}, %(rows)s::json)"
+    )
 
 
 def check_size(connection: Connection, rows: Sequence[Values]) -> None:

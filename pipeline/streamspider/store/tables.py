@@ -76,6 +76,15 @@ def _partial_index(name: str, *columns: str, sqlite: str, postgresql: str) -> In
     return Index(name, *columns, sqlite_where=text(sqlite), postgresql_where=text(postgresql))
 
 
+def _paging_index(name: str) -> Index:
+    """PostgreSQL uses it only for queries that say `id > 0`.
+
+    It takes a task newer than its statistics to be empty, and would otherwise look each key up by
+    reading the whole task through this index.
+    """
+    return Index(name, "task", "id", postgresql_where=text("id > 0"))
+
+
 def _table(name: str, *parts: Any, **options: Any) -> Table:
     return Table(
         name,
@@ -113,7 +122,7 @@ pages = _table(
     _required("meta", _JSON),
     Column("entry", _TEXT),
     UniqueConstraint("task", "page_key", name="pages_by_key"),
-    Index("pages_by_task", "task", "id"),
+    _paging_index("pages_by_task"),
     Index("pages_by_url", "url_hash"),
     _partial_index("pages_failed", "failed", "id", sqlite="failed = 1", postgresql="failed"),
     _partial_index(
@@ -145,7 +154,7 @@ items = _table(
     _required("meta", _JSON),
     _required("fields", _JSON),
     UniqueConstraint("task", "page_key", "position", name="items_by_key"),
-    Index("items_by_task", "task", "id"),
+    _paging_index("items_by_task"),
     _partial_index(
         "items_by_article",
         "article_id",

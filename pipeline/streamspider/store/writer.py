@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete
 from sqlalchemy.exc import StatementError
 
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.model import Page, Record
 from streamspider.store.articles import store_article
-from streamspider.store.database import Database, RefusedError
+from streamspider.store.database import AnyRow, Database, RefusedError
 from streamspider.store.rows import body_rows, item_row, memo_row, page_row
 from streamspider.store.statements import BulkInsert, Values
 from streamspider.store.tables import ARTICLE_POSITION, bodies, items, memos, pages
@@ -29,12 +29,6 @@ _add_bodies = BulkInsert(bodies)
 _replace_pages = BulkInsert(pages, key=("task", "page_key"))
 _put_items = BulkInsert(items, key=("task", "page_key", "position"))
 _put_memos = BulkInsert(memos, key=("memo_hash",))
-_STORED = (
-    select(pages.c.page_key, ~pages.c.failed & pages.c.redirect_to.is_(None))
-    .where(pages.c.task == bindparam("task"))
-    .where(pages.c.page_key.in_(bindparam("keys", expanding=True)))
-    .with_for_update()
-)
 _DROP_BODY = delete(bodies).where(
     bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
 )
@@ -103,7 +97,7 @@ class _Batch:
         succeeded = {
             (task, key): success
             for task, keys in self._keys
-            for key, success in connection.execute(_STORED, {"task": task, "keys": keys}).all()
+            for key, success in _lock_stored(connection, task, keys)
         }
         new: list[Values] = []
         replaced: list[Values] = []
@@ -128,6 +122,22 @@ class _Batch:
             connection.execute(_DROP_FURTHER_ITEMS, stale)
         _add_bodies(connection, parts)
         _write_harvest(connection, kept)
+
+
+def _lock_stored(connection: Connection, task: str, keys: Sequence[int]) -> Sequence[AnyRow]:
+    """The keys that have a page, each with whether it is a success.
+
+    Written out, since expanding and binding an IN list costs more than the look-up.
+    """
+    mark, lock = (
+        (":task", "") if connection.dialect.name == "sqlite" else ("%(task)s", "FOR UPDATE")
+    )
+    numbers = ",".join(f"{key:d}" for key in keys)
+    return connection.exec_driver_sql(
+        "SELECT page_key, NOT failed AND redirect_to IS NULL FROM pages"
+        f" WHERE task = {mark} AND page_key IN ({numbers}) {lock}",
+        {"task": task},
+    ).all()
 
 
 def _write_harvest(connection: Connection, kept: Iterable[tuple[Record, Values]]) -> None:
