@@ -5,6 +5,7 @@ The pages read so far travel with the request for the next, so any worker can go
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -19,6 +20,10 @@ from streamspider.parse.urls import host_of
 
 MAX_PARTS = 50
 MAX_JOINED_LENGTH = 1_000_000
+
+_PAGE_IN_TITLE = re.compile(
+    r"\W{0,3}(?:[(（\[【][\d/一二三四五六七八九十]+|第.{1,3}[页頁]|page \d+(?: of \d+)?)\W?$", re.I
+)
 
 
 def next_page_of(document: Document, url: str, selectors: Sequence[Selector]) -> str | None:
@@ -56,9 +61,9 @@ def earlier_pages(context: Json) -> Article | None:
 
 def continues(earlier: Article, part: Article) -> bool:
     """On an article's last page, "next" often leads to another article."""
-    if not {earlier.url, *first_pages_of(earlier.url)}.isdisjoint(first_pages_of(part.url)):
+    if earlier.url in first_pages_of(part.url):
         return True
-    return earlier.title in part.title or part.title in earlier.title
+    return _PAGE_IN_TITLE.sub("", part.title) in ("", _PAGE_IN_TITLE.sub("", earlier.title))
 
 
 def joined(earlier: Article, part: Article) -> Article:

@@ -58,13 +58,7 @@ class PageReader:
 
     def read(self, entry: Entry, reply: Reply, body: bytes, clock: Clock) -> Findings:
         url, content_type = entry.request.url, reply.header("content-type")
-        if (
-            "gzip" in content_type
-            or ".gz" in url
-            or "xml" in content_type
-            or "octet" in content_type
-        ):
-            body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
+        body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
             return Findings(leads=listing_leads(body, content_type, url, clock), is_list=True)
         earlier = news_parts.earlier_pages(entry.request.context)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -100,7 +101,9 @@ def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) 
 
 def _in_scope(url: str, scope: str, homes: Sequence[str]) -> bool:
     if scope == "prefix":
-        return any(url.startswith(home[: home.partition("?")[0].rindex("/") + 1]) for home in homes)
+        return url.startswith(
+            tuple(re.sub(r"(?<=/)[^/]*\.[^/]*$|\?.*", "", home) for home in homes)
+        )
     sites = tuple("." + host_of(home).removeprefix("www.") for home in homes)
     return scope != "site" or f".{host_of(url)}".endswith(sites)
 

@@ -19,7 +19,8 @@ _NUMBERED = re.compile(
     re.IGNORECASE,
 )
 _PAGE_NUMBER = re.compile(
-    r"(?:(_|[?&](?:page|pg|pn|p|pageno)=|/page/?)|-p?|/)\d\d?(?=(?:\.\w+|/)?$)", re.IGNORECASE
+    r"(?:(_|[?&](?:page|pg|pn|p|pageno)=|/page/?)|-p?|/(?=\d+/?$))\d\d?(?=(?:\.\w+|/)?$)",
+    re.IGNORECASE,
 )
 
 

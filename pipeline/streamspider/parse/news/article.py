@@ -11,7 +11,7 @@ from typing import Any
 from turbohtml import Document, Element
 
 from streamspider.model import Article
-from streamspider.parse.news.addresses import is_home, looks_like_article, looks_like_list
+from streamspider.parse.news.addresses import looks_like_article, looks_like_list
 from streamspider.parse.news.body import find_body
 from streamspider.parse.news.clean import Body, clean_body
 from streamspider.parse.news.dates import Clock, Found, find_date
@@ -78,7 +78,12 @@ def read_article(
         body = values["text"] = ruled_body(document, fields["text"], base, expect)
     matched = {name: bool(value) for name, value in values.items()}
     if body is None:
-        signs = _Signs(metadata.declares_article, bool(published), bool(metadata.headline))
+        signs = _Signs(
+            metadata.declares_article,
+            bool(metadata.stated_date),
+            bool(published),
+            bool(metadata.headline),
+        )
         document.remove('script:not([type="application/ld+json"]), style, svg, link, template')
         prose = measure_prose(document)
         if not _is_article(url, prose, signs, expect):
@@ -152,7 +157,8 @@ def _reads_as_story(parts: Sequence[Element | str]) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class _Signs:
-    declared: bool
+    declared: bool  # its tags call it an article
+    stamped: bool  # its tags give a date
     dated: bool
     headline: bool
 
@@ -160,10 +166,13 @@ class _Signs:
 def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
     if expect is Expect.ARTICLE:
         return True
+    certain = signs.declared and signs.stamped
     if looks_like_list(url):  # only a seed gets here
-        enough = _BRIEF if signs.declared and signs.dated else _STORY
-        return not prose.teasers and prose.longest >= enough and (signs.dated or not is_home(url))
-    if signs.declared and signs.dated:
+        little_else = signs.headline and prose.headlines < 5
+        if certain or little_else:
+            return not prose.teasers and prose.longest >= (_BRIEF if certain else 3 * _BRIEF)
+        return not prose.teasers and prose.longest >= _STORY and signs.dated and signs.headline
+    if certain or (signs.declared and signs.dated and not prose.teasers):
         return prose.longest >= (_BRIEF if prose.teasers and not signs.headline else _SENTENCE)
     votes = signs.declared + signs.dated + looks_like_article(url) + (expect is Expect.LIKELY)
     if prose.teasers:

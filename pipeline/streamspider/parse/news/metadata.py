@@ -55,7 +55,9 @@ _ISO_639_1 = {
     "swe": "sv",
     "vie": "vi",
 }
+_DAY_OR_TIME = re.compile(r"\d[-/月]\d|\d\.\d\d?\.\d|\d, 20\d\d|[a-z] 20\d\d| ago$|[时钟天]前")
 _BYLINE_PIECES = 40
+_MOST_BYLINE_DATES = 4
 
 
 class Metadata:
@@ -83,8 +85,13 @@ class Metadata:
         return self._title[1]
 
     @cached_property
+    def stated_date(self) -> Found | None:
+        """As given in tags, for machines."""
+        return self._best(self._stated_dates())
+
+    @cached_property
     def published(self) -> Found | None:
-        stated = self._best(self._stated_dates())
+        stated = self.stated_date
         chinese = bool(script_language(self.title))
         if stated and stated.has_time and not chinese:
             return stated
@@ -171,7 +178,14 @@ class Metadata:
     @cached_property
     def _byline(self) -> list[str]:
         """The short texts between the headline and the story."""
-        return list(_short_texts(self.headline.following, 2)) if self.headline else []
+        # A summary may come before the byline; a column of dates belongs to a list.
+        for paragraphs in (2, 1):
+            pieces = (
+                list(_short_texts(self.headline.following, paragraphs)) if self.headline else []
+            )
+            if sum(bool(_DAY_OR_TIME.search(piece)) for piece in pieces) <= _MOST_BYLINE_DATES:
+                return pieces
+        return []
 
     def _tag(self, *names: str) -> str:
         values = (self.tags.get(name, "") for name in names)

@@ -1,0 +1,111 @@
+"""Drives the news handler as a worker does, over pages held in a dictionary."""
+
+import zlib
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from streamspider.model import Entry, Page, Record, Reply, Request
+from streamspider.parse.urls import path_of
+from streamspider.settings import TaskOptions
+from streamspider.spiders.news import NewsHandler
+from streamspider.spiders.rules import parse_rules
+
+ORIGIN = "http://news.test"
+HTML = "text/html; charset=utf-8"
+_task_numbers = count()
+
+
+def reply(status=200, content_type=HTML, **headers):
+    return Reply(status, [("content-type", content_type), *headers.items()], b"", 0.0, 0.0)
+
+
+def read(page, rules=None, url=f"{ORIGIN}/news/1.html", seed=False, store=None):
+    """The harvest of one page."""
+    text = rules and f"start: {ORIGIN}/\n{rules}"
+    options = parse_rules(text, "site.yaml").task_options() if text else TaskOptions(spider="news")
+    body = page.encode() if isinstance(page, str) else page
+    handler = NewsHandler(options, store, lambda name: text)
+    return handler.handle(Entry(Request(url), seed=seed), reply(), body)
+
+
+def story(name, head="", byline="", tail=""):
+    sentence = f"The council met on {name} and agreed, after a long debate, to mend the old bridge."
+    paragraphs = "".join(f"<p>Part {n}. {sentence} {sentence}</p>" for n in range(5))
+    return (
+        f"<html lang=en><title>Report on {name} - The Daily</title>{head}"
+        f"<article><h1>Report on {name}</h1>{byline}<div class=story>{paragraphs}</div></article>"
+        f"{tail}"
+    )
+
+
+def links(*paths, head=""):
+    items = "".join(f'<li><a href="{path}">A link to {path}</a>' for path in paths)
+    return f"<title>The Daily</title>{head}<ul>{items}</ul>"
+
+
+def ago(**span):
+    return (datetime.now(UTC) - timedelta(**span)).isoformat(timespec="seconds")
+
+
+def sitemap(entries, root="urlset", tag="url"):
+    """`entries` maps a path to its lastmod, or to None."""
+    rows = (
+        f"<{tag}><loc>{ORIGIN}{path}</loc>{f'<lastmod>{when}</lastmod>' if when else ''}</{tag}>"
+        for path, when in entries.items()
+    )
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{"".join(rows)}</{root}>'
+
+
+@dataclass
+class Round:
+    fetched: list = field(default_factory=list)
+    unchanged: list = field(default_factory=list)
+    missing: list = field(default_factory=list)
+    articles: list = field(default_factory=list)
+    counts: Counter = field(default_factory=Counter)
+
+    def under(self, folder):
+        return sorted(path for path in self.fetched if path.startswith(folder))
+
+
+def run(pages, store, rules=None, sitemaps=(), archive=False):
+    """A round under `rules`, else a plain crawl. A page given as ("redirect", path) redirects."""
+    text = None if rules is None else f"start: {ORIGIN}/\n{rules}"
+    options = parse_rules(text, "site.yaml").task_options(archive) if text else TaskOptions()
+    handler = NewsHandler(options, store, lambda name: text)
+    handler.sitemaps_of = lambda url: [ORIGIN + path for path in sitemaps]
+    high, low = deque([Entry(Request(f"{ORIGIN}/"), seed=True)]), deque()
+    seen, result, task = {(f"{ORIGIN}/", "")}, Round(), f"task-{next(_task_numbers)}"
+    records = []
+    while (high or low) and len(result.fetched) < (options.max_pages or 10**6):
+        entry = (high or low).popleft()
+        url, path = entry.request.url, path_of(entry.request.url)
+        page = pages.get(path)
+        result.fetched.append(path)
+        if page is None:
+            result.missing.append(path)
+            continue
+        if isinstance(page, tuple):
+            request = replace(entry.request, url=ORIGIN + page[1])
+            high.appendleft(replace(entry, request=request, chain=(*entry.chain, url)))
+            continue
+        body = page.encode() if isinstance(page, str) else page
+        etag = f'"{zlib.crc32(body)}"'
+        if handler.extra_headers(entry).get("If-None-Match") == etag:
+            result.unchanged.append(path)
+            harvest = handler.handle(entry, reply(304), b"")
+        else:
+            harvest = handler.handle(entry, reply(etag=etag), body)
+        result.counts.update(harvest.counts)
+        result.articles += filter(None, [harvest.article])
+        stored = Page(task, len(result.fetched), url, datetime.now(UTC), 200)
+        records.append(Record(stored, article=harvest.article, memo=harvest.memo))
+        plain = [Request(link, high=True) for link in harvest.high_links]
+        for request in (*plain, *map(Request, harvest.low_links), *harvest.requests):
+            if request.url.startswith(ORIGIN) and (request.url, request.key) not in seen:
+                seen.add((request.url, request.key))
+                (high if request.high else low).append(Entry(request, entry.depth + 1))
+    store.write(records)
+    return result

@@ -1,0 +1,154 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.news.rounds import ORIGIN, links, read, story
+
+ARTICLES = "articles: /news/\n"
+SENTENCE = "市政府今天宣布，新的跨江大桥将在年底通车，沿线居民的出行时间可以缩短一半以上。"
+
+
+def chinese(byline="2024年03月05日 20:15 来源：新华社 作者：李明", head=""):
+    menu = "".join(f"<a href=/c{n}>频道{n}</a>" for n in range(20))
+    more = "".join(f"<li><a href=/{n}>另一条新闻的标题，很长很长{n}</a>" for n in range(8))
+    return (
+        f"<html lang=en><title>跨江大桥年底通车_新闻中心_晨报网</title>{head}<div>{menu}</div>"
+        f"<div class=l><div class=bt>跨江大桥年底通车</div><div>{byline}</div>"
+        f"<div class=zw>{f'<p>{SENTENCE}</p>' * 4}</div><ul>{more}</ul></div>"
+        "<div class=db>本网站所刊登的各种新闻、信息，均为晨报网版权所有，未经授权，禁止使用。</div>"
+    )
+
+
+def test_a_chinese_page_needs_no_rules():
+    article = read(chinese()).article
+    assert (article.title, article.text) == ("跨江大桥年底通车", "\n".join([SENTENCE] * 4))
+    assert (article.source, article.author, article.language) == ("新华社", "李明", "zh")
+    assert article.published.isoformat() == "2024-03-05T20:15:00"
+    assert article.published_raw == "2024年03月05日 20:15"
+
+
+def test_a_western_page_needs_no_rules():
+    data = """{"@graph": [{"@type": "NewsArticle", "datePublished": "2024-03-05T07:30:00-05:00",
+        "author": [{"name": "A. Writer"}], "publisher": {"name": "The Daily"}}]}"""
+    article = read(story("one", f'<script type="application/ld+json">{data}</script>')).article
+    assert (article.title, article.source) == ("Report on one", "The Daily")
+    assert (article.author, article.language) == ("A. Writer", "en")
+    assert article.published.isoformat() == "2024-03-05T07:30:00-05:00"
+    assert article.text.startswith("Part 0.") and article.text.count("\n") == 4
+
+
+def test_a_time_without_a_zone_takes_the_sites_or_none():
+    page = chinese("", '<meta property="article:published_time" content="2024-03-05 07:30:00">')
+    assert read(page).article.published.tzinfo is None
+    article = read(page, ARTICLES + "timezone: '+08:00'").article
+    assert article.published.isoformat() == "2024-03-05T07:30:00+08:00"
+    assert article.published_raw == "2024-03-05 07:30:00"
+
+
+def test_an_unknown_date_is_null_whatever_dates_the_story_tells_of():
+    article = read(story("5 March 2020"), ARTICLES).article
+    assert (article.published, article.published_raw) == (None, None)
+
+
+def test_fields_take_css_xpath_attributes_patterns_and_alternatives():
+    byline = '<span class=by data-at="1709641800">From: Wire Service | 3 min</span><i>sport</i>'
+    rules = """fields:
+      title: [h6, //h1/text()]
+      published: {css: span.by, attr: data-at}
+      source: {xpath: "//span[@class='by']", regex: 'From: (.+) \\|'}
+      section: i::text
+      stamp: span.by::attr(data-at)
+      absent: blink
+    """
+    harvest = read(story("one", byline=byline), ARTICLES + rules)
+    article = harvest.article
+    assert (article.title, article.source) == ("Report on one", "Wire Service")
+    assert article.published.isoformat() == "2024-03-05T12:30:00+00:00"
+    assert article.extra == {"section": "sport", "stamp": "1709641800", "absent": None}
+    assert harvest.counts["rule_hit:title"] == harvest.counts["rule_miss:absent"] == 1
+
+
+def test_a_rule_that_finds_nothing_falls_back_to_automatic_extraction():
+    article = read(story("one"), ARTICLES + "fields: {title: h6, text: div.gone}").article
+    assert article.title == "Report on one" and article.text.count("\n") == 4
+
+
+def test_clean_html_has_no_scripts_adverts_or_stray_tags():
+    page = """<h1>T</h1><div class=story style="color:red"><p onclick="x()">One\0 <font>two</font>
+        <a href="javascript:x()">three</a> <a href="../b">four</a></p><script>evil()</script>
+        <div class=promo>Buy</div><iframe src=/ad></iframe><img data-src=/i.png onerror=x()><p></p>"""
+    article = read(page, ARTICLES + "fields: {text: div.story}\nremove: .promo").article
+    assert article.text == "One two three four"
+    assert " ".join(article.html.split()) == (
+        f'<div><p>One two <a>three</a> <a href="{ORIGIN}/b">four</a></p> '
+        f'<img src="{ORIGIN}/i.png"></div>'
+    )
+
+
+def test_pictures_between_paragraphs_are_kept():
+    page = story("one").replace("<p>Part 2", "<figure><img src=/i.png></figure><p>Part 2")
+    assert f'<img src="{ORIGIN}/i.png"><p>Part 2' in read(page).article.html
+
+
+@pytest.mark.parametrize(
+    ("canonical", "kept"), [("/news/99.html", True), ("/", False), ("/news/", False)]
+)
+def test_a_canonical_link_counts_unless_it_names_a_section(canonical, kept):
+    article = read(story("one", f"<link rel=canonical href={canonical}>")).article
+    assert article.canonical_url == (ORIGIN + canonical if kept else None)
+
+
+def teasers(count, head=""):
+    teaser = "A summary of the story, long enough to pass for a paragraph of an article. " * 3
+    cards = (
+        f"<article><h2><a href=/news/{n}.html>Headline number {n}</a></h2>"
+        f"<time>2024-03-05 10:0{n}</time><p>{teaser}</p></article>"
+        for n in range(count)
+    )
+    return f"<title>World</title>{head}<h1>World</h1>{''.join(cards)}"
+
+
+@pytest.mark.parametrize("seed", [False, True])
+@pytest.mark.parametrize("path", ["/", "/world", "/section/2048.html"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        links(*(f"/news/{n}.html" for n in range(30))),
+        teasers(8),
+        teasers(8, '<meta property="og:type" content="article">'),
+        "",
+    ],
+    ids=["links", "teasers", "teasers that claim to be an article", "empty"],
+)
+def test_a_list_is_not_an_article(page, path, seed):
+    assert read(page, url=ORIGIN + path, seed=seed).article is None
+
+
+@pytest.mark.parametrize("path", ["/", "/page", "/list/1.html"])
+def test_a_seed_with_an_articles_text_is_kept_at_any_address(path):
+    assert read(story("one"), url=ORIGIN + path, seed=True).article.title == "Report on one"
+
+
+def test_an_empty_page_that_refreshes_is_a_redirect():
+    harvest = read('<meta http-equiv="refresh" content="0;url=/news/2.html">', ARTICLES)
+    assert harvest.refresh_to == f"{ORIGIN}/news/2.html"
+
+
+def test_rules_that_match_need_no_extractor():
+    program = """if True:
+        import sys
+        from tests.news.rounds import links, read, story
+        assert read(story("one"), "articles: /news/\\nfields: {text: div.story}").article
+        assert not read(links("/a", "/b")).article
+        assert not {"trafilatura", "lxml"} & set(sys.modules)
+    """
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("seed", [False, True])
+def test_dated_links_under_an_introduction_are_a_list(seed):
+    introduction = "All that happens abroad, told by our own correspondents in forty cities. " * 4
+    items = (f"<li>2024-03-{n} <a href=/news/{n}>Headline number {n}</a>" for n in range(10, 20))
+    page = f"<title>World</title><h1>World</h1><p>{introduction}</p><ul>{''.join(items)}</ul>"
+    assert read(page, url=f"{ORIGIN}/world", seed=seed).article is None
