@@ -21,11 +21,11 @@ from urllib.parse import quote
 
 from streamspider.errors import RedisUnavailableError, StreamspiderError
 from streamspider.local.files import locked, open_lock, try_lock, writing_to
+from streamspider.local.logs import rotate
 from streamspider.local.programs import ensure_program
 
 _SOCKET = "redis.sock"
 _MAX_SOCKET_PATH = 103  # bytes, on macOS; Linux allows 107
-_MAX_LOG_BYTES = 2**20
 _PATIENCE = 20.0  # seconds without any answer; loading may take as long as it needs
 # Paths are relative to the data folder, whose own path may be too long for a socket.
 _SETTINGS = {
@@ -124,8 +124,7 @@ class _Server:
         command = [str(ensure_program("redis-server"))]
         for name, value in _SETTINGS.items():
             command += [f"--{name}", value]
-        if self._log.exists() and self._log.stat().st_size > _MAX_LOG_BYTES:
-            self._log.replace(f"{self._log}.1")
+        rotate(self._log)
         with open_lock(self._files / "alive.lock") as alive, self._log.open("ab") as log:
             fcntl.flock(alive, fcntl.LOCK_EX)
             for path in self._files.glob("*.incr.aof"):

@@ -1,0 +1,62 @@
+# A standalone Flink cluster for streamspider. Point FLINK_CONF_DIR at this folder.
+
+# As shipped, everything listens on this machine alone. For several machines, set the two
+# addresses to the JobManager's host, each taskmanager.host to its own, and the bind settings to
+# an interface of a private network. Flink has no login: whoever reaches its ports can run code.
+jobmanager.rpc.address: localhost
+rest.address: localhost
+taskmanager.host: localhost
+jobmanager.bind-host: localhost
+taskmanager.bind-host: localhost
+rest.bind-address: localhost
+
+rest.port: 8081
+jobmanager.rpc.port: 6123
+blob.server.port: 6124
+# Ranges, so that a machine can run several TaskManagers.
+taskmanager.rpc.port: 6130-6139
+taskmanager.data.bind-port: 6140-6149
+metrics.internal.query-service.port: 6150-6169
+web.submit.enable: false
+
+# One slot is one Python worker: give a TaskManager as many slots as its machine has cores.
+taskmanager.numberOfTaskSlots: 1
+parallelism.default: 1
+
+# Pages never enter the JVM. Workers use memory of their own, beyond these sizes.
+jobmanager.memory.process.size: 1024m
+taskmanager.memory.process.size: 1280m
+
+# The crawl's state is in Redis and the store, so its checkpoints are tiny and a failed one is
+# harmless. For jobs with state of their own, set a folder that all machines share:
+# execution.checkpointing.dir: file:///mnt/shared/checkpoints
+execution.checkpointing.interval: 10 s
+execution.checkpointing.timeout: 2 min
+execution.checkpointing.tolerable-failed-checkpoints: 2147483647
+
+# Restart for ever, and only the worker that failed.
+restart-strategy.type: fixed-delay
+restart-strategy.fixed-delay.attempts: 2147483647
+restart-strategy.fixed-delay.delay: 1 s
+jobmanager.execution.failover-strategy: region
+
+# Notice a lost TaskManager within seconds. Raise the timeout on a network that stalls.
+heartbeat.interval: 2 s
+heartbeat.timeout: 8 s
+
+# Flink needs these on Java 17 and later.
+env.java.opts.all: >-
+  --add-exports=java.rmi/sun.rmi.registry=ALL-UNNAMED
+  --add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED
+  --add-opens=java.base/java.io=ALL-UNNAMED
+  --add-opens=java.base/java.lang=ALL-UNNAMED
+  --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
+  --add-opens=java.base/java.net=ALL-UNNAMED
+  --add-opens=java.base/java.nio=ALL-UNNAMED
+  --add-opens=java.base/java.text=ALL-UNNAMED
+  --add-opens=java.base/java.time=ALL-UNNAMED
+  --add-opens=java.base/java.util=ALL-UNNAMED
+  --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
+  --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED
+  --add-opens=java.base/java.util.concurrent.locks=ALL-UNNAMED
+  --add-opens=java.base/sun.nio.ch=ALL-UNNAMED

@@ -1,0 +1,111 @@
+"""The job's operators: thin wrappers on the parts in worker/ and director/.
+
+The parts are imported in the worker alone, so that submitting a job stays quick.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from pyflink.datastream import FlatMapFunction, RuntimeContext
+
+from streamspider.flink import lifetime
+from streamspider.settings import JobConfig
+
+# Each tick is a round trip to the JVM, so it pays for many steps. Checkpoints wait this long.
+TICK_SECONDS = 2.0
+
+
+class _Operator(FlatMapFunction):  # type: ignore[misc]
+    def __init__(self, config: JobConfig) -> None:
+        self._config = config
+        self._held: lifetime.Held | None = None
+
+    def make_part(self) -> Any:
+        raise NotImplementedError
+
+    def open(self, runtime_context: RuntimeContext) -> None:
+        _stop_sampling()
+        self._held = lifetime.hold(type(self).__name__, self.make_part)
+        self._part = self._held.part
+        self._metrics = runtime_context.get_metrics_group().add_group("streamspider")
+
+    def close(self) -> None:
+        if self._held:
+            self._held.close()
+
+    def for_one_tick(self, step: Callable[[], Any]) -> Iterator[Any]:
+        """Repeats a step. Fused operators downstream finish with each value before the next."""
+        assert self._held
+        deadline = time.monotonic() + TICK_SECONDS
+        while time.monotonic() < deadline and not self._held.stopped:
+            with self._held.working:
+                if not self._held.stopped:
+                    yield step()
+
+
+class RedisSource(_Operator):
+    """Emits batches of leases, often empty ones."""
+
+    def make_part(self) -> Any:
+        from streamspider.worker.leaser import Leaser
+
+        return Leaser(self._config)
+
+    def flat_map(self, tick: int) -> Iterator[Any]:
+        return self.for_one_tick(self._part.tick)
+
+
+class Crawl(_Operator):
+    """Starts a batch's requests, and emits the outcomes of whatever has finished."""
+
+    def make_part(self) -> Any:
+        from streamspider.worker.crawler import Crawler
+
+        return Crawler(self._config)
+
+    def flat_map(self, batch: Any) -> tuple[Any]:
+        return (self._part.step(batch),)
+
+
+class RedisSink(_Operator):
+    """Stores pages, queues their links and acknowledges their leases."""
+
+    def make_part(self) -> Any:
+        from streamspider.worker.recorder import Recorder
+
+        return Recorder(self._config)
+
+    def open(self, runtime_context: RuntimeContext) -> None:
+        super().open(runtime_context)
+        self._counter = cache(self._metrics.counter)
+
+    def flat_map(self, outcomes: Any) -> tuple[()]:
+        for name, count in self._part.record(outcomes).items():
+            if count:
+                self._counter(name).inc(count)
+        return ()
+
+
+class Direct(_Operator):
+    """Does the housekeeping: task order, schedules, overflow and callbacks."""
+
+    def make_part(self) -> Any:
+        from streamspider.director.director import Director
+
+        return Director(self._config)
+
+    def flat_map(self, tick: int) -> tuple[()]:
+        for _ in self.for_one_tick(self._part.tick):
+            pass
+        return ()
+
+
+def _stop_sampling() -> None:
+    """Beam ends each bundle by waiting for its sleeping profiler thread, for up to 200 ms."""
+    from apache_beam.runners.worker.statesampler import StateSampler
+
+    StateSampler.run = lambda self: None  # Flink does not use its timings
