@@ -77,7 +77,8 @@ def test_a_rule_that_finds_nothing_falls_back_to_automatic_extraction():
 def test_clean_html_has_no_scripts_adverts_or_stray_tags():
     page = """<h1>T</h1><div class=story style="color:red"><p onclick="x()">One\0 <font>two</font>
         <a href="javascript:x()">three</a> <a href="../b">four</a></p><script>evil()</script>
-        <div class=promo>Buy</div><iframe src=/ad></iframe><img data-src=/i.png onerror=x()><p></p>"""
+        <div class=promo>Buy</div><iframe src=/ad></iframe>
+        <img data-src=/i.png onerror=x()><p></p>"""
     article = read(page, ARTICLES + "fields: {text: div.story}\nremove: .promo").article
     assert article.text == "One two three four"
     assert " ".join(article.html.split()) == (
@@ -92,7 +93,8 @@ def test_pictures_between_paragraphs_are_kept():
 
 
 @pytest.mark.parametrize(
-    ("canonical", "kept"), [("/news/99.html", True), ("/", False), ("/news/", False)]
+    ("canonical", "kept"),
+    [("/news/99.html", True), ("/", False), ("/news/", False), ("/world", False)],
 )
 def test_a_canonical_link_counts_unless_it_names_a_section(canonical, kept):
     article = read(story("one", f"<link rel=canonical href={canonical}>")).article
@@ -152,3 +154,11 @@ def test_dated_links_under_an_introduction_are_a_list(seed):
     items = (f"<li>2024-03-{n} <a href=/news/{n}>Headline number {n}</a>" for n in range(10, 20))
     page = f"<title>World</title><h1>World</h1><p>{introduction}</p><ul>{''.join(items)}</ul>"
     assert read(page, url=f"{ORIGIN}/world", seed=seed).article is None
+
+
+def test_a_page_laid_out_as_a_table_keeps_its_paragraphs():
+    figures = "<table><tr><td>桥长<td>1200米<tr><td>造价总计<td>9亿</table>"
+    cell = f"<h1>大桥通车</h1><p>{SENTENCE}</p>{figures}{f'<p>{SENTENCE}</p>' * 3}"
+    page = f"<title>大桥通车</title><table><tr><td><a href=/>首页</a><td>{cell}</table>"
+    lines = read(page, seed=True).article.text.split("\n")
+    assert lines == [SENTENCE, "桥长 1200米", "造价总计 9亿", *[SENTENCE] * 3]

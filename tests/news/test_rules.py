@@ -58,13 +58,14 @@ def test_the_manuals_examples_are_valid():
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace("  ", "\t").replace(": ", ":\t").encode(),
+        CLEAN.replace("  title", "\ttitle").encode(),
         CLEAN.replace("  ", "\u3000").encode(),
         CLEAN.replace("start", "START").replace("title", "Title").replace("15m", "15M").encode(),
         CLEAN.replace("Asia/Shanghai", "asia/shanghai").replace("delay: 2", "delay: 2s").encode(),
         CLEAN.replace("[", "").replace("]", "").encode(),
         f"# My site\n\n---\n{CLEAN}\n\n".encode(),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_as_people_save_it_gives_the_same_rules(tmp_path, saved):
     (tmp_path / "site.yaml").write_bytes(saved)

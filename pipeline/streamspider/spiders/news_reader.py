@@ -123,6 +123,8 @@ class PageReader:
             return Expect.ARTICLE
         if entry.chain and self.links.role(entry.chain[0]) is Role.ARTICLE:
             return Expect.UNKNOWN  # moved, or withdrawn in favour of a list
+        if entry.seed and entry.chain and self.links.role(entry.chain[0]) is Role.LIST:
+            return None
         if role in (Role.LIST, Role.UNMATCHED):
             return None
         vouched = entry.seed or "published" in entry.request.context

@@ -14,6 +14,7 @@ MAX_RULES_BYTES = 256 * 1024
 MAX_NESTING = 8
 
 _INDENT = re.compile(r"^[^\S\n]+", re.MULTILINE)
+_SPACES = re.compile(r"^ +(?=[^\s#])", re.MULTILINE)
 _KEY_WITHOUT_SPACE = re.compile(r"^ *[A-Za-z_]+(?:：|:[^\s:/]|:/[^/]| *=)")
 
 
@@ -35,7 +36,9 @@ def compose(text: str, filename: str) -> yaml.Node | None:
     """Every scalar stays text: `no` is not false, and `08:00` is not a number."""
     _check_size(len(text), filename)
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-    text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(4)), text)
+    # A tab is one level, however many spaces the other lines use for that.
+    level = min((len(spaces) for spaces in _SPACES.findall(text)), default=4)
+    text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(min(level, 8))), text)
     text = text.replace("\t", " ").replace("\xa0", " ")
     try:
         _check_shape(text, filename)
@@ -84,6 +87,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     line = mark.line + 1 if mark else 1
     if "escape" in problem or "hexadecimal" in problem:
         advice = "put a pattern in single quotes, where a backslash is itself"
+    elif "`" in problem:
+        return f"line {line}: remove the ``` lines around the rules"
     elif "single document" in context:
         return f"line {line}: a second document starts here; keep one site in each file"
     elif fault := _misspelt_key(text):

@@ -12,10 +12,10 @@ _LIST = re.compile(
     r"|/page/\d|/(?:index|list|node|default)[_-]\d+\.\w+$|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$",
     re.IGNORECASE,
 )
-_SLUG = re.compile(r"(?:[^/?&-]+-){3}[^/?&-]|(?<!\d)\d{5}")
+_SLUG = re.compile(r"-[^/?&-]+-[^/?&-]+-[^/?&-]|(?<!\d)\d{5}")
 _NUMBERED = re.compile(
-    r"\d{4}|/(?=[a-z]*\d)[a-z\d]{10}|/(?:news|articles?|story|stories|posts?|a|p|n)/[^?]*\d"
-    r"|[?&](?:[a-z]*_?id|p)=\d",
+    r"\d{4}|/(?=[a-z]{0,20}\d)[a-z\d]{10}|/(?:news|articles?|story|stories|posts?|a|p|n)/[^?]{0,200}\d"
+    r"|[?&](?:[a-z]{0,20}_?id|p)=\d",
     re.IGNORECASE,
 )
 _PAGE_NUMBER = re.compile(

@@ -179,7 +179,8 @@ def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
         return prose.longest >= _STORY and signs.headline and votes >= 2
     if prose.longest >= _STORY:
         return votes >= 1
-    if prose.headlines > 20 and not (signs.declared or signs.dated):
+    mostly_links = prose.headlines > (20 if prose.longest >= 2 * _BRIEF else 7)
+    if mostly_links and not (signs.declared or signs.dated):
         return False  # a list under a few lines of introduction
     return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 3) and prose.longest > 0
 
@@ -198,9 +199,6 @@ def _canonical(metadata: Metadata, url: str) -> str | None:
     if canonical is None or canonical == url:
         return canonical
     # Broken templates name the home page or the section, which would merge all their articles.
-    parent = (url.startswith(canonical) and canonical.endswith("/")) or url.startswith(
-        canonical + "?"
-    )
-    if looks_like_list(canonical) or (parent and not looks_like_article(canonical)):
-        return None
-    return canonical
+    above = url.startswith((canonical.removesuffix("/") + "/", canonical + "?"))
+    section = not looks_like_article(canonical) and (above or looks_like_article(url))
+    return None if section or looks_like_list(canonical) else canonical

@@ -38,6 +38,8 @@ def _by_trafilatura(document: Document) -> Element | None:
     from trafilatura import bare_extraction
     from trafilatura.htmlprocessing import convert_to_html
 
+    # It would drop these itself, at many times the cost.
+    document.remove("meta, nav, footer, aside, select, iframe, button, source")
     found: Any = bare_extraction(document.html, options=_options())
     if found is None:
         return None
@@ -52,7 +54,7 @@ def _restore_pictures(document: Document, story: Element) -> None:
     kept = {_opening(paragraph): paragraph for paragraph in story.select("p")}
     kept.pop("", None)
     waiting: list[Element] | None = None
-    for element in document.select("p, img:not(a img, aside img, noscript img)"):
+    for element in document.select("p, img:not(a img, noscript img)"):
         if element.tag == "img":
             if waiting is not None:
                 waiting.append(element)

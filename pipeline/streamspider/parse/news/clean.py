@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from turbohtml import Element, PlainText, escape
+from turbohtml import Element, escape
 from turbohtml.clean import OnDisallowed, Policy, Sanitizer
+
+from streamspider.parse.news.prose import PLAIN, flatten_tables
 
 _BLOCKS = "div, section, article, main, header, footer, aside, center, address, details, summary"
 _SANITIZER = Sanitizer(
@@ -30,7 +32,6 @@ NOT_CONTENT = (
     "script, style, noscript, template, iframe, object, embed, svg, canvas, video, audio, button, "
     "select, textarea, input, ins.adsbygoogle, .ad, .ads, .advert, .advertisement"
 )
-_PLAIN = PlainText(layout="strict", bullet="", table_cell_separator=" ")
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 
 
@@ -58,7 +59,8 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         holder.append(part.extract())
         safe = _SANITIZER.sanitize_node(holder)
         safe.remove("img:not([src]), :is(p, div, a, b, i, em, strong, li):empty")
-        texts.append(safe.to_text(_PLAIN))
         markup.append(safe.inner_html)
+        flatten_tables(safe)
+        texts.append(safe.to_text(PLAIN))
     lines = (line.strip() for line in _INVISIBLE.sub("", "\n".join(texts)).split("\n"))
     return Body("\n".join(filter(None, lines)), "".join(markup))

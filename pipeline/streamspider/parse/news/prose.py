@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from dataclasses import dataclass
 
-from turbohtml import Node, PlainText
+from turbohtml import Node, PlainText, Text
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _LINE = re.compile(r"\S[^\n]*")
 SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
-_PLAIN = PlainText(layout="strict", bullet="")
+PLAIN = PlainText(layout="strict", bullet="")
 _SHORTEST_PARAGRAPH = 60
 _SHORTEST_HEADLINE = 15
 
@@ -55,8 +56,20 @@ class Prose:
         return len(self.runs) >= 3 and self.longest < 2.5 * self.runs[2]
 
 
+def flatten_tables(root: Node) -> None:
+    """A table's text is a padded grid, without its links and paragraphs."""
+    for element in root.select("table, thead, tbody, tfoot, tr"):
+        element.tag = "div"
+    for cell in root.select("td, th"):
+        cell.tag = "span"
+        cell.append(Text(" "))
+
+
 def measure_prose(root: Node) -> Prose:
-    text, spans = root.to_annotated_text({"a": ["link"]}, _PLAIN)
+    if root.select_one("table"):
+        root = copy.deepcopy(root)
+        flatten_tables(root)
+    text, spans = root.to_annotated_text({"a": ["link"]}, PLAIN)
     linked = bytearray(len(text))
     for start, end, _ in spans:
         linked[start:end] = b"\1" * (end - start)

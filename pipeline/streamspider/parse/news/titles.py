@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from turbohtml import Document, Element, Text
@@ -16,6 +16,7 @@ _SEPARATOR = re.compile(
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HEADINGS = ("h1", "h2, h3, [class*=tit i], [id*=tit i], [class*=headline i]", "td, div, p, b")
 _LONGEST_TITLE = 400
+_TEXT_BUDGET = 5_000_000
 
 
 def find_title(
@@ -33,8 +34,7 @@ def find_title(
     headline = None
     for query in _HEADINGS:
         repeats: dict[int, list[Element]] = {}
-        for element in document.select(query)[:600]:
-            text = _text_of(element)
+        for element, text in _short_elements(document, query):
             letters = _letters(text)
             if not letters or text == site:
                 continue
@@ -54,6 +54,14 @@ def find_title(
     title = title or (_main_part(titles[0], site) if titles else "")
     ending = _SEPARATOR.split(window_title)[-1]
     return title, headline, ending if _letters(ending) not in _letters(title) else ""
+
+
+def _short_elements(document: Document, query: str) -> Iterator[tuple[Element, str]]:
+    budget = _TEXT_BUDGET  # nested wrappers each hold the whole page's text
+    for element in document.select(query)[:600]:
+        if len(element) <= 12 and budget > 0:
+            budget -= len(element.text)
+            yield element, _text_of(element)
 
 
 def _lone_heading(document: Document, titles: Sequence[str], site: str) -> Element | None:
@@ -87,8 +95,6 @@ def _distance_to_story(heading: Element) -> int:
 
 
 def _text_of(element: Element) -> str:
-    if len(element) > 12:
-        return ""
     text = element.text.strip()
     if len(text) > _LONGEST_TITLE:
         return ""
