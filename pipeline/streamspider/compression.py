@@ -56,7 +56,7 @@ def _decode(raw: bytes, name: str, limit: int, truncate: bool) -> bytes:
     except EOFError:
         if not truncate:
             raise PageError(f"the {name} body is cut short") from None
-    except (ValueError, isal_zlib.error):
+    except (ValueError, isal_zlib.error):  # type: ignore[misc]
         raise PageError(f"the body is not valid {name}") from None
     return b"".join(pieces)
 

@@ -13,7 +13,7 @@ import pycurl
 from streamspider.fetch import blame
 from streamspider.fetch.guard import is_private_address, refusal
 from streamspider.fetch.incoming import HEADERS_TOO_LARGE, Download, failure
-from streamspider.fetch.outgoing import check_call, own_headers
+from streamspider.fetch.outgoing import check_call, own_headers, request_target
 from streamspider.model import Call, Failure, Fault, Reply
 
 # libcurl's codes that pycurl has no name for.
@@ -45,7 +45,7 @@ class Transfer:
         self._sent = False
         self._plain_get = True
         self._headers: dict[str, str] | None = None
-        self._proxy = ""
+        self._proxy = self._target = ""
 
         handle = self.handle = pycurl.Curl()
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
@@ -72,6 +72,12 @@ class Transfer:
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
         handle = self.handle
         handle.setopt(pycurl.URL, call.url)
+        # libcurl puts escapes in upper case, which breaks signed URLs. A relay needs its own form.
+        relayed = call.proxy.startswith("http") and call.url.startswith("http:")
+        target = request_target(call.url) if "%" in call.url and not relayed else ""
+        if target != self._target:
+            handle.setopt(pycurl.REQUEST_TARGET, target or None)
+            self._target = target
         plain_get = call.method == "GET" and not call.body
         if not (plain_get and self._plain_get):
             self._set_method(call.method.upper(), call.body)

@@ -66,7 +66,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     elif event == "http.client.send" and (exchange := current_exchange.get()):
         connection = arguments[0]  # perhaps from a pool, opened for another call
         carrier = getattr(connection.sock, "socket", connection.sock)  # urllib3 may wrap it
-        exchange.admit(carrier, carrier.getpeername())
+        exchange.admit(carrier, socket.socket.getpeername(carrier))  # PySocks names the target
         if connection.response_class is http.client.HTTPResponse:
             connection.response_class = _FinalResponse
 

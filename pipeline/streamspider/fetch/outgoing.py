@@ -27,6 +27,11 @@ def check_call(call: Call) -> None:
         raise ValueError(f"{call.method[:40]!r} is not a method to fetch with")
 
 
+def request_target(url: str) -> str:
+    """The path and query, byte for byte."""
+    return "/" + re.sub(r"^https?://[^/?#]*/?|#.*", "", url)
+
+
 def default_headers(user_agent: str) -> dict[str, bytes]:
     return {
         "User-Agent": user_agent.encode(),

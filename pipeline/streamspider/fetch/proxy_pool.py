@@ -57,7 +57,9 @@ class ProxyPool:
         random.shuffle(self._proxies)  # or all workers would turn in step
         self._rotation: deque[_Proxy] = deque()
         self._probes = Errands(partial(probe, ca_file=ca_file), Probe("no thread to check it"))
-        self._lookups = Errands(check_target, (Fault.OURS, "the worker cannot start a thread"))
+        self._lookups: Errands[str, tuple[Fault, str] | None] = Errands(
+            check_target, (Fault.OURS, "the worker cannot start a thread")
+        )
         self._public_until: dict[str, float] = {}
         self._refused_at: dict[tuple[_Proxy, str], float] = {}
         self._resolving: set[_Job] = set()

@@ -11,14 +11,13 @@ from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
-from requests.cookies import get_cookie_header
 from requests.utils import select_proxy
 
 from streamspider.fetch.blame import spare_connections
 from streamspider.fetch.exchange import Exchange, current_exchange
 from streamspider.fetch.guard import check_target
 from streamspider.fetch.incoming import Download, failure
-from streamspider.fetch.outgoing import check_call, default_headers, own_headers
+from streamspider.fetch.outgoing import check_call, default_headers, own_headers, request_target
 from streamspider.fetch.requests_faults import explain
 from streamspider.model import Call, Failure, Reply
 from streamspider.settings import WorkerOptions
@@ -147,8 +146,8 @@ def _addresses(proxy: str) -> set[tuple[Any, ...]]:
 
 def _with_session_cookies(session: requests.Session, url: str, header: str) -> str:
     """requests leaves its own cookies out when a Cookie header is given."""
-    own = get_cookie_header(session.cookies, requests.Request("GET", url).prepare())
-    pairs = own.split("; ") if own else []
+    own = requests.Request("GET", url, cookies=session.cookies).prepare().headers.get("Cookie")
+    pairs = str(own).split("; ") if own else []
     names = {pair.partition("=")[0] for pair in pairs}
     return "; ".join(pairs + [p for p in header.split("; ") if p.partition("=")[0] not in names])
 
@@ -184,8 +183,8 @@ def _verbatim(connection_class: Any) -> Any:
 
     def request(self: Any, method: str, url: str, *arguments: Any, **options: Any) -> None:
         if exchange := current_exchange.get():
-            given = re.sub(r"^https?://[^/?#]*/?|#.*", "", exchange.call.url)
-            url = ("" if url.startswith("/") else "/".join(url.split("/")[:3])) + "/" + given
+            origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])  # for a proxy
+            url = origin + request_target(exchange.call.url)
         connection_class.request(self, method, url, *arguments, **options)
 
     return type(connection_class.__name__, (connection_class,), {"request": request})
