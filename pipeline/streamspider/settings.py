@@ -114,6 +114,7 @@ class TaskOptions(Options):
     webhook: str = setting("", _webhook, "URL", "POST the task's events here")
     site: str = setting("", text, "", "the site whose rules apply", flag=None)
     archive: bool = setting(False, switch, "", "ignore the site's maximum age", flag=None)
+    retry_of: tuple[str, ...] = setting((), text, "", "the tasks that it retries", flag=None)
     private_hosts: tuple[str, ...] = setting((), text, "", "exempt from the guard", flag=None)
 
     @cached_property
@@ -174,3 +175,14 @@ class JobConfig:
     # File name to source text of the user's spiders and actions: code travels with the job.
     sources: dict[str, str] = field(default_factory=dict, repr=False)
     only_task: str = ""  # a one-shot job serves this task alone
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebOptions(Options):
+    """Where the dashboard listens."""
+
+    from_environment: ClassVar[bool] = True
+
+    host: str = setting("127.0.0.1", text, "ADDRESS", "any but loopback needs --token")
+    port: int = setting(8700, number(0, 65535, whole=True), "N", "0 picks a free port")
+    token: str = setting("", text, "TEXT", "what users of the dashboard and its API must show")

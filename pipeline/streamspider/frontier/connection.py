@@ -1,0 +1,147 @@
+"""The connection to Redis: checks on connecting, Lua scripts, and errors that users can read."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from hashlib import sha1
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import orjson
+import redis
+
+from streamspider.errors import InputError, RedisFullError, RedisUnavailableError
+
+# Layout 1; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
+FORMAT = "layout=1 hash=blake2b-64 normaliser=1"
+_LUA = Path(__file__).parent / "lua"
+_INCLUDE = re.compile(r"^--@include (\w+)\n", re.MULTILINE)
+_PASSING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "LOADING", "READONLY")
+_TIMEOUT_S = 5
+
+
+@cache
+def _script(name: str) -> tuple[str, str]:
+    """A script's text, with each include pasted in once, and its digest."""
+    included: set[str] = set()
+
+    def paste(match: re.Match[str]) -> str:
+        if match[1] in included:
+            return ""
+        included.add(match[1])
+        return _INCLUDE.sub(paste, (_LUA / "includes" / f"{match[1]}.lua").read_text())
+
+    text = _INCLUDE.sub(paste, (_LUA / f"{name}.lua").read_text())
+    return text, sha1(text.encode()).hexdigest()
+
+
+def _unsuitable(info: dict[str, str]) -> str:
+    if int(info["redis_version"].split(".")[0]) < 7:
+        return f"is version {info['redis_version']}: use Redis 7.0 or later, or Valkey"
+    if info.get("cluster_enabled") == "1":
+        return "is a Redis Cluster, which is not supported: use a single primary"
+    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        return f"may drop queues under maxmemory-policy {policy}: set it to noeviction"
+    return ""
+
+
+class Connection:
+    """Thread-safe. Nothing is retried here: each caller knows whether a repeat is harmless."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            self._client: Any = redis.Redis.from_url(
+                url,
+                socket_timeout=_TIMEOUT_S,
+                socket_connect_timeout=_TIMEOUT_S,
+                redis_connect_func=self._on_connect,
+            )
+            parts = urlsplit(url)
+        except (ValueError, TypeError):
+            raise InputError("--redis: write it as redis://HOST:PORT/DB or unix://PATH") from None
+        self.address = parts.path if parts.scheme == "unix" else parts.netloc.rpartition("@")[2]
+        # Grows with each new connection: what was cached from Redis may be out of date.
+        self.epoch = 0
+
+    def _on_connect(self, connection: Any) -> None:
+        connection.on_connect()
+        connection.send_command("INFO")
+        lines = connection.read_response().decode(errors="replace").splitlines()
+        info = dict(line.split(":", 1) for line in lines if ":" in line)
+        problem = _unsuitable(info)
+        if not problem:
+            argument = orjson.dumps({"format": FORMAT, "run_id": info.get("run_id", "")})
+            connection.send_command("EVAL", _script("connected")[0], 0, argument)
+            if (found := connection.read_response().decode()) != FORMAT:
+                problem = f"holds a crawl in another format ({found}): upgrade streamspider"
+        if problem:
+            connection.disconnect()
+            raise RedisUnavailableError(f"Redis at {self.address} {problem}")
+        self.epoch += 1
+
+    @contextmanager
+    def commands(self) -> Iterator[Any]:
+        """The redis-py client, with its outages turned into our errors."""
+        try:
+            yield self._client
+        except redis.AuthenticationError:
+            message = f"Redis at {self.address} refused the password: check --redis"
+            raise RedisUnavailableError(message) from None
+        except (redis.ConnectionError, redis.TimeoutError, redis.InvalidResponse) as error:
+            reason = str(error).rstrip(".").rpartition(". ")[2]
+            message = f"Redis at {self.address} does not answer ({reason}): is it running?"
+            raise RedisUnavailableError(message) from None
+        except redis.ResponseError as error:
+            if isinstance(error, redis.OutOfMemoryError) or "OOM " in str(error):
+                message = f"Redis at {self.address} is full: raise its maxmemory or --redis-budget"
+                raise RedisFullError(message) from None
+            refused = (redis.ReadOnlyError, redis.exceptions.NoPermissionError)
+            if isinstance(error, refused) or str(error).startswith((*_PASSING, "DB index")):
+                raise RedisUnavailableError(f"Redis at {self.address} refuses: {error}") from None
+            raise
+
+    def run(self, script: str, more: Sequence[bytes] = (), /, **arguments: Any) -> Any:
+        """Runs `lua/<script>.lua`. Arguments that are None are left out."""
+        text, digest = _script(script)
+        given = orjson.dumps({key: value for key, value in arguments.items() if value is not None})
+        with self.commands() as client:
+            try:
+                return client.execute_command("EVALSHA", digest, 0, given, *more)
+            except redis.exceptions.NoScriptError:
+                return client.execute_command("EVAL", text, 0, given, *more)
+
+    def info(self, section: str) -> dict[str, Any]:
+        with self.commands() as client:
+            return dict(client.info(section))
+
+    def now(self) -> float:
+        """Seconds on Redis's clock, which all machines share."""
+        with self.commands() as client:
+            seconds, microseconds = client.time()
+        return float(seconds + microseconds / 1e6)
+
+    def wait_until_saved(self) -> None:
+        """Returns once all earlier writes are on Redis's disk, if it keeps an append-only file."""
+        if not self.info("persistence")["aof_enabled"]:
+            return
+        with self.commands() as client:
+            # WAITAOF waits for the writes of its own connection, so make one.
+            both = client.pipeline(transaction=False)
+            both.eval(_script("mark")[0], 0, b'{"touch": true}')
+            both.execute_command("WAITAOF", 1, 0, 3000)
+            if isinstance(both.execute(raise_on_error=False)[1], redis.ResponseError):
+                time.sleep(2)  # before Redis 7.2: the longest that `everysec` puts off a write
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def text_hash(reply: dict[bytes, bytes]) -> dict[str, str]:
+    return {
+        key.decode(errors="replace"): one.decode(errors="replace") for key, one in reply.items()
+    }

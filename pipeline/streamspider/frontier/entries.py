@@ -1,0 +1,73 @@
+"""How requests are written in Redis lists, and the keys that tell them apart.
+
+An entry is `@1 <depth> <crashes> <kills> <url>`, then a space and a JSON object if it has more.
+"""
+
+from __future__ import annotations
+
+import json
+from base64 import b64decode, b64encode
+from hashlib import blake2b
+from typing import Any
+
+from streamspider.model import Entry, Request
+
+_PREFIX = "@1"
+_REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
+_ENTRY_FIELDS = ("attempts", "seed", "chain", "robots_for")
+
+
+def _digest(data: bytes) -> int:
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), "big", signed=True)
+
+
+def link_key(url: str) -> int:
+    """The key of a plain GET for the first stage."""
+    return _digest(url.encode())
+
+
+def request_key(request: Request) -> int:
+    if request.method == "GET" and not (request.body or request.stage or request.key):
+        return link_key(request.url)
+    head = json.dumps([request.method, request.url, request.stage, request.key])
+    return _digest(head.encode() + request.body)
+
+
+def link_entry(url: str, depth: int) -> str:
+    return f"{_PREFIX} {depth} 0 0 {url}"
+
+
+def encode(entry: Entry) -> str:
+    request = entry.request
+    more = {name: value for name in _REQUEST_FIELDS if (value := getattr(request, name))}
+    more |= {name: value for name in _ENTRY_FIELDS if (value := getattr(entry, name))}
+    if request.method != "GET":
+        more["method"] = request.method
+    if request.body:
+        more["body"] = b64encode(request.body).decode()
+    text = f"{_PREFIX} {entry.depth} {entry.crashes} {entry.kills} {request.url}"
+    if not more:
+        return text
+    return f"{text} {json.dumps(more, separators=(',', ':'), default=dict)}"
+
+
+def is_entry(text: bytes) -> bool:
+    return text.startswith(b"@1 ")
+
+
+def decode(text: bytes, high: bool) -> Entry:
+    """Raises ValueError for anything that `encode` did not write."""
+    _, depth, crashes, kills, url, *rest = text.decode().split(" ", 5)
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("no http(s) address")
+    history: dict[str, Any] = {"crashes": int(crashes), "kills": int(kills)}
+    if not rest:
+        return Entry(Request(url, high=high), int(depth), **history)
+    try:
+        more = json.loads(rest[0])
+        history |= {name: more.pop(name) for name in _ENTRY_FIELDS if name in more}
+        history["chain"] = tuple(history.get("chain", ()))
+        more["body"] = b64decode(more.get("body", ""))
+        return Entry(Request(url, high=high, **more), int(depth), **history)
+    except (TypeError, AttributeError) as error:
+        raise ValueError(str(error)) from None

@@ -1,0 +1,24 @@
+#!lua flags=allow-oom,no-cluster
+-- A live worker renews its leases, and says what it waits for, if anything.
+-- With `keep`, its other leases up to call `call` go back: it never saw them, because a reply
+-- was lost, or it has acknowledged them in a second that Redis lost.
+-- In: {worker, lifetime, keep?: {token: true}, call?, waiting?, stopped?}
+--@include release
+--@include lifecycle
+if not call('ZSCORE', 'spider:workers', args.worker) then return end
+call('ZADD', 'spider:workers', now, args.worker)
+for _, token in ipairs(call('SMEMBERS', 'spider:held:' .. args.worker)) do
+  if args.keep and not args.keep[token] and tonumber(token:match('/(%d+)/')) <= args.call then
+    revoke(token)
+  else
+    call('ZADD', 'spider:leases', 'XX', now + args.lifetime, token)
+  end
+end
+if args.keep then
+  local key = 'spider:worker:' .. args.worker
+  call('HDEL', key, 'waiting', 'stopped')
+  if args.waiting ~= '' then call('HSET', key, 'waiting', args.waiting) end
+  if args.stopped then call('HSET', key, 'stopped', 1) end
+end
+save_tasks()
+for id in pairs(tasks) do settle_task(id) end

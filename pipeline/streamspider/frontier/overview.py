@@ -1,0 +1,164 @@
+"""What the frontier looks like now, for people: workers, domains, and why each one waits."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Any, Literal
+
+from streamspider.frontier.connection import Connection, text_hash
+from streamspider.frontier.leases import SILENCE_S
+from streamspider.frontier.tasks import moment
+
+DomainState = Literal[
+    "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
+]
+
+
+@dataclass(frozen=True)
+class WorkerStatus:
+    id: str
+    job: str
+    since: datetime | None
+    leases: int
+    waiting: str | None  # for the store, or for room in Redis
+
+
+@dataclass(frozen=True)
+class DomainStatus:
+    name: str
+    high: int
+    low: int
+    delay: float
+    state: DomainState
+    reason: str
+
+
+@dataclass(frozen=True)
+class Rejected:
+    at: datetime | None
+    source: str
+    reason: str
+    content: str
+
+
+def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[DomainState, str]:
+    state = row["state"]
+    crawl_delay, backoff = int(state.get("crawl_delay", 0)), int(state.get("backoff", 0))
+    due = max(float(row["due"] or 0), int(state.get("hold", 0)))
+    coming = f"next request in {max(due - now, 0) / 1000:.1f} s"
+    if not row["running"] and row.get("paused"):
+        return "paused", "its task is paused"
+    if state.get("reason") and int(state["trouble"]) > now:
+        return "blocked" if state["blocked"] == "1" else "unreachable", state["reason"]
+    if not row["running"] and not row["high"] + row["low"]:
+        return "idle", "nothing is queued"
+    if not has_workers:
+        return "waiting", "no worker is running"
+    if any(field.startswith("busy:") for field in state):
+        return "fetching", "a request is open"
+    if int(state.get("hold", 0)) > now or backoff > max(crawl_delay, row["delay"]):
+        return "backing off", f"the site asked us to slow down; {coming}"
+    if due <= now:
+        return "ready", "due, and waiting for a free worker"
+    if crawl_delay > row["delay"]:
+        return "waiting", f"its robots.txt asks for Crawl-delay {crawl_delay / 1000:g}; {coming}"
+    return "waiting", f"its delay is {row['delay'] / 1000:g} s; {coming}"
+
+
+class Overview:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def workers(self) -> list[WorkerStatus]:
+        heard_since = (self.connection.now() - SILENCE_S) * 1000
+        with self.connection.commands() as redis:
+            ids = sorted(redis.zrangebyscore("spider:workers", heard_since, "+inf"))
+            reads = redis.pipeline(transaction=False)
+            for worker in ids:
+                reads.hgetall(b"spider:worker:" + worker).scard(b"spider:held:" + worker)
+            replies = reads.execute()
+        return [
+            WorkerStatus(
+                worker.decode(),
+                one.get("job", ""),
+                moment(one.get("since")),
+                held,
+                one.get("waiting"),
+            )
+            for worker, one, held in zip(
+                ids, map(text_hash, replies[::2]), replies[1::2], strict=True
+            )
+        ]
+
+    def totals(self) -> dict[str, int]:
+        """Counts of all tasks ever, and the sizes of what waits."""
+        with self.connection.commands() as redis:
+            reads = redis.pipeline(transaction=False)
+            reads.hmget("spider:totals", "fetched", "failed", "items")
+            reads.zcard("spider:due").zcard("spider:leases").xlen("spider:rejected")
+            reads.llen("spider:seeds").scard("spider:domains").llen("spider:inbox")
+            counts, *sizes = reads.execute(raise_on_error=False)
+        names = "fetched failed items domains leases rejected new_seeds new_domains inbox"
+        numbers = [0 if isinstance(one, Exception) else int(one or 0) for one in counts + sizes]
+        return dict(zip(names.split(), numbers, strict=True))
+
+    def full_message(self) -> str | None:
+        with self.connection.commands() as redis:
+            message = redis.hget("spider:state", "full")
+        return message.decode() if message else None
+
+    def rejected(self, most: int) -> list[Rejected]:
+        with self.connection.commands() as redis:
+            found = redis.xrevrange("spider:rejected", count=most)
+        return [
+            Rejected(
+                moment(entry_id.split(b"-")[0]), one["source"], one["reason"], one["content"][:300]
+            )
+            for entry_id, one in ((entry_id, text_hash(fields)) for entry_id, fields in found)
+        ]
+
+    def domain_names(self, paused: Sequence[str], most: int, offset: int = 0) -> list[str]:
+        """Domains in trouble first, then those being fetched, those due next, and paused ones."""
+        names: dict[str, None] = {}
+        for name in self._candidates(paused, offset + most):
+            if name:
+                names[name.decode(errors="replace").partition(" ")[0]] = None
+            if len(names) >= offset + most:
+                break
+        return list(names)[offset:]
+
+    def _candidates(self, paused: Sequence[str], most: int) -> Iterator[bytes | None]:
+        now = self.connection.now() * 1000
+        with self.connection.commands() as redis:
+            yield from redis.zrevrangebyscore("spider:troubled", "+inf", now, start=0, num=most)
+            reads = redis.pipeline(transaction=False)
+            for token in redis.zrange("spider:leases", 0, most - 1):
+                reads.hget(b"spider:lease:" + token, "domain")
+            yield from reads.execute()
+            yield from redis.zrange("spider:due", 0, most - 1)
+            for task in paused:
+                for name, _ in islice(redis.hscan_iter(f"spider:task-domains:{task}"), most):
+                    yield name
+
+    def domains(self, names: Sequence[str], paused: Sequence[str]) -> list[DomainStatus]:
+        has_workers = bool(self.workers())
+        found = []
+        step = max(2000 // (len(paused) + 10), 1)
+        for start in range(0, len(names), step):
+            now, rows = self.connection.run(
+                "read_domains", domains=names[start : start + step], paused=paused
+            )
+            for row in (json.loads(text.decode(errors="replace")) for text in rows):
+                imposed = (int(row["state"].get(name, 0)) for name in ("crawl_delay", "backoff"))
+                delay = max(row["delay"], *imposed) / 1000
+                why = _explain(row, now, has_workers)
+                found.append(DomainStatus(row["name"], row["high"], row["low"], delay, *why))
+        return found
+
+    def forget_old_trouble(self) -> None:
+        with self.connection.commands() as redis:
+            redis.zremrangebyscore("spider:troubled", 0, self.connection.now() * 1000)
