@@ -1,0 +1,42 @@
+"""The source: one batch of leases a tick."""
+
+from __future__ import annotations
+
+import secrets
+import socket
+import time
+
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.leases import Leases
+from streamspider.frontier.messages import Batch
+from streamspider.settings import JobConfig
+from streamspider.worker.outage import Outage
+
+_RECLAIM_EVERY_S = 1.0
+
+
+class Leaser:
+    def __init__(self, config: JobConfig) -> None:
+        self._config = config
+        self._leases = Leases(Connection(config.redis_url))
+        self._outage = Outage()
+        # New at each start, so that a restarted worker never passes for its predecessor.
+        self._worker = f"{socket.gethostname().partition('.')[0][:20]}-{secrets.token_hex(5)}"
+        self._call = 0
+        self._reclaim_at = 0.0
+
+    def tick(self) -> Batch:
+        self._call += 1
+        batch, config = Batch(self._worker, self._call), self._config
+        if self._outage.may_try:
+            with self._outage:
+                room = config.worker.concurrency
+                batch = self._leases.lease(
+                    self._worker, config.id, self._call, room, config.only_task
+                )
+                if batch.asked >= self._reclaim_at and not self._leases.reclaim():
+                    self._reclaim_at = time.monotonic() + _RECLAIM_EVERY_S
+        return batch
+
+    def close(self) -> None:
+        self._leases.connection.close()

@@ -1,0 +1,168 @@
+"""Which of a page's links are queued, and on which list."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from streamspider.frontier import entries
+from streamspider.frontier.leases import Leases
+from streamspider.frontier.messages import Lease, Parcel, Priority
+from streamspider.model import Request
+from streamspider.parse.domains import shared_suffix, top_domain
+from streamspider.parse.traps import trap_reason
+from streamspider.parse.urls import host_of, origin_of
+from streamspider.worker import admission, scope
+from streamspider.worker.context import TaskContext
+from streamspider.worker.report import Found, Hop
+
+_REMEMBERED = 200_000
+
+
+@dataclass
+class _Memory:
+    """Spares Redis the links that most pages repeat. It holds only what Redis has confirmed."""
+
+    versions: tuple[int, int]
+    handled: set[str] = field(default_factory=set)  # queued, seen, or refused for good
+    marks: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Fresh:
+    """The part of a slice that this worker has not handled before."""
+
+    found: Found
+    urls: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.urls) + len(self.found.requests)
+
+
+class Router:
+    def __init__(self, leases: Leases) -> None:
+        self._leases = leases
+        self._memories: dict[str, _Memory] = {}
+        self._size = 0
+        self._epoch = 0
+
+    def fresh(self, found: Found) -> Fresh:
+        handled = self._memory(found.lease).handled
+        return Fresh(found, [url for url in found.urls if url not in handled])
+
+    def send(self, slices: Sequence[Fresh]) -> int:
+        """Queues the links that pass, and returns how many were new."""
+        parcels: dict[tuple[str, str, Priority, str], Parcel] = {}
+        self._learn_scope(
+            (one.found.lease, one.found.task, [*one.urls, *(r.url for r in one.found.requests)])
+            for one in slices
+        )
+        packed: set[tuple[str, str]] = set()
+        for one in slices:
+            token = one.found.lease.token
+            urls = [url for url in one.urls if (token, url) not in packed]
+            packed.update((token, url) for url in urls)
+            self._pack(one.found, urls, parcels)
+        results = self._leases.add_links(list(parcels.values())) if parcels else []
+        stale = {name[0] for name, result in zip(parcels, results, strict=True) if result < 0}
+        for one in slices:
+            if one.found.lease.token not in stale:
+                self._memory(one.found.lease).handled.update(one.urls)
+                self._size += len(one.urls)
+        return sum(result for result in results if result > 0)
+
+    def follow(self, hops: Sequence[Hop]) -> None:
+        self._learn_scope((hop.lease, hop.task, [hop.url]) for hop in hops)
+        for hop in hops:
+            if self._allows(hop.lease, hop.task, hop.url):
+                hop.settled["pushes"] = [hop.push]
+
+    def tidy(self) -> None:
+        """Forgets all when too much is remembered, or when Redis may have lost some of it."""
+        epoch = self._leases.connection.epoch
+        if self._size > _REMEMBERED or epoch != self._epoch:
+            self._memories, self._size, self._epoch = {}, 0, epoch
+
+    def _memory(self, lease: Lease) -> _Memory:
+        memory, versions = self._memories.get(lease.task), (lease.version, lease.scope_version)
+        if memory is None or memory.versions < versions:
+            memory = self._memories[lease.task] = _Memory(versions)
+            self._size += 10
+        return memory
+
+    def _learn_scope(self, groups: Iterable[tuple[Lease, TaskContext, Sequence[str]]]) -> None:
+        unknown: dict[str, tuple[_Memory, set[str]]] = {}
+        for lease, task, urls in list(groups):
+            if task.options.scope == "any":
+                continue
+            memory = self._memory(lease)
+            wanted = unknown.setdefault(task.id, (memory, set()))[1]
+            if memory is not unknown[task.id][0]:
+                unknown[task.id] = memory, wanted
+            for url in urls:
+                wanted.update(scope.marks_of(url, task.options.scope))
+        for task_id, (memory, wanted) in unknown.items():
+            if marks := [mark for mark in wanted if mark not in memory.marks]:
+                present = self._leases.in_scope(task_id, marks)
+                memory.marks.update((mark, mark in present) for mark in marks)
+                self._size += len(marks)
+
+    def _allows(self, lease: Lease, task: TaskContext, url: str) -> bool:
+        if task.options.scope != "any":
+            marks = self._memory(lease).marks
+            if not any(map(marks.get, scope.marks_of(url, task.options.scope))):
+                return False
+        return task.passes_filters(url)
+
+    def _pack(
+        self,
+        found: Found,
+        urls: Sequence[str],
+        parcels: dict[tuple[str, str, Priority, str], Parcel],
+    ) -> None:
+        lease, task, parent = found.lease, found.task, found.parent
+        own_origin = origin_of(parent.request.url) + "/"
+
+        def worth_a_place(url: str) -> bool:
+            barred = found.robots and url.startswith(own_origin) and not found.robots.allows(url)
+            return not barred and not trap_reason(url)
+
+        def add(url: str, high: bool, stage: str, key: int, entry: str) -> None:
+            host = host_of(url)
+            priority: Priority = "higher" if high else "lower"
+            name = lease.token, top_domain(host), priority, stage
+            parcel = parcels.get(name)
+            if parcel is None:
+                parcel = parcels[name] = {
+                    "token": lease.token,
+                    "task": task.id,
+                    "domain": name[1],
+                    "pool": shared_suffix(host),
+                    "priority": priority,
+                    "stage": stage,
+                    "keys": [],
+                    "entries": [],
+                }
+            parcel["keys"].append(str(key))
+            parcel["entries"].append(entry)
+
+        def add_request(request: Request) -> None:
+            entry = admission.child_entry(request, parent, task)
+            request = entry.request
+            key = entries.request_key(request)
+            add(request.url, request.high, task.stage_of(request), key, entries.encode(entry))
+
+        for url in urls:
+            if not self._allows(lease, task, url) or not worth_a_place(url):
+                continue
+            if parent.request.meta:
+                add_request(Request(url, high=found.high))
+            else:
+                entry = entries.link_entry(url, parent.depth + 1)
+                high = found.high or task.is_high(url)
+                add(url, high, task.first_stage, entries.link_key(url), entry)
+        for request in found.requests:
+            # What a user's spider asks for is never dropped unseen as a trap or for robots.txt.
+            chosen = task.handler.separate_seeds
+            if self._allows(lease, task, request.url) and (chosen or worth_a_place(request.url)):
+                add_request(request)

@@ -1,0 +1,49 @@
+"""A task's scope is a set of marks. A URL is in scope if the set has any of the URL's marks."""
+
+from __future__ import annotations
+
+from streamspider.parse.domains import top_domain
+from streamspider.parse.urls import host_of, path_of
+
+
+def seed_marks(url: str, scope: str) -> list[str]:
+    """What a submitted URL adds."""
+    host = host_of(url)
+    if scope == "site":
+        return [_bare(host)]
+    if scope == "domain":
+        return [top_domain(host)]
+    return [_bare(host) + _folder(url)] if scope == "prefix" else []
+
+
+def redirect_marks(url: str, scope: str) -> list[str]:
+    """What the target of a seed's redirect adds: its host alone, without subdomains."""
+    return seed_marks(url, scope) if scope in ("prefix", "any") else ["=" + host_of(url)]
+
+
+def home_mark(domain: str) -> str:
+    """Marks a seed's top domain, the only kind that is sent the task's credentials."""
+    return "@" + domain
+
+
+def marks_of(url: str, scope: str) -> tuple[str, ...]:
+    host = host_of(url)
+    if scope == "prefix":
+        path = path_of(url).partition("?")[0] + "/"
+        return tuple(_bare(host) + path[: at + 1] for at, char in enumerate(path) if char == "/")
+    domain = top_domain(host)
+    if scope == "domain":
+        return "=" + host, domain
+    labels = host.split(".")
+    parents = range(len(labels) - domain.count("."))
+    return "=" + host, *(".".join(labels[start:]) for start in parents)
+
+
+def _bare(host: str) -> str:
+    return host if host == top_domain(host) else host.removeprefix("www.")
+
+
+def _folder(url: str) -> str:
+    """A last segment without a dot, as in `/docs`, counts as a folder."""
+    folder, _, name = path_of(url).partition("?")[0].rpartition("/")
+    return f"{folder}/{name}/" if name and "." not in name else f"{folder}/"

@@ -1,0 +1,36 @@
+import contextlib
+import itertools
+import os
+
+import pytest
+
+from tests.support.crawling import Rig
+from tests.support.webserver import WebServer
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("STREAMSPIDER_")]:
+        if name != "STREAMSPIDER_TEST_ALL":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with Rig(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def new_site():
+    """Each call gives a site on its own loopback address, which is its own top domain."""
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as stack:
+        yield lambda **options: stack.enter_context(
+            WebServer(**{"host": f"127.3.0.{next(numbers)}", **options})
+        )
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()
