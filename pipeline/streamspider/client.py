@@ -1,0 +1,233 @@
+"""Drives a crawl from Python. It starts no JVM: a job runs elsewhere, or later."""
+
+from __future__ import annotations
+
+import argparse
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from streamspider.backend import Backend
+from streamspider.control import sites, status, submission
+from streamspider.control.status import QueueStatus, Status
+from streamspider.control.submission import Submission, checked_name, new_task_id
+from streamspider.errors import InputError, UnknownNameError
+from streamspider.frontier import events
+from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks import Action, Tasks
+from streamspider.model import Event, Page, Seed, TaskState, TaskStatus
+from streamspider.settings import Location, TaskOptions
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from streamspider.store.results import Item, Results
+
+EventHandler = Callable[[Event], object]
+_POLL_S = 0.1
+_REFUSALS = {
+    "started": "has already started",
+    "default": "never ends; pause it instead",
+    "completed": "has completed",
+    "cancelled": "is cancelled",
+}
+
+
+class Client:
+    """Arguments that are left out come from STREAMSPIDER_DATA, _REDIS and _STORE.
+
+    Threads may share a client. Close it, or use it in a `with` block.
+    """
+
+    def __init__(
+        self,
+        *,
+        data: str | PathLike[str] | None = None,
+        redis: str | None = None,
+        store: str | None = None,
+    ) -> None:
+        given = argparse.Namespace(data=data, redis=redis, store=store)
+        self._backend = Backend(Location.from_flags(given))
+
+    @classmethod
+    def _over(cls, backend: Backend) -> Self:
+        client = cls.__new__(cls)
+        client._backend = backend
+        return client
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def submit(
+        self,
+        items: Iterable[str | Seed],
+        *,
+        id: str | None = None,
+        queue: str | None = None,
+        direct: bool = False,
+        every: str | None = None,
+        **options: Any,
+    ) -> str:
+        """Adds a task, and returns its id once Redis has it on disk. A known id changes nothing.
+
+        An item is a URL or a `Seed`. `options` are the task options, as in `max_depth=2`.
+        """
+        seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
+        task_id = new_task_id() if id is None else id
+        return self._submit(
+            Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
+        )
+
+    def retry(self, task: str, *, id: str | None = None) -> str:
+        """Queues a task's failed URLs again, as a new task, and returns its id."""
+        from streamspider.control.retrying import retry_of
+
+        old = self.task(task)
+        options = self._tasks.stored_options(old.id) or self._backend.store.task_options(old.id)
+        items, new = retry_of(self._results, old, TaskOptions(**options or {}))
+        task_id = new_task_id("retry") if id is None else id
+        return self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
+
+    def task(self, id: str) -> TaskStatus:
+        """For a repeating task, its newest round."""
+        found = self._tasks.get(id)
+        if found is None and (repeat := Schedules(self._backend.connection).get(id)):
+            if repeat.round:
+                return self.task(repeat.round)
+            state: TaskState = "paused" if repeat.paused else "queued"
+            return TaskStatus(id, state, repeat.submitted_at, repeat.queue, repeat.spider)
+        found = found or self._backend.store.task(id)
+        if found is None:
+            raise UnknownNameError(f"there is no task {id!r}: see `streamspider status`")
+        return found
+
+    def tasks(self, *, queue: str | None = None, finished: int = 100) -> list[TaskStatus]:
+        """All unfinished tasks and the newest finished ones, in the order of their submission."""
+        if queue is not None:
+            self._tasks.queued(queue)
+        return status.task_history(self._backend, finished, queue)
+
+    def wait(self, id: str, *, timeout: float | None = None) -> TaskStatus:
+        """Returns when the task has ended and its counts are final. Raises TimeoutError."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while (task := self.task(id)).finished_at is None:
+            if deadline is not None and time.monotonic() >= deadline:
+                raise TimeoutError(f"task {id} is still {task.state} after {timeout:g} s")
+            id = task.id  # keep to this round
+            time.sleep(_POLL_S)
+        return task
+
+    def pause(self, id: str) -> None:
+        self._control("pause", id)
+
+    def resume(self, id: str) -> None:
+        self._control("resume", id)
+
+    def cancel(self, id: str) -> None:
+        self._control("cancel", id)
+
+    def move_up(self, id: str, *, top: bool = False) -> None:
+        """Moves a waiting task up one place in its queue, or ahead of all waiting tasks."""
+        self._control("move_up", id, top=top)
+
+    def add_queue(self, name: str) -> None:
+        self._tasks.add_queue(checked_name(name, "queue name"))
+
+    def queue(self, name: str) -> QueueStatus:
+        return status.queue_status(self._backend, name)
+
+    def queues(self) -> list[QueueStatus]:
+        return [self.queue(name) for name in self._tasks.queue_names()]
+
+    def kill_queue(self, name: str) -> list[str]:
+        """Cancels all its tasks, the repeating ones too, and returns their ids."""
+        repeats = [
+            one.id for one in Schedules(self._backend.connection).listing() if one.queue == name
+        ]
+        # From the back, so that none of them starts.
+        ids = [*reversed(self._tasks.queued(name)), *repeats]
+        return [id for id in ids if self._tasks.control("cancel", id) == "done"][::-1]
+
+    def pages(self, task: str | None = None, *, bodies: bool = False) -> Iterator[Page]:
+        """A task's pages, of all its rounds, streamed."""
+        return self._results.pages(task, bodies)
+
+    def items(self, task: str | None = None) -> Iterator[Item]:
+        """What its spider kept, streamed. Each has `fields`, `meta`, `url`, `stage` and `at`."""
+        return self._results.items(task)
+
+    def status(self) -> Status:
+        return status.read_status(self._backend)
+
+    def add_site(self, rules: str) -> str:
+        """Puts a site's rules, given as YAML text, in force, and returns its name."""
+        return sites.add_site(self._backend, rules, "rules")[0]
+
+    def remove_site(self, name: str) -> None:
+        sites.remove_site(self._backend, name)
+
+    def listen(
+        self,
+        group: str,
+        *,
+        on_completed: EventHandler | None = None,
+        on_cancelled: EventHandler | None = None,
+        on_event: EventHandler | None = None,
+        consumer: str = "main",
+        stop: threading.Event | None = None,
+    ) -> None:
+        """Calls the handlers for each event until `stop` is set, and waits out outages.
+
+        Redis remembers where `group` is, so a program that was down misses nothing. An event whose
+        handler raises is offered again later, and does not hold up the others.
+        """
+        from streamspider.control.listening import listen
+
+        def handle(event: Event) -> None:
+            special = {"completed": on_completed, "cancelled": on_cancelled}.get(event.kind)
+            for handler in filter(None, (on_event, special)):
+                handler(event)
+
+        reader = events.EventReader(self._backend.connection, group, consumer)
+        listen(reader, handle, stop or threading.Event())
+
+    def webhook_secret(self) -> str:
+        """The key that signs webhooks, unless the job was given `--webhook-secret`."""
+        return events.webhook_secret(self._backend.connection)
+
+    @property
+    def _tasks(self) -> Tasks:
+        return Tasks(self._backend.connection)
+
+    @property
+    def _results(self) -> Results:
+        from streamspider.store.results import Results
+
+        return Results(self._backend.store)
+
+    def _submit(self, task: Submission) -> str:
+        submission.submit(self._backend.connection, self._backend.store, task)
+        self._backend.connection.wait_until_saved()
+        return task.id
+
+    def _control(self, action: Action, id: str, **arguments: Any) -> None:
+        result = self._tasks.control(action, id, **arguments)
+        if result == "unknown":
+            result = self.task(id).state
+        if result != "done" and (action, result) != ("cancel", "cancelled"):
+            raise InputError(f"task {id} {_REFUSALS[result]}")
+
+
+def _seed(item: object) -> Seed:
+    if isinstance(item, str):
+        return Seed(item)
+    if not isinstance(item, Seed):
+        raise InputError(f"an item is a URL or a Seed, not a {type(item).__name__}")
+    return item

@@ -1,0 +1,112 @@
+"""One picture of a whole crawl: tasks, queues, sites, domains and workers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from streamspider.backend import Backend
+from streamspider.control.sites import SiteStatus, site_statuses
+from streamspider.errors import StoreUnavailableError
+from streamspider.frontier.overview import DomainStatus, Overview, Rejected, WorkerStatus
+from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks import Tasks
+from streamspider.model import DEFAULT_TASK, TaskStatus
+
+
+@dataclass(frozen=True)
+class QueueStatus:
+    name: str
+    tasks: Sequence[TaskStatus]  # in the order in which they run
+    pending: int  # of all its tasks
+
+
+@dataclass(frozen=True)
+class ScheduleStatus:
+    id: str
+    every: str
+    paused: bool
+    next_round_at: datetime | None
+    last_round: str | None
+
+
+@dataclass(frozen=True)
+class Status:
+    tasks: Sequence[TaskStatus]  # the unfinished and the newest finished, oldest first
+    queues: Mapping[str, Sequence[str]]
+    schedules: Sequence[ScheduleStatus]
+    sites: Sequence[SiteStatus]
+    domains: Sequence[DomainStatus]
+    workers: Sequence[WorkerStatus]
+    totals: Mapping[str, int]
+    rejected: Sequence[Rejected]  # the newest
+    warnings: Sequence[str]
+
+
+def queue_status(backend: Backend, name: str) -> QueueStatus:
+    tasks = Tasks(backend.connection)
+    members = tasks.many(tasks.queued(name))
+    return QueueStatus(name, members, sum(task.pending for task in members))
+
+
+def task_history(backend: Backend, finished: int, queue: str | None = None) -> list[TaskStatus]:
+    """All unfinished tasks and the newest finished ones, in the order of their submission."""
+    live = _live_tasks(backend, queue)  # first, so that one finishing meanwhile is not missed
+    found = {task.id: task for task in (*backend.store.tasks(finished, queue=queue), *live)}
+    return sorted(found.values(), key=lambda task: task.submitted_at)
+
+
+def domain_statuses(
+    backend: Backend, most: int, offset: int = 0, name: str = ""
+) -> list[DomainStatus]:
+    overview = Overview(backend.connection)
+    paused = [task.id for task in Tasks(backend.connection).live() if task.state == "paused"]
+    return overview.domains([name] if name else overview.domain_names(paused, most, offset), paused)
+
+
+def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Status:
+    connection, warnings = backend.connection, []
+    overview, queues = Overview(connection), Tasks(connection)
+    try:
+        tasks = task_history(backend, finished)
+    except StoreUnavailableError as error:
+        tasks = _live_tasks(backend)
+        warnings.append(f"finished tasks are not shown: {error}")
+    repeats = Schedules(connection).listing()
+    sites, workers, totals = site_statuses(repeats), overview.workers(), overview.totals()
+    has_work = any(task.state == "running" and task.pending for task in tasks)
+    pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
+    if not workers and (has_work or pushed or repeats):
+        warnings.append(
+            "work is waiting, but no worker is running: start `streamspider run`, "
+            "or repeat the `crawl` command"
+        )
+    warnings += filter(None, [overview.full_message()])
+    warnings += dict.fromkeys(f"workers wait: {one.waiting}" for one in workers if one.waiting)
+    warnings += (f"site {site.name}: {site.warning}" for site in sites if site.warning)
+    return Status(
+        tasks=tasks,
+        queues={name: queues.queued(name) for name in queues.queue_names()},
+        schedules=[
+            ScheduleStatus(one.id, one.every, one.paused, one.next_at, one.round)
+            for one in repeats
+            if not one.site
+        ],
+        sites=sites,
+        domains=domain_statuses(backend, domains),
+        workers=workers,
+        totals=totals,
+        rejected=overview.rejected(5),
+        warnings=warnings,
+    )
+
+
+def _live_tasks(backend: Backend, queue: str | None = None) -> list[TaskStatus]:
+    """The task `default` is left out until something has been pushed to it."""
+    return [
+        task
+        for task in Tasks(backend.connection).live()
+        if queue in (None, task.queue)
+        and (task.id != DEFAULT_TASK or task.fetched + task.failed + task.skipped + task.pending)
+    ]

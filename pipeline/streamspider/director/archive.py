@@ -1,0 +1,26 @@
+"""The built-in completion actions: save a task's counts to SQL, then free its Redis keys."""
+
+from __future__ import annotations
+
+import time
+
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.tasks import Tasks
+from streamspider.store.store import Store
+
+_TIME_S = 0.1
+
+
+def archive_finished(connection: Connection, store: Store) -> bool:
+    """True if there is more to do."""
+    tasks, deadline = Tasks(connection), time.monotonic() + _TIME_S
+    for task_id in tasks.finished(20):
+        status, options = tasks.get(task_id), tasks.stored_options(task_id)
+        if status and options is not None:
+            store.save_task(status, options)
+        while not tasks.free(task_id):
+            if time.monotonic() > deadline:
+                return True
+        if time.monotonic() > deadline:
+            return True
+    return False

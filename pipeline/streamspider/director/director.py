@@ -1,0 +1,103 @@
+"""The job's housekeeping, so that the job alone is a whole deployment.
+
+Each chore is safe to repeat and to run in two jobs at once, and none stops the others.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from streamspider.director.archive import archive_finished
+from streamspider.director.callbacks import Callbacks
+from streamspider.director.inbox import read_inbox
+from streamspider.director.seeding import Seeder
+from streamspider.director.spilling import Spiller
+from streamspider.frontier import events
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.intake import Intake
+from streamspider.frontier.overview import Overview
+from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks import Tasks
+from streamspider.schedule import parse_schedule
+from streamspider.settings import JobConfig
+from streamspider.store.store import Store
+from streamspider.worker.outage import Outage
+
+TICK_S = 0.2
+_BYTES_PER_LOGGED_PAGE = 60
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Chore:
+    every: float
+    run: Callable[[], bool | None]  # True: there is more to do, so do not rest
+    due: float = 0.0
+    outage: Outage = field(default_factory=lambda: Outage(pause=1.0))
+
+
+class Director:
+    def __init__(self, config: JobConfig) -> None:
+        self._config = config
+        connection, store = Connection(config.redis_url), Store(config.store_url)
+        self._connection, self._store = connection, store
+        intake, seeder = Intake(connection), Seeder(config, connection, store)
+        self._spiller = Spiller(connection, store, config.worker.redis_budget)
+        self._callbacks = Callbacks(config, connection)
+        self._chores = [
+            _Chore(0.4, self._callbacks.tick),  # first: an action's group must exist in time
+            _Chore(0, seeder.admit_items),
+            _Chore(0, intake.wake_tasks),
+            _Chore(0, self._spiller.balance),
+            _Chore(0.4, lambda: archive_finished(connection, store)),
+            _Chore(1, self._trim),
+            _Chore(10, self._spiller.sweep),
+            _Chore(3600, lambda: Tasks(connection).note_user_agent(config.worker.user_agent)),
+        ]
+        if not config.only_task:
+            self._chores[:0] = [
+                _Chore(2, seeder.announce),
+                _Chore(0.4, lambda: seeder.announced and intake.discover()),
+                _Chore(0.4, lambda: seeder.announced and read_inbox(intake, store)),
+                _Chore(0.5, self._start_rounds),
+            ]
+
+    def tick(self) -> None:
+        more = [self._do(chore) for chore in self._chores]
+        time.sleep(0.002 if any(more) else TICK_S)
+
+    def close(self) -> None:
+        self._store.close()
+        self._connection.close()
+
+    def _do(self, chore: _Chore) -> bool:
+        more = False
+        if time.monotonic() >= chore.due and chore.outage.may_try:
+            try:
+                with chore.outage:
+                    more = bool(chore.run())
+                chore.due = 0 if more else time.monotonic() + chore.every
+            except Exception:
+                log.exception("housekeeping failed, and will be tried again")
+                chore.due = time.monotonic() + 5
+        return more
+
+    def _start_rounds(self) -> None:
+        """The next round is counted from now, so downtime is caught up with a single round."""
+        schedules, now = Schedules(self._connection), self._connection.now()
+        for repeat in schedules.listing(due_by=now):
+            if not repeat.paused:
+                following = parse_schedule(repeat.every, repeat.timezone).after(now)
+                schedules.start_round(repeat.id, now, following)
+
+    def _trim(self) -> None:
+        pages = self._config.worker.log_pages
+        if budget := self._spiller.budget:  # the log may take a tenth
+            pages = min(pages, budget // 10 // _BYTES_PER_LOGGED_PAGE)
+        events.trim_page_log(self._connection, pages)
+        events.trim_events(self._connection)
+        Overview(self._connection).forget_old_trouble()

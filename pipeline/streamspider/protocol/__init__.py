@@ -1,0 +1,1 @@
+"""The messages of `streamspider.proto`, for programs in any language."""

@@ -1,0 +1,47 @@
+"""Writes events and results as the messages of `streamspider.proto`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from streamspider.model import Event, Page
+
+if TYPE_CHECKING:
+    from streamspider.store.results import Item
+
+_PAGE_FIELDS = ("task", "url", "status", "title", "error", "stage", "depth", "redirect_to", "body")
+
+
+def event_json(event: Event) -> bytes:
+    return json.dumps(asdict(event) | {"at": event.at.isoformat()}).encode()
+
+
+def write_messages(out: BinaryIO, rows: Iterable[Page] | Iterable[Item]) -> int:
+    from google.protobuf.proto import serialize_length_prefixed  # webhooks do without protobuf
+
+    count = 0
+    for row in rows:
+        serialize_length_prefixed(_message(row), out)  # type: ignore[arg-type]
+        count += 1
+    return count
+
+
+def _message(row: Page | Item) -> Any:
+    from streamspider.protocol.messages import message
+
+    names: tuple[str, ...]
+    if isinstance(row, Page):
+        made, names, at = message("Page"), _PAGE_FIELDS, row.fetched_at
+    else:
+        made, names, at = message("Result"), _PAGE_FIELDS[:2], row.at
+        made.stage = row.stage
+        made.fields.update(row.fields)
+    for name in names:
+        if (value := getattr(row, name)) is not None:
+            setattr(made, name, value)
+    made.fetched_at.FromDatetime(at)
+    made.meta.update(row.meta)
+    return made
