@@ -1,0 +1,5 @@
+"""The command line."""
+
+from streamspider.cli.main import main
+
+__all__ = ["main"]

@@ -1,0 +1,5 @@
+import sys
+
+from streamspider.cli import main
+
+sys.exit(main())

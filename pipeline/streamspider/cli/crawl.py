@@ -1,0 +1,161 @@
+"""`crawl`: one task on a local mini-cluster, until it is finished."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from hashlib import blake2b
+
+from streamspider.backend import Backend
+from streamspider.cli.inputs import backend_of, private_hosts, seeds_of
+from streamspider.cli.job import job_config, with_code, worker_options
+from streamspider.cli.progress import Progress
+from streamspider.cli.supervise import local_job, stop_signal
+from streamspider.cli.terminal import say
+from streamspider.client import Client
+from streamspider.control.submission import Submission, submit
+from streamspider.errors import InputError, UnavailableError
+from streamspider.frontier import events
+from streamspider.frontier.overview import Overview
+from streamspider.frontier.tasks import Tasks, task_fields
+from streamspider.local.job import LocalJob
+from streamspider.local.lock import crawl_lock
+from streamspider.model import Seed, TaskStatus
+from streamspider.settings import JobConfig, Location, TaskOptions
+
+_PREFIX = "crawl-"
+_POLL_S = 0.2
+_CALLBACK_WAIT_S = 10.0
+
+
+def crawl(flags: Namespace) -> int:
+    worker = worker_options(flags)
+    options, sources = with_code(TaskOptions.from_flags(flags), worker)
+    seeds = list(seeds_of(flags))
+    if not seeds:
+        raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
+    options = replace(options, private_hosts=private_hosts(seed.url for seed in seeds))
+    progress = Progress()
+    with backend_of(flags, create=True) as backend, crawl_lock(backend.location.folder):
+        task = Submission(_task_id(backend, seeds, options), seeds, options, direct=True, solo=True)
+        config = replace(job_config(backend, worker, sources), only_task=task.id)
+        try:
+            # Flink is started first, since it takes longest.
+            with stop_signal() as stop, local_job(backend, config) as job:
+                _start(backend, task)
+                status = _follow(backend, job, task.id, progress, stop)
+                if status and status.finished_at and (options.webhook or worker.actions):
+                    _wait_for_callbacks(backend, config, stop)
+        finally:
+            progress.clear()
+        return _conclude(backend, task.id, interrupted=stop.is_set())
+
+
+def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> str:
+    """That of an unfinished crawl with these seeds and options (but any delay), or a new one."""
+    digest = blake2b(json.dumps(replace(options, delay=0).changed()).encode(), digest_size=4)
+    for seed in seeds:
+        digest.update(repr(seed).encode())
+    ending = f"-{digest.hexdigest()}"
+    for task in Tasks(backend.connection).live():
+        unfinished = task.state in ("running", "paused")
+        if unfinished and task.id.startswith(_PREFIX) and task.id.endswith(ending):
+            return task.id
+    return f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{ending}"
+
+
+def _start(backend: Backend, task: Submission) -> None:
+    tasks = Tasks(backend.connection)
+    backend.store.check()
+    if not backend.location.redis:  # then no other crawl is running, whatever Redis says
+        for other in tasks.live():
+            if other.id != task.id and other.state == "running" and tasks.is_solo(other.id):
+                tasks.control("pause", other.id, note="repeat its `crawl` command to go on")
+    if submit(backend.connection, backend.store, task):
+        say(f"Starting task {task.id}.")
+    else:
+        tasks.control("retune", task.id, fields=task_fields(task.options, solo=True))
+        tasks.control("resume", task.id)
+        say(f"Resuming task {task.id}.")
+
+
+def _follow(
+    backend: Backend, job: LocalJob, task_id: str, progress: Progress, stop: threading.Event
+) -> TaskStatus | None:
+    client, note, note_at = Client._over(backend), "", 0.0
+    while not stop.is_set():
+        job.check()
+        try:
+            task = client.task(task_id)
+            if task.finished_at or (task.state == "paused" and task.note):
+                return task
+            if time.monotonic() >= note_at:
+                note, note_at = _trouble(backend, task), time.monotonic() + 1
+            if job.running:
+                progress.counts(task, note)
+            else:
+                progress.text("starting Flink")
+        except UnavailableError as error:
+            progress.text(f"waiting: {error}")
+        stop.wait(_POLL_S)
+    progress.text("stopping")
+    return None
+
+
+def _trouble(backend: Backend, task: TaskStatus) -> str:
+    overview = Overview(backend.connection)
+    if task.state == "paused":
+        return "the task is paused"
+    if waiting := next((one.waiting for one in overview.workers() if one.waiting), None):
+        return overview.full_message() or waiting
+    first = overview.domains(overview.domain_names([], 1), [])
+    unusual = first and (first[0].state in ("unreachable", "blocked") or first[0].delay > 5)
+    return f"{first[0].name}: {first[0].reason}" if unusual else ""
+
+
+def _wait_for_callbacks(backend: Backend, config: JobConfig, stop: threading.Event) -> None:
+    """What is not delivered by then stays in Redis, for the next job."""
+    from streamspider.director.callbacks import groups_of
+
+    deadline = time.monotonic() + _CALLBACK_WAIT_S
+    with suppress(UnavailableError):
+        while time.monotonic() < deadline and not stop.wait(_POLL_S):
+            if not any(map(events.backlogs(backend.connection).get, groups_of(config))):
+                return
+        say("A webhook or action has not gone through yet; the next job here will try again.")
+
+
+def _conclude(backend: Backend, task_id: str, interrupted: bool) -> int:
+    from streamspider.director.archive import archive_finished
+    from streamspider.store.results import Results
+
+    task = Client._over(backend).task(task_id)
+    while archive_finished(backend.connection, backend.store):
+        pass
+    extra = {"skipped": task.skipped, "items": task.items, "to go": task.pending}
+    counts = "".join(f", {count:,} {name}" for name, count in extra.items() if count)
+    state = task.state.capitalize() if task.finished_at else "Stopped"
+    say(f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.")
+    for group in Results(backend.store).failures(task.id, 10):
+        say(f"  {group.count:,} x {group.error}, such as {group.example_url}")
+    if not task.finished_at:
+        say(f"{task.note + '. ' if task.note else ''}Repeat the command to resume.")
+    items = " --items" if task.items else ""
+    where = _location_flags(backend.location)
+    say(f"Export with: streamspider export --task {task.id}{items} --format csv{where}")
+    if interrupted and not task.finished_at:
+        return 130
+    return 0 if task.state == "completed" and task.fetched else 1
+
+
+def _location_flags(location: Location) -> str:
+    if location.store:
+        return " --store URL"  # it may hold a password
+    return f" --data {shlex.quote(location.data)}" if "data" in location.changed() else ""

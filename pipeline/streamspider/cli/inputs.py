@@ -1,0 +1,37 @@
+"""From flags to what commands work with."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+
+from streamspider.backend import Backend
+from streamspider.cli.terminal import say
+from streamspider.errors import InputError
+from streamspider.model import Seed
+from streamspider.settings import Location
+
+
+def backend_of(flags: Namespace, create: bool = False) -> Backend:
+    return Backend(Location.from_flags(flags), create)
+
+
+def seeds_of(flags: Namespace) -> Iterator[Seed]:
+    """A bad argument is an error. Bad lines of a file are reported, and the good ones go on."""
+    from streamspider.parse.seeds import read_seeds
+    from streamspider.parse.urls import seed_url
+
+    if not (flags.urls or flags.keyword or flags.seeds):
+        raise InputError("there is nothing to crawl: give a URL, or --seeds FILE")
+    yield from [Seed(seed_url(url)) for url in flags.urls]
+    yield from (Seed(keyword=keyword) for keyword in flags.keyword)
+    if flags.seeds:
+        yield from read_seeds(flags.seeds, say)
+
+
+def private_hosts(urls: Iterable[str]) -> tuple[str, ...]:
+    """Whoever types a private address means it, so those hosts are let through the guard."""
+    from streamspider.fetch.guard import is_private_host
+    from streamspider.parse.urls import host_of
+
+    return tuple(sorted(filter(is_private_host, {host_of(url) for url in urls if url})))

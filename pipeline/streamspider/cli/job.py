@@ -1,0 +1,102 @@
+"""From flags to a job's configuration. Whatever could make the job fail is checked here."""
+
+from __future__ import annotations
+
+import secrets
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from streamspider.backend import Backend
+from streamspider.cli.main import guarded
+from streamspider.cli.parser import job_parser
+from streamspider.errors import InputError, PageError
+from streamspider.fetch.proxies import read_proxies
+from streamspider.settings import JobConfig, Location, TaskOptions, WorkerOptions
+
+if TYPE_CHECKING:
+    from streamspider.spiders.catalog import Catalog
+
+
+def worker_options(flags: Namespace) -> WorkerOptions:
+    """Files are read or found now, since workers run elsewhere."""
+    worker = WorkerOptions.from_flags(flags)
+    if worker.ca_file and not Path(worker.ca_file).expanduser().is_file():
+        raise InputError(f"--ca-file: {worker.ca_file} is not a file")
+    ca_file = worker.ca_file and str(Path(worker.ca_file).expanduser().absolute())
+    return replace(worker, proxies=read_proxies(worker), proxy_file="", ca_file=ca_file)
+
+
+def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, dict[str, str]]:
+    """The user's source files, and the task with its spider's name in place of its file."""
+    paths = [action.rpartition(":")[0] for action in worker.actions if ".py:" in action]
+    if worker.spiders:
+        if not Path(worker.spiders).expanduser().is_dir():
+            raise InputError(f"--spiders: {worker.spiders} is not a folder")
+        paths.append(worker.spiders)
+    if not paths and not worker.actions and task.spider in ("pages", "news"):
+        return task, {}
+
+    from streamspider.spiders import loading
+
+    if task.spider.endswith(".py"):
+        paths.append(task.spider)
+        task = replace(task, spider=loading.spider_name(task.spider))
+    sources = loading.read_sources(paths)
+    for action in worker.actions:
+        loading.load_function(sources, action)
+    try:
+        catalog_of(sources, worker).handler(task)
+    except PageError as error:
+        raise InputError(f"--spider: {error}; or give a FILE.py") from None
+    return task, sources
+
+
+def catalog_of(sources: dict[str, str], worker: WorkerOptions) -> Catalog:
+    """For use outside a job. Only a site's rounds read the store, so it is never opened."""
+    from streamspider.spiders.catalog import Catalog
+    from streamspider.store.store import Store
+
+    store = Store(Location().store_url)
+    return Catalog(sources, store, lambda name: None, user_agent=worker.user_agent)
+
+
+def job_config(backend: Backend, worker: WorkerOptions, sources: dict[str, str]) -> JobConfig:
+    return JobConfig(
+        id=secrets.token_hex(6),
+        redis_url=backend.redis_url,
+        store_url=backend.location.store_url,
+        worker=worker,
+        sources=sources,
+    )
+
+
+def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
+    worker = worker_options(flags)
+    # URLs pushed by hand have the pushed domains as their scope.
+    defaults = TaskOptions(**{"scope": "domain", **TaskOptions.given(flags)})
+    defaults, sources = with_code(defaults, worker)
+    backend.connection.now()
+    backend.store.check()
+    return replace(job_config(backend, worker, sources), defaults=defaults)
+
+
+def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
+    """All of `jobs/crawl.py`."""
+    flags = job_parser().parse_args(arguments)
+
+    def submit() -> None:
+        from streamspider.flink.submit import submit_job
+
+        location = Location.from_flags(flags)
+        if not location.redis:
+            raise InputError("a cluster job needs a Redis that outlives this command: give --redis")
+        with Backend(location) as backend:
+            config = long_lived_config(flags, backend)
+        submit_job(config)
+
+    if status := guarded(submit):
+        sys.exit(status)

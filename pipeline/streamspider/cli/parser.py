@@ -1,0 +1,179 @@
+"""The commands and their flags. `handler` names the function, in this folder, that runs each."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from typing import Any
+
+from streamspider.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="streamspider", description="A polite, distributed web crawler.")
+    parser.add_argument("--version", action="version", version=f"streamspider {VERSION}")
+    commands = _subcommands(parser)
+    _crawling(commands)
+    _results(commands)
+    _tasks(
+        _subcommands(commands.add_parser("task", help="pause, resume, cancel or wait for a task"))
+    )
+    _queues(_subcommands(commands.add_parser("queue", help="named queues of tasks")))
+    _sites(_subcommands(commands.add_parser("site", help="live rules for news sites")))
+    web = _command(commands, "web", "serve.web", "serve the dashboard")
+    WebOptions.add_flags(web, "dashboard options")
+    WorkerOptions.add_flags(web, "worker options, for previews")
+    doctor = _command(
+        commands, "doctor", "doctor.doctor", "check Java, Redis, the store and workers"
+    )
+    doctor.add_argument(
+        "--flink", metavar="URL", help="also check the cluster at this REST address"
+    )
+    return parser
+
+
+def job_parser() -> ArgumentParser:
+    """The flags of `jobs/crawl.py`: those of `run`."""
+    parser = ArgumentParser(prog="flink run -py jobs/crawl.py", allow_abbrev=False)
+    Location.add_flags(parser, "where the crawl is kept")
+    _job_flags(parser)
+    return parser
+
+
+def _subcommands(parser: ArgumentParser) -> Any:
+    return parser.add_subparsers(metavar="COMMAND", required=True)
+
+
+def _command(commands: Any, name: str, handler: str, help: str) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(
+        name, help=help, description=help[0].upper() + help[1:] + ".", allow_abbrev=False
+    )
+    parser.set_defaults(handler=handler)
+    Location.add_flags(parser, "where the crawl is kept")
+    return parser
+
+
+def _seed_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("urls", nargs="*", metavar="URL")
+    parser.add_argument("--seeds", metavar="FILE", help="text, CSV or JSON Lines; - is stdin")
+    parser.add_argument(
+        "--keyword", action="append", default=[], metavar="TEXT", help="an item that is no URL"
+    )
+    TaskOptions.add_flags(parser, "task options")
+
+
+def _job_flags(parser: ArgumentParser) -> None:
+    TaskOptions.add_flags(parser, "task options, for URLs pushed to Redis by hand")
+    WorkerOptions.add_flags(parser, "worker options")
+
+
+def _json_flag(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _crawling(commands: Any) -> None:
+    crawl = _command(commands, "crawl", "crawl.crawl", "crawl here until done, or resume doing so")
+    _seed_flags(crawl)
+    WorkerOptions.add_flags(crawl, "worker options")
+
+    run = _command(commands, "run", "serve.run", "run the long-lived job here, with the dashboard")
+    _job_flags(run)
+    WebOptions.add_flags(run, "dashboard options")
+    run.add_argument("--no-web", action="store_true", help="do not serve the dashboard")
+
+    submit = _command(commands, "submit", "tasks.submit", "add a task and print its id")
+    _seed_flags(submit)
+    submit.add_argument("--id", help="your own id; submitting it again changes nothing")
+    submit.add_argument("--queue", metavar="NAME", help="wait in this queue (default: default)")
+    submit.add_argument("--direct", action="store_true", help="start at once, in no queue")
+    submit.add_argument("--every", metavar="WHEN", help="repeat: a duration or a cron expression")
+
+    retry = _command(commands, "retry", "tasks.retry", "queue a task's failed URLs as a new task")
+    retry.add_argument("--task", metavar="ID", required=True, help="the task that had failures")
+    retry.add_argument("--id", help="the new task's id")
+
+    trial = _command(commands, "try", "trial.trial", "show what a spider makes of one page")
+    trial.add_argument("url", metavar="URL")
+    trial.add_argument("--stage", default="", metavar="NAME", help="default: the first stage")
+    TaskOptions.add_flags(_json_flag(trial), "task options")
+    WorkerOptions.add_flags(trial, "worker options")
+
+    demo = _command(commands, "demo", "demo.demo", "serve a small site to try a crawl on offline")
+    demo.add_argument("--port", type=int, default=8765, metavar="N", help="default: 8765")
+
+
+def _results(commands: Any) -> None:
+    status = _json_flag(_command(commands, "status", "status.status", "show tasks and domains"))
+    status.add_argument("--domains", type=int, default=50, metavar="N", help="show up to N domains")
+    status.add_argument("--finished", type=int, metavar="N", help="show up to N finished tasks")
+
+    why = _json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
+    why.add_argument("url", metavar="URL")
+
+    export = _command(commands, "export", "results.export", "write out pages or items")
+    export.add_argument("--task", metavar="ID", help="only this task, with all its rounds")
+    export.add_argument("--items", action="store_true", help="what spiders kept, not the pages")
+    export.add_argument("--bodies", action="store_true", help="add each page's body")
+    export.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("jsonl", "csv", "warc", "protobuf"),
+        help="default: by the output's ending, else jsonl",
+    )
+    export.add_argument("--output", metavar="FILE", help="default: stdout")
+
+    prune = _command(commands, "prune", "results.prune", "delete old results")
+    prune.add_argument("--older-than", metavar="AGE", required=True, help="such as 30d or 12h")
+
+
+def _tasks(commands: Any) -> None:
+    made = {
+        name: _command(commands, name, f"tasks.{name.replace('-', '_')}", help)
+        for name, help in {
+            "pause": "send no new requests for a task",
+            "resume": "go on with a paused task",
+            "cancel": "end a waiting, running or repeating task",
+            "move-up": "move a waiting task up in its queue",
+            "wait": "wait until a task has ended; fails if it was cancelled",
+            "show": "show a task with its stages and failures",
+        }.items()
+    }
+    for parser in made.values():
+        parser.add_argument("id", metavar="ID")
+    made["move-up"].add_argument("--top", action="store_true", help="ahead of all waiting tasks")
+    made["wait"].add_argument("--timeout", type=float, metavar="S", help="give up after S seconds")
+    _json_flag(made["show"])
+
+
+def _queues(commands: Any) -> None:
+    _command(commands, "add", "queues.add", "register a queue").add_argument("name", metavar="NAME")
+    kill = _command(commands, "kill", "queues.kill", "cancel all tasks of a queue")
+    kill.add_argument("name", metavar="NAME")
+    listing = _command(commands, "list", "queues.listing", "show queues with their tasks in order")
+    log = _command(commands, "log", "queues.log", "show when tasks were submitted and ended")
+    log.add_argument(
+        "--finished", type=int, default=1000, metavar="N", help="of up to N ended tasks"
+    )
+    for parser in listing, log:
+        _json_flag(parser).add_argument("name", nargs="?", metavar="NAME")
+
+
+def _sites(commands: Any) -> None:
+    add = _command(commands, "add", "sites.add", "add a site, or replace its rules")
+    add.add_argument("file", metavar="FILE")
+    _json_flag(_command(commands, "list", "sites.listing", "show the sites"))
+    show = _command(commands, "show", "sites.show_rules", "print a site's rules")
+    show.add_argument("--version", type=int, metavar="N", help="an earlier version")
+    remove = _command(commands, "remove", "sites.remove", "stop crawling a site; its articles stay")
+    archive = _command(commands, "archive", "sites.archive", "fetch a site's older articles too")
+    for parser in show, remove, archive:
+        parser.add_argument("name", metavar="NAME")
+    test = _json_flag(
+        _command(commands, "test", "sites.test", "try rules on a page, without saving")
+    )
+    test.add_argument("file", metavar="FILE")
+    suggest = _command(commands, "suggest", "sites.suggest", "sample a site and print draft rules")
+    suggest.add_argument("--delay", type=float, default=1.0, metavar="S", help="default: 1")
+    for parser in test, suggest:
+        parser.add_argument("url", metavar="URL")
+        WorkerOptions.add_flags(parser, "worker options")

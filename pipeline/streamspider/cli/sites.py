@@ -1,0 +1,84 @@
+"""`site`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from streamspider.cli.inputs import backend_of, private_hosts
+from streamspider.cli.status import show_sites
+from streamspider.cli.tasks import note_no_worker
+from streamspider.cli.terminal import say, show, show_json, show_table
+from streamspider.control import sites
+from streamspider.frontier.schedules import Schedules
+from streamspider.parse.urls import seed_url
+from streamspider.spiders.rule_file import read_rules_file
+
+
+def add(flags: Namespace) -> None:
+    text = read_rules_file(flags.file)
+    with backend_of(flags, create=True) as backend:
+        name, version = sites.add_site(backend, text, flags.file)
+        show(name)
+        say(f"Version {version} of {name} is in force.")
+        note_no_worker(backend)
+
+
+def listing(flags: Namespace) -> None:
+    with backend_of(flags) as backend:
+        found = sites.site_statuses(Schedules(backend.connection).listing())
+    if flags.json:
+        show_json({"sites": found})
+    else:
+        show_sites(found)
+
+
+def show_rules(flags: Namespace) -> None:
+    with backend_of(flags) as backend:
+        _show_lines(sites.site_text(backend, flags.name, flags.version))
+
+
+def remove(flags: Namespace) -> None:
+    with backend_of(flags) as backend:
+        sites.remove_site(backend, flags.name)
+
+
+def archive(flags: Namespace) -> None:
+    with backend_of(flags) as backend:
+        show(sites.fill_archive(backend, flags.name))
+        note_no_worker(backend)
+
+
+def test(flags: Namespace) -> None:
+    from streamspider.cli.job import worker_options
+    from streamspider.spiders.preview import preview
+    from streamspider.spiders.rules import parse_rules
+
+    rules, url = parse_rules(read_rules_file(flags.file), flags.file), seed_url(flags.url)
+    found = preview(rules, url, worker_options(flags), private_hosts([url]))
+    if flags.json:
+        show_json(found)
+        return
+    if found.note:
+        show(f"No article: {found.note}")
+    for field in found.fields:
+        origin = "automatic: its rule found nothing" if field.rule_missed else field.origin
+        first, *rest = (field.value or "-").splitlines() or ["-"]
+        show(f"{field.name} ({origin}): {first}")
+        for line in rest:
+            show(f"    {line}")
+    show()
+    show_table(("LIST", "LINK", ""), ((one.queue, one.url, one.reason) for one in found.links))
+
+
+def suggest(flags: Namespace) -> None:
+    from streamspider.cli.job import worker_options
+    from streamspider.spiders.suggest import suggest as draft
+
+    url = seed_url(flags.url)
+    say(f"Sampling {url}, one request every {flags.delay:g} s.")
+    _show_lines(draft(url, worker_options(flags), private_hosts([url]), flags.delay))
+
+
+def _show_lines(text: str) -> None:
+    for line in text.expandtabs(2).splitlines():
+        show(line)

@@ -1,0 +1,95 @@
+"""`status` and `why`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from streamspider.cli.inputs import backend_of
+from streamspider.cli.terminal import show, show_json, show_table
+from streamspider.control.sites import SiteStatus
+from streamspider.control.status import Status, read_status
+from streamspider.model import TaskStatus
+
+
+def status(flags: Namespace) -> None:
+    finished = flags.finished if flags.finished is not None else 1000 if flags.json else 10
+    with backend_of(flags) as backend:
+        found = read_status(backend, finished, max(flags.domains, 0))
+    if flags.json:
+        show_json(found)
+    else:
+        _show_status(found)
+
+
+def why(flags: Namespace) -> None:
+    from streamspider.control.why import why as ask
+
+    with backend_of(flags) as backend:
+        answers = ask(backend, flags.url)
+    if flags.json:
+        show_json(answers)
+        return
+    for answer in answers:
+        task = f" (task {answer.task})" if answer.task else ""
+        show(f"{answer.verdict}: {answer.explanation}{task}")
+
+
+def show_tasks(tasks: Sequence[TaskStatus]) -> None:
+    heads = ("TASK", "STATE", "QUEUE", "FETCHED", "FAILED", "SKIPPED", "PENDING", "ITEMS", "")
+    show_table(
+        heads,
+        (
+            (
+                t.id,
+                t.state,
+                t.queue,
+                t.fetched,
+                t.failed,
+                t.skipped,
+                t.pending,
+                t.items,
+                t.note or "",
+            )
+            for t in tasks
+        ),
+    )
+
+
+def show_sites(sites: Sequence[SiteStatus]) -> None:
+    show_table(
+        ("SITE", "VERSION", "EVERY", "NEXT ROUND", ""),
+        (
+            (s.name, s.version, s.every, "paused" if s.paused else s.next_round_at, s.warning or "")
+            for s in sites
+        ),
+    )
+
+
+def _show_status(found: Status) -> None:
+    if found.tasks:
+        show_tasks(found.tasks)
+    else:
+        show("No tasks.")
+    if found.schedules:
+        show()
+        rows = ((s.id, s.every, "paused" if s.paused else s.next_round_at) for s in found.schedules)
+        show_table(("REPEATING", "EVERY", "NEXT ROUND"), rows)
+    if found.sites:
+        show()
+        show_sites(found.sites)
+    if domains := [domain for domain in found.domains if domain.state != "idle"]:
+        show()
+        show_table(
+            ("DOMAIN", "HIGH", "LOW", "DELAY", "STATE", ""),
+            ((d.name, d.high, d.low, d.delay, d.state, d.reason) for d in domains),
+        )
+    if found.rejected:
+        show()
+        show(f"Set aside in spider:rejected: {found.totals['rejected']:,}. The newest:")
+        for one in found.rejected:
+            show(f"  from {one.source}: {one.reason.splitlines()[0]}")
+    show()
+    show(f"Workers: {len(found.workers)}. Open leases: {found.totals['leases']:,}.")
+    for warning in found.warnings:
+        show(f"Warning: {warning}")

@@ -1,0 +1,56 @@
+"""Runs the job on a local mini-cluster, and stops it without losing or repeating work."""
+
+from __future__ import annotations
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from streamspider.backend import Backend
+from streamspider.errors import UnavailableError
+from streamspider.frontier.leases import Leases
+from streamspider.frontier.overview import Overview
+from streamspider.local.job import LocalJob
+from streamspider.settings import JobConfig
+
+_DRAIN_S = 5.0
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def stop_signal() -> Iterator[threading.Event]:
+    """Ctrl-C, `kill` and a closed terminal set the event, so that clean-up is never cut short."""
+    stop = threading.Event()
+    wanted = [
+        one for one in _SIGNALS if one != signal.SIGHUP or signal.getsignal(one) != signal.SIG_IGN
+    ]
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def local_job(backend: Backend, config: JobConfig) -> Iterator[LocalJob]:
+    leases = Leases(backend.connection)
+    try:
+        with LocalJob(config, backend.location.folder) as job:
+            yield job
+            with suppress(UnavailableError):
+                leases.drain(config.id)
+                _wait_for_leases(backend, config.id)
+    finally:
+        with suppress(UnavailableError):
+            leases.dismiss(config.id)
+
+
+def _wait_for_leases(backend: Backend, job: str) -> None:
+    overview, deadline = Overview(backend.connection), time.monotonic() + _DRAIN_S
+    while time.monotonic() < deadline:
+        if not any(worker.leases for worker in overview.workers() if worker.job == job):
+            return
+        time.sleep(0.05)

@@ -1,0 +1,97 @@
+"""`submit`, `retry` and `task`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from streamspider.backend import Backend
+from streamspider.cli.inputs import backend_of, seeds_of
+from streamspider.cli.status import show_tasks
+from streamspider.cli.terminal import say, show_json, show_table
+from streamspider.cli.terminal import show as show_line
+from streamspider.client import Client
+from streamspider.frontier.overview import Overview
+from streamspider.frontier.tasks import Tasks
+from streamspider.settings import TaskOptions
+
+
+def submit(flags: Namespace) -> None:
+    options = TaskOptions.given(flags)
+    TaskOptions(**options)  # a wrong flag is refused before any folder is made
+    with backend_of(flags, create=True) as backend:
+        known = flags.id and (
+            Tasks(backend.connection).exists(flags.id) or backend.store.task(flags.id)
+        )
+        task_id = Client._over(backend).submit(
+            seeds_of(flags),
+            id=flags.id,
+            queue=flags.queue,
+            direct=flags.direct,
+            every=flags.every,
+            **options,
+        )
+        show_line(task_id)
+        if known:
+            say("This id was submitted before, so nothing has changed.")
+        else:
+            note_no_worker(backend)
+
+
+def retry(flags: Namespace) -> None:
+    with backend_of(flags) as backend:
+        show_line(Client._over(backend).retry(flags.task, id=flags.id))
+        note_no_worker(backend)
+
+
+def note_no_worker(backend: Backend) -> None:
+    if not Overview(backend.connection).workers():
+        say("No job is running yet: start one with `streamspider run`.")
+
+
+def _steer(flags: Namespace, action: Callable[[Client], None]) -> None:
+    with backend_of(flags) as backend:
+        action(Client._over(backend))
+
+
+def pause(flags: Namespace) -> None:
+    _steer(flags, lambda client: client.pause(flags.id))
+
+
+def resume(flags: Namespace) -> None:
+    _steer(flags, lambda client: client.resume(flags.id))
+
+
+def cancel(flags: Namespace) -> None:
+    _steer(flags, lambda client: client.cancel(flags.id))
+
+
+def move_up(flags: Namespace) -> None:
+    _steer(flags, lambda client: client.move_up(flags.id, top=flags.top))
+
+
+def wait(flags: Namespace) -> int:
+    with backend_of(flags) as backend:
+        task = Client._over(backend).wait(flags.id, timeout=flags.timeout)
+    show_tasks([task])
+    return 0 if task.state == "completed" else 1
+
+
+def show(flags: Namespace) -> None:
+    from streamspider.store.results import Results
+
+    with backend_of(flags) as backend:
+        task = Client._over(backend).task(flags.id)
+        if flags.json:
+            show_json(task)
+            return
+        failures = Results(backend.store).failures(task.id, 20)
+    show_tasks([task])
+    if task.stages:
+        show_line()
+        rows = [(one.name, one.state, one.crawled, one.uncrawled) for one in task.stages]
+        show_table(("STAGE", "STATE", "CRAWLED", "UNCRAWLED"), rows)
+    if failures:
+        show_line()
+        rows_of_failures = [(one.count, one.error, one.example_url) for one in failures]
+        show_table(("PAGES", "ERROR", "SUCH AS"), rows_of_failures)
