@@ -188,7 +188,7 @@ def test_curl_works_past_1024_descriptors(connect, site):
 def test_curl_speaks_http2_over_one_connection(connect, authority):
     get = connect("curl")
     with http2_server(authority) as origin:
-        assert [get(origin + path).raw for path in ("/a", "/b")] == [b"/a", b"/b"]
+        assert [get(origin + path).raw for path in ("/%2f", "/b")] == [b"/%2f", b"/b"]
 
 
 def test_curl_blames_a_stall_only_where_it_mattered(connect, site):

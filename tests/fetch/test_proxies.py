@@ -27,7 +27,7 @@ def until_reply(get, url):
 
 def test_a_proxy_carries_http_and_https(connect, kind, proxy, site, secure_site):
     get = connect(kind, proxies=[proxy.url()])
-    assert get(site.page("/a?b", "plain")).raw == b"plain"
+    assert get(site.page("/a%2f?b", "plain")).raw == b"plain"
     assert get(secure_site.page("/", "safe")).raw == b"safe"
     assert get(site.page("/login", "", 401)).status == 401
     assert secure_site.visits[0].headers["Proxy-Authorization"] is None

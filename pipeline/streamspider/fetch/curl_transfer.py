@@ -15,6 +15,7 @@ from streamspider.fetch.guard import is_private_address, refusal
 from streamspider.fetch.incoming import HEADERS_TOO_LARGE, Download, failure
 from streamspider.fetch.outgoing import check_call, own_headers, request_target
 from streamspider.model import Call, Failure, Fault, Reply
+from streamspider.parse.urls import origin_of
 
 # libcurl's codes that pycurl has no name for.
 _E_PROXY, _E_TOO_LARGE = 97, 100
@@ -72,12 +73,12 @@ class Transfer:
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
         handle = self.handle
         handle.setopt(pycurl.URL, call.url)
-        # libcurl puts escapes in upper case, which breaks signed URLs. A relay needs its own form.
-        relayed = call.proxy.startswith("http") and call.url.startswith("http:")
-        target = request_target(call.url) if "%" in call.url and not relayed else ""
-        if target != self._target:
-            handle.setopt(pycurl.REQUEST_TARGET, target or None)
-            self._target = target
+        # libcurl puts escapes in upper case, which breaks signed URLs. pycurl cannot unset this.
+        if self._target or "%" in call.url:
+            self._target = request_target(call.url)
+            if call.proxy.startswith("http") and call.url.startswith("http:"):
+                self._target = origin_of(call.url) + self._target
+            handle.setopt(pycurl.REQUEST_TARGET, self._target)
         plain_get = call.method == "GET" and not call.body
         if not (plain_get and self._plain_get):
             self._set_method(call.method.upper(), call.body)
