@@ -33,7 +33,8 @@ from streamspider.local.class_archive import ClassArchive
 from streamspider.local.jvm import Jvm
 from streamspider.local.logs import LogPipe
 
-_POLL_SECONDS = 0.5  # less than the restart delay, so that every restart is seen
+_STARTING_POLL_SECONDS = 0.5  # less than the restart delay, so that every restart is seen
+_POLL_SECONDS = 2.0
 
 
 class _Host:
@@ -74,14 +75,15 @@ class _Host:
         scratch.report("submitted", cluster.web_url)
         print(f"Flink's web UI is at {cluster.web_url}", flush=True)
         self._archive.build_later()
-        before = ""
+        before, started = "", False
         while (state := cluster.state()) not in ("GONE", "FAILED", "CANCELED", "FINISHED"):
             if self._fork_server.poll() is not None:
                 raise StreamspiderError("the process that starts workers ended, as crawl.log shows")
             if state == "RESTARTING" != before:
                 scratch.report("restarting")
             before = state
-            time.sleep(_POLL_SECONDS)
+            started = started or scratch.reported("opened")
+            time.sleep(_POLL_SECONDS if started else _STARTING_POLL_SECONDS)
         raise StreamspiderError("Flink ended, or was killed")
 
     def stop(self) -> None:

@@ -22,6 +22,11 @@ def report(event: str, detail: str = "") -> None:
         events.write(json.dumps([event, detail[:1000]]) + "\n")
 
 
+def reported(event: str) -> bool:
+    lines = Path(os.environ[VARIABLE], "events").read_text().splitlines()
+    return any(json.loads(line)[0] == event for line in lines)
+
+
 def remember(folder: Path, group: int, scratch: Path) -> None:
     (folder / _RECORD).write_text(json.dumps([group, str(scratch)]))
 
