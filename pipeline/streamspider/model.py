@@ -98,6 +98,10 @@ class Reply:
                 return value
         return ""
 
+    @property
+    def content_encoding(self) -> str:
+        return ", ".join(self.header_values("content-encoding"))
+
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
 

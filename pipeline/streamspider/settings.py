@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -64,7 +65,7 @@ class Location(Options):
 
     @property
     def folder(self) -> Path:
-        return Path(self.data).expanduser().absolute()
+        return Path(os.path.expanduser(self.data)).absolute()
 
     @property
     def redis_url(self) -> str:

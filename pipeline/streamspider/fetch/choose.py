@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import ssl
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import certifi
@@ -50,7 +50,7 @@ def fetch_once(fetcher: Fetcher, call: Call) -> Reply | Failure:
 def _ca_file(options: WorkerOptions) -> str:
     if not options.ca_file:
         return certifi.where()
-    path = str(Path(options.ca_file).expanduser())
+    path = os.path.expanduser(options.ca_file)
     try:
         ssl.create_default_context(cafile=path)
     except OSError as error:

@@ -139,5 +139,5 @@ def _with_cookies(headers: Mapping[str, str], cookies: str) -> Mapping[str, str]
 
 
 def _body(reply: Reply, call: Call) -> bytes:
-    coding = ",".join(reply.header_values("content-encoding"))
+    coding = reply.content_encoding
     return decode_body(reply.raw, coding, call.max_bytes, call.truncate)

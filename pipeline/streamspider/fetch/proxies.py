@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -25,7 +26,7 @@ def read_proxies(options: WorkerOptions) -> tuple[str, ...]:
             raise InputError(f"--proxy number {number} is not an HTTP or SOCKS5 proxy: {_FORMS}")
         proxies.append(proxy)
     if options.proxy_file:
-        proxies += _read_file(Path(options.proxy_file).expanduser())
+        proxies += _read_file(Path(os.path.expanduser(options.proxy_file)))
     return tuple(dict.fromkeys(proxies))
 
 

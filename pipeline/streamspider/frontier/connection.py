@@ -23,6 +23,7 @@ _LUA = Path(__file__).parent / "lua"
 _INCLUDE = re.compile(r"^--@include (\w+)\n", re.MULTILINE)
 _PASSING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "LOADING", "READONLY")
 _TIMEOUT_S = 5
+_SAVE_WAITS = 12  # of 3 s; under `appendfsync no` the system takes up to 30
 
 
 @cache
@@ -129,13 +130,21 @@ class Connection:
         """Returns once all earlier writes are on Redis's disk, if it keeps an append-only file."""
         if not self.info("persistence")["aof_enabled"]:
             return
+        if not any(self._saved() for _ in range(_SAVE_WAITS)):
+            raise RedisUnavailableError(
+                f"Redis at {self.address} took this but has not written it to disk: check its disk"
+            )
+
+    def _saved(self) -> bool:
         with self.commands() as client:
             # WAITAOF waits for the writes of its own connection, so make one.
             both = client.pipeline(transaction=False)
             both.eval(_script("mark")[0], 0, b'{"touch": true}')
             both.execute_command("WAITAOF", 1, 0, 3000)
-            if isinstance(both.execute(raise_on_error=False)[1], redis.ResponseError):
-                time.sleep(2)  # before Redis 7.2: the longest that `everysec` puts off a write
+            reply = both.execute(raise_on_error=False)[1]
+        if isinstance(reply, redis.ResponseError):
+            time.sleep(2)  # before Redis 7.2: the longest that `everysec` puts off a write
+        return isinstance(reply, redis.ResponseError) or bool(reply[0])
 
     def close(self) -> None:
         self._client.close()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from streamspider.frontier.connection import Connection
@@ -14,6 +14,7 @@ SILENCE_S = 10.0
 # A lease that is not renewed for this long goes back.
 LIFETIME_S = 30.0
 ROBOTS_FRESH_S = 86400
+_CALL_BYTES = 64 * 1024
 
 
 def _lease(row: list[Any]) -> Lease:
@@ -31,6 +32,30 @@ def _lease(row: list[Any]) -> Lease:
         high,
         entries,
     )
+
+
+def _bounded(parcels: Sequence[Parcel]) -> Iterator[list[tuple[int, Parcel]]]:
+    """Cuts the parcels, with their numbers, into calls of a bounded size.
+
+    A call counts against Redis's memory, so a large one could be refused for ever by a Redis
+    that has nothing to spill.
+    """
+    some: list[tuple[int, Parcel]] = []
+    size = 0
+    for number, parcel in enumerate(parcels):
+        start, entries = 0, parcel["entries"]
+        for end, entry in enumerate(entries, 1):
+            size += len(entry)
+            if size >= _CALL_BYTES or end == len(entries):
+                part = parcel.copy()
+                part["keys"], part["entries"] = parcel["keys"][start:end], entries[start:end]
+                some.append((number, part))
+                start = end
+            if size >= _CALL_BYTES:
+                yield some
+                some, size = [], 0
+    if some:
+        yield some
 
 
 class Leases:
@@ -53,7 +78,12 @@ class Leases:
 
     def add_links(self, parcels: Sequence[Parcel]) -> list[int]:
         """For each parcel, how many links were new; -1 if its lease is stale."""
-        return list(self.connection.run("add_links", parcels=parcels))
+        new = [0] * len(parcels)
+        for some in _bounded(parcels):
+            results = self.connection.run("add_links", parcels=[part for _, part in some])
+            for (number, _), result in zip(some, results, strict=True):
+                new[number] = -1 if result < 0 else new[number] + result
+        return new
 
     def acknowledge(self, reports: Sequence[Acknowledgement]) -> None:
         self.connection.run("acknowledge", reports=reports)

@@ -10,6 +10,8 @@ from streamspider.worker.health import WELL, Health
 from streamspider.worker.verdict import MAX_RETRY_AFTER_S, Setback
 
 _OUR_FAULT_PAUSE_MS = 1000
+# If the hop is not fetched by then, as when its task is paused, another lease starts over.
+_ROBOTS_HOP_WAIT_MS = 120_000
 
 
 def _ms(seconds: float) -> int:
@@ -36,6 +38,13 @@ class Conduct:
             self.update({"name": origin, "health": ""})
         if self._lease.troubled:
             self.release["recovered"] = True
+
+    def robots_read(self, origin: str, text: bytes) -> None:
+        self.update({"name": origin, "robots": text.decode("latin-1"), "health": ""})
+        self.answered(origin, WELL)
+
+    def robots_moved(self, origin: str) -> None:
+        self.update({"name": origin, "hop_wait": _ROBOTS_HOP_WAIT_MS})
 
     def our_fault(self, message: str) -> None:
         self.release["hold"] = _OUR_FAULT_PAUSE_MS

@@ -135,7 +135,7 @@ class Outcome:
             fields["content_type"] = result.header("content-type") or None
             if not self._task.options.no_body and not result.withheld:
                 fields["headers"], fields["body"] = result.headers, result.raw
-                fields["body_coding"] = ", ".join(result.header_values("content-encoding"))
+                fields["body_coding"] = result.content_encoding
         return Page(
             self._task.id,
             entries.request_key(request),

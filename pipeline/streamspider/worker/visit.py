@@ -7,20 +7,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from streamspider.compression import decode_body
-from streamspider.errors import InputError, PageError, UnavailableError
+from streamspider.errors import InputError, UnavailableError
 from streamspider.fetch.cookies import CookieJar
-from streamspider.fetch.redirects import MAX_REDIRECTS, is_redirect
+from streamspider.fetch.redirects import is_redirect
 from streamspider.frontier import entries
 from streamspider.frontier.leases import Leases
 from streamspider.frontier.messages import Batch, Lease
-from streamspider.model import Call, Entry, Failure, Fault, Harvest, Reply, Request, Seed
+from streamspider.model import Call, Entry, Failure, Fault, Reply, Request, Seed
 from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
 from streamspider.parse.urls import host_of, origin_of, redirect_target, seed_url
 from streamspider.settings import WorkerOptions
-from streamspider.spiders.handler import Blocked, Retry
 from streamspider.worker import admission, scope
 from streamspider.worker import health as health_rules
+from streamspider.worker.answers import page_answer, robots_answer
 from streamspider.worker.conduct import Conduct, unreachable
 from streamspider.worker.context import TaskContext
 from streamspider.worker.health import WELL, Health
@@ -34,7 +33,6 @@ from streamspider.worker.verdict import Setback, setback_of
 START_WINDOW_S = 1.5
 MAX_KILLS = 2  # after a first crash that blames nobody
 MAX_CRASHES = 50  # for a page that kills its worker before parsing begins
-_ROBOTS_HOP_WAIT_MS = 120_000
 _ROBOTS_POLL_S = 0.5
 
 
@@ -233,7 +231,7 @@ class Visit:
             else:
                 self._settle().failed("redirect to an address that cannot be crawled", result)
             return
-        outcome = setback_of(result) or self._read(result)
+        outcome = page_answer(result, self._entry, self.task)
         if isinstance(outcome, Setback):
             self._suffer(outcome, result)
             return
@@ -243,24 +241,6 @@ class Visit:
             self._settle().redirected(result, outcome.refresh_to, 303)
         else:
             self._settle().fetched(result, outcome, self._site.robots)
-
-    def _read(self, reply: Reply | Failure) -> Harvest | Setback:
-        assert isinstance(reply, Reply)
-        if reply.withheld:
-            return Harvest()
-        try:
-            body = _body(reply, self.task.options.max_body)
-            return self.task.handler.handle(self._entry, reply, body)
-        except (UnavailableError, KeyboardInterrupt):
-            raise
-        except PageError as error:
-            return Setback(str(error))
-        except Retry as error:
-            return Setback(f"the spider asked for a retry: {error}".removesuffix(": "), retry=True)
-        except Blocked as error:
-            return Setback(f"blocked: {error}".removesuffix(": "), True, "limited", slow_down=True)
-        except BaseException as error:  # parsers written in Rust raise outside Exception
-            return Setback(describe(error))
 
     def _answered(self) -> None:
         self._conduct.answered(self._site.origin, self._site.health)
@@ -294,61 +274,27 @@ class Visit:
 
     def _finish_robots(self, result: Reply | Failure) -> None:
         """Unless it is a hop of robots.txt itself, the entry goes back to wait for the rules."""
-        entry, site = self._entry, self._site
+        entry, site, conduct = self._entry, self._site, self._conduct
         is_hop = bool(entry.robots_for)
         if isinstance(result, Failure) and result.fault == Fault.PRIVATE_ADDRESS and not is_hop:
             # Another task may be allowed there, so this says nothing of the origin.
-            self._conduct.update({"name": site.origin})
+            conduct.update({"name": site.origin})
             self._settle().failed(result.message, result)
             return
-        hop = self._robots_hop(result)
-        if hop:
-            self._conduct.update({"name": site.origin, "hop_wait": _ROBOTS_HOP_WAIT_MS})
-        elif isinstance(found := _robots_text(result), bytes):
-            self._conduct.update(
-                {"name": site.origin, "robots": found.decode("latin-1"), "health": ""}
-            )
-            self._conduct.answered(site.origin, WELL)
-            if not is_hop or self.lease.domain == admission.domain_of(site.origin):
-                delay = Robots.parse(found, self._tools.options.user_agent).crawl_delay
-                self._conduct.crawl_delay(site.origin, delay if delay <= MAX_CRAWL_DELAY else 0)
+        found = robots_answer(result, self._call.url, site.origin, entry.chain if is_hop else ())
+        pushes = []
+        if isinstance(found, Entry):
+            conduct.robots_moved(site.origin)
+            pushes.append(admission.push(found, self.task))
+        elif isinstance(found, Setback):
+            now = self._now()
+            conduct.struck(site.origin, site.health, now, found, new_url=False, whole_origin=True)
         else:
-            setback = replace(found, error=f"robots.txt is unreachable: {found.error}")
-            self._conduct.struck(
-                site.origin, site.health, self._now(), setback, new_url=False, whole_origin=True
-            )
-        pushes = [admission.push(hop, self.task)] if hop else []
+            conduct.robots_read(site.origin, found)
+            if self.lease.domain == admission.domain_of(site.origin):
+                delay = Robots.parse(found, self._tools.options.user_agent).crawl_delay
+                conduct.crawl_delay(site.origin, delay if delay <= MAX_CRAWL_DELAY else 0)
         if is_hop:
             self._settle().done(pushes)
-        elif hop:
+        elif pushes:
             self._settle().done([*pushes, admission.push(entry, self.task)])
-
-    def _robots_hop(self, result: Reply | Failure) -> Entry | None:
-        """The next hop goes through the frontier too, so that its own domain's delay holds."""
-        if not isinstance(result, Reply) or not is_redirect(result):
-            return None
-        target = redirect_target(result.header("location"), self._call.url)
-        chain = (
-            (*self._entry.chain, self._call.url) if self._entry.robots_for else (self._call.url,)
-        )
-        if not target or len(chain) > MAX_REDIRECTS or chain.count(target) > 1:
-            return None
-        return Entry(Request(target, high=True), chain=chain, robots_for=self._site.origin)
-
-
-def _body(reply: Reply, limit: int, truncate: bool = False) -> bytes:
-    return decode_body(
-        reply.raw, ", ".join(reply.header_values("content-encoding")), limit, truncate
-    )
-
-
-def _robots_text(result: Reply | Failure) -> bytes | Setback:
-    """RFC 9309: a missing or refused file allows everything; an unreachable one, nothing yet."""
-    setback = setback_of(result)
-    if isinstance(result, Failure) or result.status >= 500 or result.status in (408, 429):
-        assert setback
-        return setback if isinstance(result, Failure) else replace(setback, retry=True)
-    try:
-        return b"" if setback else _body(result, MAX_ROBOTS_BYTES, truncate=True)
-    except PageError as error:
-        return Setback(str(error), retry=True)

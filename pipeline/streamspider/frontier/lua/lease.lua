@@ -77,14 +77,16 @@ local function grant(task, domain, lane, gap, taken, state)
   return token
 end
 
+local function is_raw(entry) return not entry:find('^@1 %d+ %d+ %d+ https?://') end
+
 -- Pops admitted entries, or else the URLs pushed by hand, from the head of a bare list.
 local function pop_alike(key, most, raw)
   local head = call('LINDEX', key, 0)
   if not head then return {}, raw end
-  if raw == nil then raw = head:sub(1, 3) ~= '@1 ' end
+  if raw == nil then raw = is_raw(head) end
   local alike = 0
   for _, entry in ipairs(call('LRANGE', key, 0, (raw and MOST_RAW or most) - 1)) do
-    if (entry:sub(1, 3) ~= '@1 ') ~= raw then break end
+    if is_raw(entry) ~= raw then break end
     alike = alike + 1
   end
   return alike > 0 and call('LPOP', key, alike) or {}, raw

@@ -3,20 +3,21 @@
 -- Nothing leaves Redis here. Chunks still staged by an earlier call are returned first.
 -- In: {task, cursor, keep, prefix}   Out: {cursor, [[chunk, task, entries]]}
 --@include tasks
-local CHUNK, MOST_CHUNKS = 1000, 8
+local CHUNK, CHUNK_BYTES, MOST_CHUNKS = 1000, 100000, 4
 local cursor = args.cursor
 
 local function stage(task, domain, priority, room)
   local list = list_key(task.id, domain, priority)
   if call('TYPE', list).ok ~= 'list' then return room end
   while room > 0 and call('LLEN', list) >= 2 * args.keep do
-    local size = math.min(CHUNK, call('LLEN', list) - args.keep)
+    local most = math.min(CHUNK, math.ceil(CHUNK_BYTES / (#call('LINDEX', list, -1) + 1)))
+    local size = math.min(most, call('LLEN', list) - args.keep)
     local chunk = args.prefix .. call('HLEN', 'spider:staged')
     call('RPUSH', 'spider:staged:' .. chunk, unpack(call('LRANGE', list, -size, -1)))
     call('LTRIM', list, 0, -size - 1)
     call('HSET', 'spider:staged', chunk, task.id .. ' ' .. domain .. ' ' .. priority)
     call('HSET', task.key, 'has_spilled', 1)
-    room = room - size / CHUNK
+    room = room - math.max(size / most, 0.1)
   end
   return room
 end
