@@ -1,8 +1,8 @@
 """The job's operators driven by plain loops, on real Redis, for tests that need no JVM.
 
-    with Rig(tmp_path) as rig:
-        rig.start(workers=2)
-        task = rig.crawl(site.url("/"))
+with Rig(tmp_path) as rig:
+    rig.start(workers=2)
+    task = rig.crawl(site.url("/"))
 """
 
 import contextlib
@@ -106,7 +106,9 @@ class Rig:
             raise self._errors.pop()
 
     def submit(self, *items, **options):
-        return self.client.submit(items, **{"delay": 0, "direct": "queue" not in options, **options})
+        return self.client.submit(
+            items, **{"delay": 0, "direct": "queue" not in options, **options}
+        )
 
     def wait(self, task_id, timeout=60):
         wait_for(lambda: self._errors or self.client.task(task_id).finished_at, timeout, task_id)
