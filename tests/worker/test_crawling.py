@@ -169,6 +169,13 @@ def test_urls_pushed_by_hand_are_admitted_in_order_and_junk_is_set_aside(rig, ne
     wait_for(lambda: site.count("/first") == 2)
 
 
+def test_idle_workers_take_a_pushed_url(rig, site):
+    rig.start(workers=2)
+    wait_for(lambda: len(rig.client.status().workers) == 2)
+    rig.redis.cli("LPUSH", "spider:seeds", site.page("/", "ok"))
+    wait_for(lambda: site.count("/"), timeout=10)
+
+
 def test_a_key_of_the_wrong_type_stops_nothing(rig, site):
     site.page("/", links("/next"))
     site.page("/next", "x")

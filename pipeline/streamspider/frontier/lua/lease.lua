@@ -187,7 +187,7 @@ local wait = -1
 if not stopped then
   promote_retries()
   local room, visits = room_for_leases(), MOST_DOMAINS
-  if args.only == '' and room > 0 then lease_seeds() end
+  if args.only == '' and call('SCARD', held_key) < args.concurrency then lease_seeds() end
   while #leases < room and visits > 0 and entries_left > 0 do
     local most = math.min(room - #leases, visits)
     local due = call('ZRANGE', 'spider:due', 0, now, 'BYSCORE', 'LIMIT', 0, most)
