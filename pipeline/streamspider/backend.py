@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
@@ -63,9 +64,24 @@ class Backend:
                 self._store = self._stack.enter_context(Store(self.location.store_url))
             return self._store
 
+    def wait_until_saved(self) -> None:
+        """Returns once all earlier writes are on Redis's disk."""
+        if self.location.redis:
+            return self.connection.wait_until_saved()
+        # The embedded Redis is ours to hurry: left alone, it syncs once a second.
+        with self.connection.commands() as redis:
+            redis.config_set("appendfsync", "always")
+            try:
+                return self.connection.wait_until_saved()
+            finally:
+                redis.config_set("appendfsync", "everysec")
+
     def _start_redis(self) -> str:
         self._make_folder()
-        return self._stack.enter_context(embedded_redis(self.location.folder))
+        url = self._stack.enter_context(embedded_redis(self.location.folder))
+        atexit.register(self.close)  # a script that never closes its client leaves no server
+        self._stack.callback(atexit.unregister, self.close)
+        return url
 
     def _make_folder(self) -> None:
         folder = self.location.folder

@@ -6,17 +6,20 @@ import argparse
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self
 
 from streamspider.backend import Backend
 from streamspider.control import sites, status, submission
 from streamspider.control.status import QueueStatus, Status
 from streamspider.control.submission import Submission, checked_name, new_task_id
-from streamspider.errors import InputError, UnknownNameError
+from streamspider.declare import is_text
+from streamspider.errors import InputError, UnavailableError, UnknownNameError
 from streamspider.frontier import events
 from streamspider.frontier.schedules import Schedules
 from streamspider.frontier.tasks import Action, Tasks
-from streamspider.model import Event, Page, Seed, TaskState, TaskStatus
+from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus
 from streamspider.settings import Location, TaskOptions
 
 if TYPE_CHECKING:
@@ -31,7 +34,10 @@ _REFUSALS = {
     "default": "never ends; pause it instead",
     "completed": "has completed",
     "cancelled": "is cancelled",
+    "no round": "has no round waiting in a queue",
 }
+# The clients whose `batch` this thread is in.
+_batching: ContextVar[tuple[Client, ...]] = ContextVar("batching", default=())
 
 
 class Client:
@@ -81,9 +87,19 @@ class Client:
         """
         seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
         task_id = new_task_id() if id is None else id
-        return self._submit(
-            Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
-        )
+        task = Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
+        self._submit(task, own_id=id is not None)
+        return task_id
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Submissions in this block do not each wait for Redis's disk. Its end waits, once."""
+        token = _batching.set((*_batching.get(), self))
+        try:
+            yield
+        finally:
+            _batching.reset(token)
+        self._backend.wait_until_saved()
 
     def retry(self, task: str, *, id: str | None = None) -> str:
         """Queues a task's failed URLs again, as a new task, and returns its id."""
@@ -93,11 +109,12 @@ class Client:
         options = self._tasks.stored_options(old.id) or self._backend.store.task_options(old.id)
         items, new = retry_of(self._results, old, TaskOptions(**options or {}))
         task_id = new_task_id("retry") if id is None else id
-        return self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
+        self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
+        return task_id
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
-        found = self._tasks.get(id)
+        found = self._tasks.get(_task_id(id))
         if found is None and (repeat := Schedules(self._backend.connection).get(id)):
             if repeat.round:
                 return self.task(repeat.round)
@@ -115,13 +132,20 @@ class Client:
         return status.task_history(self._backend, finished, queue)
 
     def wait(self, id: str, *, timeout: float | None = None) -> TaskStatus:
-        """Returns when the task has ended and its counts are final. Raises TimeoutError."""
+        """Returns when the task has ended and its counts are final. Raises TimeoutError.
+
+        It waits out an outage that begins meanwhile.
+        """
+        if id == DEFAULT_TASK:
+            raise InputError(f"task {id} never ends: see `streamspider status`")
         deadline = None if timeout is None else time.monotonic() + timeout
-        while (task := self.task(id)).finished_at is None:
+        task = self.task(id)
+        while task.finished_at is None:
             if deadline is not None and time.monotonic() >= deadline:
                 raise TimeoutError(f"task {id} is still {task.state} after {timeout:g} s")
-            id = task.id  # keep to this round
             time.sleep(_POLL_S)
+            with suppress(UnavailableError):
+                task = self.task(task.id)  # keeps to one round
         return task
 
     def pause(self, id: str) -> None:
@@ -195,6 +219,9 @@ class Client:
             for handler in filter(None, (on_event, special)):
                 handler(event)
 
+        if checked_name(group, "group name").startswith(events.OWN_GROUPS):
+            raise InputError(f"the group name {group!r} is reserved: choose another")
+        checked_name(consumer, "consumer name")
         reader = events.EventReader(self._backend.connection, group, consumer)
         listen(reader, handle, stop or threading.Event())
 
@@ -212,17 +239,26 @@ class Client:
 
         return Results(self._backend.store)
 
-    def _submit(self, task: Submission) -> str:
-        submission.submit(self._backend.connection, self._backend.store, task)
-        self._backend.connection.wait_until_saved()
-        return task.id
+    def _submit(self, task: Submission, own_id: bool = True) -> bool:
+        """False if the id is taken."""
+        store = self._backend.store if own_id else None
+        is_new = submission.submit(self._backend.connection, store, task)
+        if self not in _batching.get():
+            self._backend.wait_until_saved()
+        return is_new
 
     def _control(self, action: Action, id: str, **arguments: Any) -> None:
-        result = self._tasks.control(action, id, **arguments)
+        result = self._tasks.control(action, _task_id(id), **arguments)
         if result == "unknown":
             result = self.task(id).state
         if result != "done" and (action, result) != ("cancel", "cancelled"):
             raise InputError(f"task {id} {_REFUSALS[result]}")
+
+
+def _task_id(id: object) -> str:
+    if not is_text(id):
+        raise UnknownNameError(f"there is no task {id!r}: an id is text")
+    return str(id)
 
 
 def _seed(item: object) -> Seed:

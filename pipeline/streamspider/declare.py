@@ -14,8 +14,11 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from streamspider.errors import InputError
 
+_LARGEST_SIZE = 10**14  # more than any machine has, and exact in Lua and JSON
+
 T = TypeVar("T")
 Check = Callable[[Any], Any]
+_UNCARRIED = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -121,9 +124,16 @@ class Options:
         }
 
 
+def is_text(value: object) -> bool:
+    """Whether Redis, SQL and a command line can all carry it."""
+    return isinstance(value, str) and not _UNCARRIED.search(value)
+
+
 def text(value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(f"{value!r} is not text")
+    if not is_text(str(value)):
+        raise ValueError("it holds a NUL, or bytes that are not UTF-8")
     return str(value)
 
 
@@ -159,7 +169,7 @@ def number(least: float, most: float, *, whole: bool = False) -> Check:
 
 def size(value: Any) -> int:
     """Bytes, from a spelling such as `500kb` or `16 MB`."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]?)i?b?", str(value).strip().lower())
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([kmg]?)i?b?", str(value).strip().lower())
     if not match:
         raise ValueError(f"{value!r} is not a size such as 500kb, 16mb or 2gb")
-    return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))
+    return min(int(float(match[1]) * 1024 ** " kmg".index(match[2] or " ")), _LARGEST_SIZE)

@@ -56,7 +56,7 @@ class Schedule:
 
 def parse_schedule(text: str, timezone: str = "") -> Schedule:
     """A duration, or a cron expression read in `timezone` (UTC if empty). Raises ValueError."""
-    if len(text.split()) < 5 or _PART.match(text.replace(" ", "")):
+    if len(text.split()) < 5 or not _PART.sub("", text.strip().lower()):
         try:
             interval = parse_duration(text)
         except ValueError as error:
@@ -67,7 +67,7 @@ def parse_schedule(text: str, timezone: str = "") -> Schedule:
     schedule = Schedule(cron=text.strip(), zone=_zone(timezone))
     try:
         schedule.after(datetime.now(UTC).timestamp())
-    except (CronSimError, StopIteration) as error:
+    except (CronSimError, StopIteration, ValueError) as error:
         reason = str(error).lower() or "it never comes"
         raise ValueError(f'"{text}" is not a cron expression ({reason})') from None
     return schedule

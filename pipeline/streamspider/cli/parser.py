@@ -2,14 +2,34 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-from typing import Any
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any, NoReturn
 
+from streamspider.cli.terminal import plain
+from streamspider.declare import Check, number
 from streamspider.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(plain(message))
+
+
+def _within(least: float, most: float, whole: bool = False) -> Check:
+    def check(value: str) -> Any:
+        try:
+            return number(least, most, whole=whole)(value)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return check
+
+
+_COUNT = _within(0, 10**9, whole=True)
+
+
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="streamspider", description="A polite, distributed web crawler.")
+    parser = _Parser(prog="streamspider", description="A polite, distributed web crawler.")
     parser.add_argument("--version", action="version", version=f"streamspider {VERSION}")
     commands = _subcommands(parser)
     _crawling(commands)
@@ -33,7 +53,7 @@ def build_parser() -> ArgumentParser:
 
 def job_parser() -> ArgumentParser:
     """The flags of `jobs/crawl.py`: those of `run`."""
-    parser = ArgumentParser(prog="flink run -py jobs/crawl.py", allow_abbrev=False)
+    parser = _Parser(prog="flink run -py jobs/crawl.py", allow_abbrev=False)
     Location.add_flags(parser, "where the crawl is kept")
     _job_flags(parser)
     return parser
@@ -99,13 +119,21 @@ def _crawling(commands: Any) -> None:
     WorkerOptions.add_flags(trial, "worker options")
 
     demo = _command(commands, "demo", "demo.demo", "serve a small site to try a crawl on offline")
-    demo.add_argument("--port", type=int, default=8765, metavar="N", help="default: 8765")
+    demo.add_argument(
+        "--port",
+        type=_within(0, 65535, whole=True),
+        default=8765,
+        metavar="N",
+        help="default: 8765",
+    )
 
 
 def _results(commands: Any) -> None:
     status = _json_flag(_command(commands, "status", "status.status", "show tasks and domains"))
-    status.add_argument("--domains", type=int, default=50, metavar="N", help="show up to N domains")
-    status.add_argument("--finished", type=int, metavar="N", help="show up to N finished tasks")
+    status.add_argument(
+        "--domains", type=_COUNT, default=50, metavar="N", help="show up to N domains"
+    )
+    status.add_argument("--finished", type=_COUNT, metavar="N", help="show up to N finished tasks")
 
     why = _json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
     why.add_argument("url", metavar="URL")
@@ -141,7 +169,9 @@ def _tasks(commands: Any) -> None:
     for parser in made.values():
         parser.add_argument("id", metavar="ID")
     made["move-up"].add_argument("--top", action="store_true", help="ahead of all waiting tasks")
-    made["wait"].add_argument("--timeout", type=float, metavar="S", help="give up after S seconds")
+    made["wait"].add_argument(
+        "--timeout", type=_within(0, 10**9), metavar="S", help="give up after S seconds"
+    )
     _json_flag(made["show"])
 
 
@@ -152,7 +182,7 @@ def _queues(commands: Any) -> None:
     listing = _command(commands, "list", "queues.listing", "show queues with their tasks in order")
     log = _command(commands, "log", "queues.log", "show when tasks were submitted and ended")
     log.add_argument(
-        "--finished", type=int, default=1000, metavar="N", help="of up to N ended tasks"
+        "--finished", type=_COUNT, default=1000, metavar="N", help="of up to N ended tasks"
     )
     for parser in listing, log:
         _json_flag(parser).add_argument("name", nargs="?", metavar="NAME")
@@ -163,7 +193,7 @@ def _sites(commands: Any) -> None:
     add.add_argument("file", metavar="FILE")
     _json_flag(_command(commands, "list", "sites.listing", "show the sites"))
     show = _command(commands, "show", "sites.show_rules", "print a site's rules")
-    show.add_argument("--version", type=int, metavar="N", help="an earlier version")
+    show.add_argument("--version", type=_COUNT, metavar="N", help="an earlier version")
     remove = _command(commands, "remove", "sites.remove", "stop crawling a site; its articles stay")
     archive = _command(commands, "archive", "sites.archive", "fetch a site's older articles too")
     for parser in show, remove, archive:
@@ -173,7 +203,9 @@ def _sites(commands: Any) -> None:
     )
     test.add_argument("file", metavar="FILE")
     suggest = _command(commands, "suggest", "sites.suggest", "sample a site and print draft rules")
-    suggest.add_argument("--delay", type=float, default=1.0, metavar="S", help="default: 1")
+    suggest.add_argument(
+        "--delay", type=_within(0, 3600), default=1.0, metavar="S", help="default: 1"
+    )
     for parser in test, suggest:
         parser.add_argument("url", metavar="URL")
         WorkerOptions.add_flags(parser, "worker options")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -19,15 +20,19 @@ from streamspider.schedule import parse_duration
 from streamspider.store.export import export as write_rows
 from streamspider.store.results import Results
 
+_ENDINGS = {"csv": "csv", "warc": "warc", "pb": "protobuf", "binpb": "protobuf"}
+
 
 def export(flags: Namespace) -> None:
     name = (flags.output or "").lower()
     compress = name.endswith(".gz")
     ending = Path(name.removesuffix(".gz")).suffix[1:]
-    format = flags.format or (ending if ending in ("csv", "warc") else "jsonl")
+    format = flags.format or _ENDINGS.get(ending, "jsonl")
+    if compress and format != "warc":
+        raise InputError("only WARC is compressed on export: pipe other formats through gzip")
     with backend_of(flags) as backend:
         results, task = Results(backend.store), flags.task
-        if task and not next(results.pages(task), None):
+        if task is not None and not next(results.pages(task), None):
             _check_known(backend, task)
         with _output(flags.output) as out:
             if format == "protobuf":
@@ -78,7 +83,7 @@ def _output(name: str | None) -> Iterator[BinaryIO]:
     if name in (None, "-"):
         yield sys.stdout.buffer
         return
-    target = Path(str(name)).expanduser()
+    target = Path(os.path.expanduser(str(name)))
     direct = target.is_symlink() or (target.exists() and not target.is_file())
     partial = target if direct else target.with_name(f".{target.name}.partial")
     try:

@@ -15,7 +15,7 @@ from streamspider.model import TaskStatus
 def status(flags: Namespace) -> None:
     finished = flags.finished if flags.finished is not None else 1000 if flags.json else 10
     with backend_of(flags) as backend:
-        found = read_status(backend, finished, max(flags.domains, 0))
+        found = read_status(backend, finished, flags.domains)
     if flags.json:
         show_json(found)
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from itertools import chain
 
 from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of, seeds_of
@@ -11,31 +12,28 @@ from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
+from streamspider.control.submission import Submission, new_task_id
+from streamspider.errors import InputError
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks import Tasks
 from streamspider.settings import TaskOptions
 
 
 def submit(flags: Namespace) -> None:
-    options = TaskOptions.given(flags)
-    TaskOptions(**options)  # a wrong flag is refused before any folder is made
+    options, seeds = TaskOptions.from_flags(flags), seeds_of(flags)
+    first = next(seeds, None)  # a wrong flag, URL or file is refused before any folder is made
+    if first is None:
+        raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
+    task_id = new_task_id() if flags.id is None else flags.id
+    task = Submission(
+        task_id, chain([first], seeds), options, flags.queue, flags.direct, flags.every
+    )
     with backend_of(flags, create=True) as backend:
-        known = flags.id and (
-            Tasks(backend.connection).exists(flags.id) or backend.store.task(flags.id)
-        )
-        task_id = Client._over(backend).submit(
-            seeds_of(flags),
-            id=flags.id,
-            queue=flags.queue,
-            direct=flags.direct,
-            every=flags.every,
-            **options,
-        )
+        is_new = Client._over(backend)._submit(task, own_id=flags.id is not None)
         show_line(task_id)
-        if known:
-            say("This id was submitted before, so nothing has changed.")
-        else:
+        if is_new:
             note_no_worker(backend)
+        else:
+            say("This id was submitted before, so nothing has changed.")
 
 
 def retry(flags: Namespace) -> None:
@@ -72,20 +70,22 @@ def move_up(flags: Namespace) -> None:
 
 def wait(flags: Namespace) -> int:
     with backend_of(flags) as backend:
-        task = Client._over(backend).wait(flags.id, timeout=flags.timeout)
+        client = Client._over(backend)
+        if not client.task(flags.id).finished_at:
+            note_no_worker(backend)
+        task = client.wait(flags.id, timeout=flags.timeout)
     show_tasks([task])
     return 0 if task.state == "completed" else 1
 
 
 def show(flags: Namespace) -> None:
-    from streamspider.store.results import Results
-
     with backend_of(flags) as backend:
-        task = Client._over(backend).task(flags.id)
+        client = Client._over(backend)
+        task = client.task(flags.id)
         if flags.json:
             show_json(task)
             return
-        failures = Results(backend.store).failures(task.id, 20)
+        failures = client._results.failures(task.id, 20)
     show_tasks([task])
     if task.stages:
         show_line()

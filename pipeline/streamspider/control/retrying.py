@@ -9,7 +9,8 @@ from itertools import chain, islice
 from streamspider.errors import InputError
 from streamspider.frontier import items as item_codec
 from streamspider.frontier.items import Inheritance, Item
-from streamspider.model import TaskStatus
+from streamspider.model import Entry, Page, TaskStatus
+from streamspider.parse.urls import host_of
 from streamspider.settings import TaskOptions
 from streamspider.store.results import Results
 
@@ -27,16 +28,32 @@ def retry_of(
     options = replace(options, retry_of=earlier)
     if options.max_pages:
         options = replace(options, max_pages=max(options.max_pages - task.fetched, task.failed, 1))
-    return chain(_inheritance(results, earlier), [first], failures), options
+    return _items(results, earlier, chain([first], failures)), options
 
 
-def _inheritance(results: Results, tasks: tuple[str, ...]) -> Iterator[Inheritance]:
+def _items(results: Results, tasks: tuple[str, ...], failures: Iterator[Item]) -> Iterator[Item]:
+    # Where a seed's redirects left its host: target to source. Such a target is no seed of the
+    # retry either, or it would widen the scope and be sent the task's credentials.
+    led_away: dict[str, str] = {}
     for task in tasks:
         pages = results.pages(task)
         while some := list(islice(pages, _PAGES_PER_ITEM)):
-            yield Inheritance(
-                seen=tuple(page.key for page in some if not page.error),
-                scope_urls=tuple(
-                    page.url for page in some if not page.depth and page.url.startswith("http")
-                ),
-            )
+            yield _inheritance(some, led_away)
+    for item in failures:
+        if isinstance(item, Entry) and item.seed and item.request.url in led_away:
+            item = replace(item, chain=(led_away[item.request.url],))
+        yield item
+
+
+def _inheritance(pages: list[Page], led_away: dict[str, str]) -> Inheritance:
+    seeds: list[str] = []
+    targets: list[str] = []
+    for page in pages:
+        if page.depth or not page.url.startswith("http"):
+            continue
+        away = page.url in led_away
+        (targets if away else seeds).append(page.url)
+        if page.redirect_to and (away or host_of(page.redirect_to) != host_of(page.url)):
+            led_away[page.redirect_to] = page.url
+    seen = tuple(page.key for page in pages if not page.error)
+    return Inheritance(seen, tuple(seeds), tuple(targets))

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from streamspider.backend import Backend
 from streamspider.control.sites import SiteStatus, site_statuses
-from streamspider.errors import StoreUnavailableError
+from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.frontier.overview import DomainStatus, Overview, Rejected, WorkerStatus
 from streamspider.frontier.schedules import Schedules
 from streamspider.frontier.tasks import Tasks
@@ -70,14 +70,14 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
     overview, queues = Overview(connection), Tasks(connection)
     try:
         tasks = task_history(backend, finished)
-    except StoreUnavailableError as error:
+    except (StoreUnavailableError, InputError) as error:
         tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
     repeats = Schedules(connection).listing()
     sites, workers, totals = site_statuses(repeats), overview.workers(), overview.totals()
     has_work = any(task.state == "running" and task.pending for task in tasks)
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
-    if not workers and (has_work or pushed or repeats):
+    if not workers and (has_work or pushed or any(not one.paused for one in repeats)):
         warnings.append(
             "work is waiting, but no worker is running: start `streamspider run`, "
             "or repeat the `crawl` command"

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from streamspider.declare import is_text, text
 from streamspider.errors import InputError
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.items import Item
@@ -42,29 +43,31 @@ def new_task_id(kind: str = "task") -> str:
 
 
 def checked_name(name: object, what: str) -> str:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str):
+        raise InputError(f"a {what} must be text, not {type(name).__name__}")
+    if not _NAME.fullmatch(name):
         raise InputError(
-            f"{str(name)[:120]!r} cannot be a {what}: use up to 100 letters, digits and _ . : = + -"
+            f"{name[:120]!r} cannot be a {what}: use up to 100 letters, digits and _ . : = + -"
         )
     return name
 
 
-def submit(connection: Connection, store: Store, task: Submission) -> bool:
-    """False, and nothing changes, if the id is taken."""
+def submit(connection: Connection, store: Store | None, task: Submission) -> bool:
+    """False, and nothing changes, if the id is taken. An id just made up needs no store."""
     tasks = Tasks(connection)
     if checked_name(task.id, "task id") == DEFAULT_TASK or task.id.startswith(SITE_PREFIX):
         raise InputError(f"the task id {task.id!r} is reserved: choose another")
     if task.direct and task.queue:
         raise InputError("a direct task joins no queue: give --direct or --queue, not both")
     # Redis first: a finished task leaves Redis only well after it is in SQL.
-    if tasks.exists(task.id) or store.task(task.id):
+    if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
     if not task.solo and task.options.spider not in BUILT_IN_SPIDERS:
         _check_spider(task.options.spider, tasks.published_spiders())
     schedule = None
     if task.every is not None:
         try:
-            first = parse_schedule(task.every).first(connection.now())
+            first = parse_schedule(text(task.every)).first(connection.now())
         except ValueError as error:
             raise InputError(f"--every: {error}") from None
         schedule = {"every": task.every, "first": round(first * 1000)}
@@ -93,12 +96,12 @@ def _checked_items(task: Submission) -> Iterator[Item]:
 
 
 def _checked_seed(seed: Seed, spider: str) -> Seed:
-    if not isinstance(seed.url, str) or not isinstance(seed.keyword, str):
-        raise InputError("its URL and keyword must be text")
+    if not isinstance(seed.url, str) or not is_text(seed.keyword):
+        raise InputError("its URL and keyword must be text, in UTF-8 and without NUL")
     if not isinstance(seed.meta, dict):
         raise InputError("its metadata must be a JSON object")
     if seed.url:
-        return replace(seed, url=seed_url(seed.url))
+        return Seed(seed_url(seed.url), seed.keyword, seed.meta)
     if not seed.keyword.strip():
         raise InputError("it has neither a URL nor a keyword")
     if spider in BUILT_IN_SPIDERS:

@@ -10,6 +10,7 @@ from typing import Literal
 from streamspider.backend import Backend
 from streamspider.control.status import domain_statuses
 from streamspider.frontier import entries
+from streamspider.frontier.intake import Intake
 from streamspider.frontier.leases import Leases
 from streamspider.frontier.tasks import Tasks
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
@@ -29,6 +30,7 @@ Verdict = Literal[
 _MOST_TASKS = 200
 _RECENT_TASKS = 20
 _SEEDS_READ = 500
+_BEFORE_THE_START = {"queued": "its task waits in its queue", "paused": "its task is paused"}
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,16 @@ def why(backend: Backend, address: str) -> list[Answer]:
     results, tasks = Results(backend.store), Tasks(backend.connection)
     answers = [_of_page(page) for page in results.pages_of_url(without_credentials(url), 20)]
     done = {answer.task for answer in answers}
-    live = [task for task in tasks.live() if task.started_at and not task.finished_at]
-    waiting = [task for task in live[:_MOST_TASKS] if task.id not in done]
-    answers = [*_queued(backend, url, waiting), *answers]
-    return answers or [_why_not(backend, url, waiting)]
+    fetched = {answer.task for answer in answers if answer.verdict == "fetched"}
+    live = [task for task in tasks.live() if not task.finished_at and task.id not in done]
+    # A retry has seen all that the tasks before it fetched, without having queued it.
+    live = [
+        task
+        for task in live[:_MOST_TASKS]
+        if fetched.isdisjoint((tasks.stored_options(task.id) or {}).get("retry_of", ()))
+    ]
+    answers = [*_queued(backend, url, live), *answers]
+    return answers or [_why_not(backend, url, live)]
 
 
 def _of_page(page: Page) -> Answer:
@@ -61,7 +69,7 @@ def _of_page(page: Page) -> Answer:
 
 
 def _queued(backend: Backend, url: str, tasks: list[TaskStatus]) -> Iterator[Answer]:
-    leases = Leases(backend.connection)
+    leases, intake = Leases(backend.connection), Intake(backend.connection)
     for task in tasks:
         stages = ["", *(stage.name for stage in task.stages[1:])]
         if any(leases.is_seen(task.id, entries.request_key(Request(url, one))) for one in stages):
@@ -69,6 +77,9 @@ def _queued(backend: Backend, url: str, tasks: list[TaskStatus]) -> Iterator[Ans
             reason = "its task is paused" if task.state == "paused" else domain.reason
             lists = f"{domain.name} has {domain.high:,} high and {domain.low:,} low"
             yield Answer("queued", f"{lists}: {reason}", task.id)
+        elif intake.holds(task.id, url):
+            reason = _BEFORE_THE_START.get(task.state, "no job has started its task yet")
+            yield Answer("queued", reason, task.id)
 
 
 def _why_not(backend: Backend, url: str, live: list[TaskStatus]) -> Answer:
@@ -95,7 +106,7 @@ def _covering(
     """The tasks that have the URL in scope. That of a finished task is read off its seeds."""
     leases, tasks = Leases(backend.connection), Tasks(backend.connection)
     for task in live:
-        if found := tasks.options(task.id):
+        if task.started_at and (found := tasks.options(task.id)):
             options = found[0]
             anywhere = options.scope == "any" and (task.id != DEFAULT_TASK or task.fetched)
             if anywhere or leases.in_scope(task.id, scope.marks_of(url, options.scope)):

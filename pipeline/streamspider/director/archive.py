@@ -9,12 +9,14 @@ from streamspider.frontier.tasks import Tasks
 from streamspider.store.store import Store
 
 _TIME_S = 0.1
+_MOST = 20
 
 
 def archive_finished(connection: Connection, store: Store) -> bool:
     """True if there is more to do."""
     tasks, deadline = Tasks(connection), time.monotonic() + _TIME_S
-    for task_id in tasks.finished(20):
+    finished = tasks.finished(_MOST)
+    for task_id in finished:
         status, options = tasks.get(task_id), tasks.stored_options(task_id)
         if status and options is not None:
             store.save_task(status, options)
@@ -23,4 +25,4 @@ def archive_finished(connection: Connection, store: Store) -> bool:
                 return True
         if time.monotonic() > deadline:
             return True
-    return False
+    return len(finished) == _MOST

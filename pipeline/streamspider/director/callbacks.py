@@ -11,6 +11,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from streamspider.frontier import events
 from streamspider.frontier.connection import Connection
@@ -18,12 +19,14 @@ from streamspider.frontier.events import EventReader, Notice
 from streamspider.settings import JobConfig
 from streamspider.spiders.loading import load_function
 
-_WEBHOOK_GROUP = "streamspider:webhooks"
-_ACTION_GROUP = "streamspider:action:"
+_WEBHOOK_GROUP = events.OWN_GROUPS + "webhooks"
+_ACTION_GROUP = events.OWN_GROUPS + "action:"
 GIVE_UP_AFTER_S = 86400
 _LONGEST_PAUSE_S = 600
 _MOST_WAITING = 100_000
 _MOST_THREADS = 64
+_THREADS_PER_TARGET = 4
+_QUICK_S = 0.02  # a delivery that ends this soon is followed by the next at once
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +48,8 @@ class _Courier:
         reader: EventReader,
         target_of: Callable[[Notice], str],
         deliver: Callable[[Notice], object],
-        per_target: int,
     ) -> None:
         self._reader, self._target_of, self._deliver = reader, target_of, deliver
-        self._per_target = per_target
         self._lines: dict[tuple[str, str], _Line] = {}
         self._waiting: set[str] = set()
 
@@ -86,15 +87,19 @@ class _Courier:
 
     def _start_due(self) -> bool:
         busy = Counter(target for (target, _), line in self._lines.items() if line.thread)
-        started, now = False, time.monotonic()
+        started: list[threading.Thread] = []
+        room, now = _MOST_THREADS - busy.total(), time.monotonic()
         for (target, _), line in self._lines.items():
-            room = busy[target] < self._per_target and busy.total() < _MOST_THREADS
-            if room and not line.thread and line.next_try <= now:
+            if len(started) >= room:
+                break
+            if busy[target] < _THREADS_PER_TARGET and not line.thread and line.next_try <= now:
                 line.thread = threading.Thread(target=self._attempt, args=(line,), daemon=True)
                 line.thread.start()
                 busy[target] += 1
-                started = True
-        return started
+                started.append(line.thread)
+        for thread in started:
+            thread.join(max(now + _QUICK_S - time.monotonic(), 0))
+        return bool(started)
 
     def _attempt(self, line: _Line) -> None:
         event = line.notices[0].event
@@ -103,6 +108,11 @@ class _Courier:
             line.delivered = True
         except BaseException as error:
             log.warning("a callback for %s of task %s failed: %r", event.kind, event.task, error)
+
+
+def _receiver(notice: Notice) -> str:
+    """The host, so that a slow one cannot take all threads by having a URL for each task."""
+    return urlsplit(notice.webhook).netloc
 
 
 def _action_group(reference: str) -> str:
@@ -118,7 +128,7 @@ class Callbacks:
     def __init__(self, config: JobConfig, connection: Connection) -> None:
         self._config, self._connection = config, connection
         reader = EventReader(connection, _WEBHOOK_GROUP, "director")
-        self._couriers = [_Courier(reader, lambda notice: notice.webhook, self._post, 4)]
+        self._couriers = [_Courier(reader, _receiver, self._post)]
         self._couriers += map(self._action_courier, config.worker.actions)
 
     def tick(self) -> bool:
@@ -137,5 +147,4 @@ class Callbacks:
             EventReader(self._connection, group, "director", since="$"),
             lambda notice: group if notice.event.kind in ("completed", "cancelled") else "",
             lambda notice: function(notice.event),
-            per_target=1,
         )

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from streamspider.director.archive import archive_finished
 from streamspider.director.callbacks import Callbacks
-from streamspider.director.inbox import read_inbox
+from streamspider.director.inbox import Inbox
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
 from streamspider.frontier import events
@@ -59,10 +59,11 @@ class Director:
             _Chore(3600, lambda: Tasks(connection).note_user_agent(config.worker.user_agent)),
         ]
         if not config.only_task:
-            self._chores[:0] = [
+            inbox = Inbox(intake, store)
+            self._chores[1:1] = [
                 _Chore(2, seeder.announce),
                 _Chore(0.4, lambda: seeder.announced and intake.discover()),
-                _Chore(0.4, lambda: seeder.announced and read_inbox(intake, store)),
+                _Chore(0.4, lambda: seeder.announced and inbox.read()),
                 _Chore(0.5, self._start_rounds),
             ]
 
@@ -90,8 +91,14 @@ class Director:
         """The next round is counted from now, so downtime is caught up with a single round."""
         schedules, now = Schedules(self._connection), self._connection.now()
         for repeat in schedules.listing(due_by=now):
-            if not repeat.paused:
+            if repeat.paused:
+                continue
+            try:
                 following = parse_schedule(repeat.every, repeat.timezone).after(now)
+            except ValueError as error:  # such as a time zone that this machine lacks
+                log.error("%s is paused: %s", repeat.id, error)
+                Tasks(self._connection).control("pause", repeat.id)
+            else:
                 schedules.start_round(repeat.id, now, following)
 
     def _trim(self) -> None:

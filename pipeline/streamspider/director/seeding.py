@@ -18,7 +18,7 @@ from streamspider.parse.urls import without_credentials
 from streamspider.settings import JobConfig
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
-from streamspider.worker import admission
+from streamspider.worker import admission, scope
 from streamspider.worker.context import TaskContext, TaskContexts
 from streamspider.worker.outcome import describe
 
@@ -51,11 +51,12 @@ class Seeder:
 
     def admit_items(self) -> bool:
         """Takes a slice of each starting task in turn. True if any made progress."""
-        ours = sorted(filter(self._is_ours, self._intake.seeding()))
+        starting = sorted(self._intake.seeding())
         deadline, progress = time.monotonic() + _TIME_S, False
-        for _ in ours:
+        for _ in starting:
             self._turn += 1
-            progress |= self._admit_slice(ours[self._turn % len(ours)])
+            task = starting[self._turn % len(starting)]
+            progress |= self._is_ours(task) and self._admit_slice(task)
             if time.monotonic() > deadline:
                 break
         return progress
@@ -79,6 +80,8 @@ class Seeder:
                 result.seen += map(str, item.seen)
                 for url in item.scope_urls:
                     result.marks += admission.marks_of_seed(url, task)
+                for url in item.redirect_urls:
+                    result.marks += scope.redirect_marks(url, task.options.scope)
             elif isinstance(item, Entry):
                 result.pushes.append(admission.entry_push(item, task, force=True))
             elif failure := self._start(item, task, result):

@@ -14,6 +14,7 @@ from streamspider.frontier.tasks import moment
 from streamspider.model import Event, EventKind
 
 _STREAM = "spider:events"
+OWN_GROUPS = "streamspider:"  # how the names of the job's consumer groups begin
 KEPT_EVENTS = 10_000
 # A group that has left events unread for this long no longer keeps them in Redis.
 GROUP_PATIENCE_S = 30 * 86400
@@ -90,8 +91,10 @@ class EventReader:
 
     def acknowledge(self, *event_ids: str) -> None:
         if event_ids:
+            cursor, self._cursor = self._cursor, None  # after an error they are read again
             with self.connection.commands() as redis:
                 redis.xack(_STREAM, self.group, *event_ids)
+            self._cursor = cursor
 
 
 def backlogs(connection: Connection) -> dict[str, bool]:

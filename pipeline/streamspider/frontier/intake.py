@@ -10,9 +10,11 @@ from streamspider.frontier import items as item_codec
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.items import Item
 from streamspider.frontier.messages import Push
+from streamspider.model import Seed
 
 _MOST_ITEMS = 500
 _MOST_BYTES = 256 * 1024
+_ITEMS_SEARCHED = 2000
 
 
 @dataclass
@@ -52,6 +54,13 @@ class Intake:
             if size > _MOST_BYTES:
                 break
         return offset, items
+
+    def holds(self, task: str, url: str) -> bool:
+        """Whether the URL is among the first items that the task has yet to admit."""
+        with self.connection.commands() as redis:
+            texts = redis.lrange(f"spider:items:{task}", 0, _ITEMS_SEARCHED - 1)
+        likely = (item_codec.decode(text) for text in texts if url.encode() in text)
+        return any(isinstance(item, Seed) and item.url == url for item in likely)
 
     def admit(self, task: str, offset: int, taken: int, admission: Admission, stages: str) -> None:
         """Does nothing if the items at `offset` were admitted meanwhile."""

@@ -38,10 +38,19 @@ def _message(row: Page | Item) -> Any:
     else:
         made, names, at = message("Result"), _PAGE_FIELDS[:2], row.at
         made.stage = row.stage
-        made.fields.update(row.fields)
+        made.fields.update(_exact(row.fields))
     for name in names:
         if (value := getattr(row, name)) is not None:
             setattr(made, name, value)
     made.fetched_at.FromDatetime(at)
-    made.meta.update(row.meta)
+    made.meta.update(_exact(row.meta))
     return made
+
+
+def _exact(value: Any) -> Any:
+    """A Struct has only doubles, so an integer that one would round becomes text."""
+    if isinstance(value, dict):
+        return {key: _exact(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_exact(one) for one in value]
+    return str(value) if isinstance(value, int) and abs(value) > 2**53 else value

@@ -25,19 +25,20 @@ def read_task(data: bytes, spare_id: str) -> Submission:
     try:
         if (given := _as_json(data)) is None:
             task.ParseFromString(data)
-            metas = [_whole_numbers(json_format.MessageToDict(item.meta)) for item in task.items]
+            metas = [json_format.MessageToDict(item.meta) for item in task.items]
         else:
             json_format.ParseDict(given, task)
             # From the JSON itself, since a Struct would round large integers.
             metas = [item.get("meta") or {} for item in given.get("items") or ()]
     except DecodeError:
         raise InputError("neither a Task in protobuf nor JSON") from None
-    except (json_format.Error, ValueError, TypeError, AttributeError, RecursionError) as error:
+    except Exception as error:  # protobuf's JSON reader raises many kinds
         raise InputError(f"not a Task: {' '.join(str(error).split())[:400]}") from None
     options = json_format.MessageToDict(task.options, preserving_proto_field_name=True)
+    items = zip(task.items, metas, strict=True)
     return Submission(
         task.id or spare_id,
-        [Seed(item.url, item.keyword, meta) for item, meta in zip(task.items, metas, strict=True)],
+        (Seed(item.url, item.keyword, _whole_numbers(meta)) for item, meta in items),
         TaskOptions.from_user(options),
         queue=task.queue or None,
         direct=task.direct,
@@ -63,4 +64,5 @@ def _whole_numbers(value: Any) -> Any:
         return {key: _whole_numbers(one) for key, one in value.items()}
     if isinstance(value, list):
         return [_whole_numbers(one) for one in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if is_whole else value

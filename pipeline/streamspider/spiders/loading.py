@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
+import dis
 import linecache
 import logging
+import os
 import sys
 import tomllib
 import traceback
@@ -13,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from importlib.util import decode_source
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from streamspider.errors import InputError
@@ -32,7 +33,7 @@ def read_sources(paths: str | Path | Iterable[str | Path]) -> dict[str, str]:
     """
     sources: dict[str, str] = {}
     for given in [paths] if isinstance(paths, str | Path) else paths:
-        path = Path(given).expanduser()
+        path = Path(os.path.expanduser(given))
         if not path.is_dir():
             _add(path, sources)
             continue
@@ -183,11 +184,12 @@ def _read(path: Path) -> str:
 
 
 def _imported_names(text: str) -> list[str]:
+    """Read off the bytecode: in Python 3.11, `ast.parse` can fail when two threads call it."""
     try:
-        nodes = list(ast.walk(ast.parse(text)))
+        codes = [compile(text, "spider", "exec", dont_inherit=True)]
     except (SyntaxError, ValueError, RecursionError):
         return []  # reported when the file is run
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return names + [
-        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module
-    ]
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]

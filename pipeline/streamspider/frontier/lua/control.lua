@@ -61,10 +61,19 @@ if args.action == 'pause' then
 elseif args.action == 'resume' then
   call('HDEL', schedule, 'paused')
 elseif args.action == 'cancel' then
-  local site = cjson.decode(call('HGET', schedule, 'fields')).site
-  if site then call('HDEL', 'spider:sites', site) end
+  local fields = cjson.decode(call('HGET', schedule, 'fields'))
+  if fields.site then
+    call('HDEL', 'spider:sites', fields.site)
+  else
+    -- It ends as any task does: with an event, and with its id taken for good.
+    register_task(args.id, fields)
+    call('HSET', 'spider:task:' .. args.id, 'state', 'cancelled', 'pending', 0,
+      'submitted', call('HGET', schedule, 'submitted'))
+  end
   call('UNLINK', schedule, 'spider:items:' .. args.id)
   call('ZREM', 'spider:schedules', args.id)
 end
-if round then apply(round) end
+local result = round and apply(round)
+if args.action == 'cancel' then settle_task(args.id) end
+if args.action == 'move_up' and result ~= 'done' then return 'no round' end
 return 'done'

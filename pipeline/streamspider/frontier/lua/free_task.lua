@@ -4,6 +4,7 @@
 -- In: {task}   Out: 1 when nothing is left.
 --@include base
 local SLICE, TOMBSTONE = 500, 10 * 60 * 1000
+local ROUND_TOMBSTONE = 2000 -- a round is named after its second, and by nobody else
 local id, key = args.task, 'spider:task:' .. args.task
 local domains = 'spider:task-domains:' .. id
 
@@ -25,7 +26,7 @@ call('UNLINK', 'spider:items:' .. id, 'spider:scope:' .. id, 'spider:later:' .. 
   'spider:cookies:' .. id)
 if call('HEXISTS', key, 'has_spilled') == 1 then call('ZADD', 'spider:spent', now, 'task ' .. id) end
 call('HDEL', key, 'options')
-call('PEXPIRE', key, TOMBSTONE)
+call('PEXPIRE', key, call('HEXISTS', key, 'schedule') == 1 and ROUND_TOMBSTONE or TOMBSTONE)
 call('ZREM', 'spider:later', id)
 call('ZREM', 'spider:tasks', id)
 call('SREM', 'spider:seeding', id)

@@ -23,6 +23,6 @@ call('ZADD', 'spider:schedules', now, args.id)
 local round = 'spider:task:' .. (call('HGET', key, 'round') or '')
 if call('HEXISTS', round, 'state') == 1 and call('HEXISTS', round, 'finished') == 0 then
   call('HSET', round, 'options', args.fields.options, 'delay', args.fields.delay,
-    'lanes', args.fields.lanes, 'version', now)
+    'lanes', args.fields.lanes, 'max_pages', args.fields.max_pages, 'version', now)
 end
 return version

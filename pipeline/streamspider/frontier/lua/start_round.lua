@@ -11,7 +11,7 @@ if schedule.paused or (last and last[1] and not last[2]) then return 0 end
 if call('EXISTS', 'spider:task:' .. args.round) == 1 then return 0 end
 
 local fields = cjson.decode(schedule.fields)
-fields.schedule = args.id
+fields.schedule, fields.rules = args.id, schedule.version
 call('COPY', 'spider:items:' .. args.id, 'spider:items:' .. args.round, 'REPLACE')
 create_task(args.round, fields)
 call('HSET', key, 'round', args.round)

@@ -26,13 +26,17 @@ local function leave_queue(id, queue)
 end
 
 -- The task's items are already in `spider:items:<id>`.
-local function create_task(id, fields)
+local function register_task(id, fields)
   local key = 'spider:task:' .. id
   call('DEL', key)
   write_hash(key, fields)
   call('HSET', key, 'state', 'queued', 'submitted', now, 'version', now, 'buckets', 1,
     'pending', call('LLEN', 'spider:items:' .. id))
   call('ZADD', 'spider:tasks', call('HINCRBY', 'spider:state', 'submissions', 1), id)
+end
+
+local function create_task(id, fields)
+  register_task(id, fields)
   if fields.queue then
     call('RPUSH', 'spider:queue:' .. fields.queue, id)
     advance_queue(fields.queue)
@@ -41,18 +45,35 @@ local function create_task(id, fields)
   end
 end
 
+-- Keeps the counts by which a site's rules are judged. A field's misses add up until its rule
+-- matches again, so that a quiet round does not clear a warning.
+local function keep_round_counts(task)
+  local key = 'spider:schedule:' .. task.schedule
+  if call('HGET', key, 'version') ~= task.rules then return end
+  local counts = { failed = tonumber(task.failed) }
+  for field, value in pairs(task) do
+    if field:sub(1, 6) == 'count:' then counts[field:sub(7)] = tonumber(value) end
+  end
+  local before = cjson.decode(call('HGET', key, 'last_counts') or '{}')
+  for miss, amount in pairs(before) do
+    local hit = 'rule_hit:' .. miss:sub(11)
+    if miss:sub(1, 10) == 'rule_miss:' and not counts[hit] then
+      if not counts[miss] then
+        counts[miss], counts[hit] = amount, before[hit]
+      elseif not before[hit] then
+        counts[miss] = counts[miss] + amount
+      end
+    end
+  end
+  call('HSET', key, 'last_counts', cjson.encode(counts))
+end
+
 local function finish_task(id, task, state)
   local key = 'spider:task:' .. id
   call('HINCRBY', key, 'skipped', task.pending or 0)
   call('HSET', key, 'state', state, 'finished', now, 'pending', 0)
   call('SADD', 'spider:finished', id)
-  if task.schedule and call('EXISTS', 'spider:schedule:' .. task.schedule) == 1 then
-    local counts = {}
-    for field, value in pairs(task) do
-      if field:sub(1, 6) == 'count:' then counts[field:sub(7)] = tonumber(value) end
-    end
-    call('HSET', 'spider:schedule:' .. task.schedule, 'last_counts', cjson.encode(counts))
-  end
+  if task.rules and state == 'completed' then keep_round_counts(task) end
   emit(state, id)
   leave_queue(id, task.queue)
 end

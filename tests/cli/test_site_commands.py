@@ -1,0 +1,48 @@
+from pathlib import Path
+
+from tests.support.crawling import wait_for
+from tests.support.newsroom import Newsroom
+from tests.support.tasks import command
+
+
+def test_a_site_is_added_changed_shown_and_removed(rig, cli, site):
+    room, file = Newsroom(site), Path("daily.yaml")
+    titles = room.publish(3)
+    file.write_text(room.rules())
+    rig.start()
+    assert cli("site", "add", file).out == "daily\n"
+    assert "Version 1" in cli("site", "add", file).err
+    cli("task", "wait", "site:daily")
+    assert {row["url"]: row["title"] for row in cli("export", "--items").rows} == titles
+
+    file.write_text(room.rules(more="evry: 2h\n"))
+    assert "daily.yaml line 8: " in cli("site", "add", file, status=2).err
+    assert cli("site", "show", "daily").out == room.rules()
+    file.write_text(room.rules(more="depth: 3\n"))
+    assert "Version 2" in cli("site", "add", file).err
+    assert cli("site", "show", "daily", "--version", 1).out == room.rules()
+    (listed,) = cli("site", "list", "--json").json["sites"]
+    assert (listed["name"], listed["version"], listed["every"]) == ("daily", 2, "1h")
+    assert "daily" in cli("site", "list").out and "daily" in cli("status").out
+
+    old = room.publish(2, archived=True)
+    archive = cli("site", "archive", "daily").out.strip()
+    cli("task", "wait", archive)
+    assert {row["url"] for row in cli("export", "--items", "--task", archive).rows} == set(old)
+
+    cli("site", "remove", "daily")
+    assert "there is no site" in cli("site", "remove", "daily", status=2).err
+    assert cli("site", "list", "--json").json == {"sites": []}
+    assert len(cli("export", "--items").rows) == 5
+    wait_for(lambda: not rig.redis.cli("KEYS", "*site:daily*"))
+
+
+def test_suggested_rules_can_be_tried_without_saving_anything(site):
+    url, title = next(iter(Newsroom(site).publish(8).items()))
+    draft = command("site", "suggest", site.url(), "--delay", 0)
+    assert draft.status == 0, draft.err
+    Path("draft.yaml").write_text(draft.out.replace("delay: 1", "delay: 0"))
+    assert f"title (rule): {title}\n" in command("site", "test", "draft.yaml", url).out
+    listing = command("site", "test", "draft.yaml", site.url("/list/1.html"), "--json").json
+    assert {link["url"]: link["queue"] for link in listing["links"]}[url] == "high"
+    assert [path.name for path in Path().iterdir()] == ["draft.yaml"]
