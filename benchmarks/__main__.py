@@ -1,0 +1,78 @@
+"""uv run --group bench python -m benchmarks [NAME ...]"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks import behaviour, growth, report, speed, startup
+from benchmarks.measure import RejectedRun
+from tests.support.shared import SHARED
+
+BENCHMARKS = {
+    one.__name__: one
+    for one in (
+        speed.cpu,
+        speed.real_pages,
+        speed.one_site,
+        behaviour.behaviour,
+        behaviour.polite_rate,
+        growth.urls,
+        growth.frontier,
+        startup.startup,
+        startup.idle,
+    )
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:12} {one.__doc__}" for name, one in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(
+        usage=__doc__,
+        epilog=f"benchmarks:\n{listing}",
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument("--runs", type=int, default=3, help="rounds of each (default: 3)")
+    parser.add_argument("--size", type=float, default=1.0, help="below 1 for a quick look")
+    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("out"))
+    flags = parser.parse_args()
+    names = flags.names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    if not (SHARED / "testweb").is_dir() and set(names) - {"frontier", "idle"}:
+        parser.error(f"the test web, the peers and the real pages are expected in {SHARED}")
+    if not shutil.which("wget2") and {"cpu", "behaviour"} & set(names):
+        parser.error("wget2 is not installed")
+
+    flags.out.mkdir(parents=True, exist_ok=True)
+    saved = flags.out / "results.json"
+    results: report.Results = json.loads(saved.read_text()) if saved.exists() else {}
+    for name in names:
+        results[name] = _run(name, flags.runs, flags.size)
+        saved.write_text(json.dumps(results, indent=1))
+        (flags.out / "results.md").write_text(report.table(results))
+        if name == "cpu":
+            report.plot(results[name], flags.out / "performance.png")
+    print(report.table({name: results[name] for name in names}))
+
+
+def _run(name: str, runs: int, size: float) -> dict[str, list[report.Figures]]:
+    """The rows take turns, since a machine's speed drifts within minutes."""
+    rows: dict[str, list[report.Figures]] = {}
+    try:
+        for _ in range(runs):
+            for row, figures in BENCHMARKS[name](size):
+                rows.setdefault(row, []).append(figures)
+                shown = ", ".join(f"{figure} {value:.4g}" for figure, value in figures.items())
+                print(f"{name}: {row}: {shown}", file=sys.stderr, flush=True)
+    except RejectedRun as error:
+        sys.exit(f"{name}: a run is rejected: {error}")
+    return rows
+
+
+if __name__ == "__main__":
+    main()

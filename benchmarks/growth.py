@@ -1,0 +1,131 @@
+"""Whether cost and memory stay flat as a crawl grows, and what one Redis carries."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+
+import psutil
+
+from benchmarks import crawlers
+from benchmarks.measure import Figures, Sample, cost, crawl_of_test_web, scratch
+from benchmarks.speed import Rows
+from streamspider.director.archive import archive_finished
+from streamspider.errors import UnavailableError
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.events import trim_page_log
+from streamspider.frontier.overview import Overview
+from streamspider.store.store import Store
+from tests.support.crawling import wait_for
+from tests.support.frontier import Frontier, urls_of
+from tests.support.redis_server import RedisServer
+
+_URL = "http://www.site{}.test/news/2026/{}.html"
+
+
+def urls(size: float) -> Rows:
+    """Whole crawls of tiny pages, which leave little but the crawler's own cost."""
+    for links in round(1000 * size), round(10_000 * size):
+        yield f"{100 * links:,} URLs", _crawl_hubs(links)
+
+
+def _crawl_hubs(links: int) -> Figures:
+    start = crawlers.ours_without_bodies
+    with crawl_of_test_web(start, sites=100, articles=1, hub_links=links) as (crawler, web):
+        wait_for(lambda: web.report()["fetched"])
+        first = last = Sample(time.monotonic(), web.report()["fetched"], crawler.cpu())
+        peak = 0
+        # The test web's report slows down as it grows, so progress is read from the crawl itself.
+        overview = Overview(Connection(f"unix://{crawler.folder}/crawl-data/redis.sock"))
+        with suppress(UnavailableError, psutil.Error):  # the crawl takes its Redis with it
+            while (cpu := crawler.cpu()) and (totals := overview.totals())["fetched"] < 100 * links:
+                last = Sample(time.monotonic(), totals["fetched"], cpu)
+                pythons = [one for one in crawler.processes() if "java" not in one.name()]
+                busiest = max(pythons, key=lambda one: one.cpu_times().user)
+                peak = max(peak, busiest.memory_info().rss)
+                time.sleep(1)
+        crawler.wait(300)
+        assert not web.faults(), web.faults()
+        return cost([first, last]) | {"worker_peak_mb": peak / 2**20}
+
+
+def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:
+    """A worker without fetching: page n links to 2n and 2n + 1, and to two seen pages."""
+    frontier, pages, deadline = Frontier(url), 0, time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        leases, parcels = frontier.lease(worker, 100), []
+        if not leases and frontier.tasks.get("t").finished_at:
+            break
+        for lease in leases:
+            found = []
+            for page in urls_of(lease):
+                folder, _, name = page.rpartition("/")
+                number = int(name.removesuffix(".html"))
+                linked = range(2 * number, min(2 * number + 2, per_site + 1))
+                found += [f"{folder}/{one}.html" for one in (1, *linked, number)]
+            parcels.append(frontier.parcel(lease, found))
+            pages += len(lease.entries)
+        if leases:
+            frontier.leases.add_links(parcels)
+            frontier.leases.acknowledge([frontier.report(lease) for lease in leases])
+            trim_page_log(frontier.connection, 100_000)
+    return pages
+
+
+def _frontier(domains: int, processes: int, delay: float, per_site: int) -> Figures:
+    flags = "--appendonly", "yes", "--slowlog-log-slower-than", 1000, "--slowlog-max-len", 100_000
+    with scratch() as folder, RedisServer(folder, *flags) as server, server.client() as redis:
+        frontier = Frontier(server.url)
+        frontier.start("t", [_URL.format(site, 1) for site in range(domains)], delay=delay)
+        process = psutil.Process(server.pid)
+        memory, cpu, start = (
+            redis.info()["used_memory"],
+            sum(process.cpu_times()[:4]),
+            time.monotonic(),
+        )
+        with ProcessPoolExecutor(processes) as pool:
+            runs = [
+                pool.submit(_drive, server.url, f"w{n}", 20, per_site) for n in range(processes)
+            ]
+            pages = sum(run.result() for run in runs)
+        seconds, cpu = time.monotonic() - start, sum(process.cpu_times()[:4]) - cpu
+        frontier.tasks.control("cancel", "t")
+        with Store(f"sqlite:///{folder}/pages.db") as store:
+            while archive_finished(frontier.connection, store):
+                pass
+        return {
+            "redis_cpu_ms": cpu * 1000 / pages,
+            "pages_per_s": pages / seconds,
+            "longest_script_ms": max(one["duration"] for one in redis.slowlog_get(-1)) / 1000,
+            "bytes_per_domain": memory / domains,
+        }
+
+
+def _bytes_per_url(count: int) -> Figures:
+    with scratch() as folder, RedisServer(folder) as server, server.client() as redis:
+        frontier = Frontier(server.url)
+        frontier.start("t", [_URL.format(0, 0)])
+        [lease], length = frontier.lease(), 0
+        empty = redis.info()["used_memory"]
+        for start in range(1, count, 500):
+            some = [_URL.format(0, number) for number in range(start, start + 500)]
+            length += sum(map(len, some))
+            frontier.add(lease, some)
+        both = redis.info()["used_memory"]
+        redis.delete("spider:lower:t/site0.test")
+        seen = redis.info()["used_memory"]
+    return {
+        "bytes_per_seen_url": (seen - empty) / count,
+        "bytes_per_queued_url_beyond_its_length": (both - seen - length) / count,
+    }
+
+
+def frontier(size: float) -> Rows:
+    """Redis alone, with its append-only file. With a delay, every page takes a lease of its own."""
+    for domains in round(10_000 * size), round(100_000 * size):
+        yield f"{domains:,} domains, 1 process", _frontier(domains, 1, 0.001, 1000)
+    many = round(10_000 * size)
+    yield f"{many:,} domains, 3 processes", _frontier(many, 3, 0.001, 1000)
+    yield f"{many // 10:,} domains, 3 processes, no delay", _frontier(many // 10, 3, 0, 100_000)
+    yield f"{round(10**6 * size):,} URLs", _bytes_per_url(round(10**6 * size))

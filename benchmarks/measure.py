@@ -1,0 +1,84 @@
+"""One measured crawl."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.crawlers import Crawler
+from tests.support.testweb import GeneratedWeb
+
+Start = Callable[[Crawler, Path], None]
+Figures = dict[str, float]
+
+
+class RejectedRun(Exception):
+    """The crawl missed pages, so its speed means nothing."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    at: float
+    pages: int
+    cpu: Counter[str]
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="benchmark-"))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def crawl_of_test_web(start: Start, **options: object) -> Iterator[tuple[Crawler, GeneratedWeb]]:
+    with (
+        scratch() as folder,
+        GeneratedWeb(folder, **options) as web,
+        Crawler(folder / "c") as crawler,
+    ):
+        start(crawler, web.seeds)
+        yield crawler, web
+
+
+def samples(
+    crawler: Crawler, pages: Callable[[], int], expected: int, every: float = 0.25
+) -> Iterator[Sample]:
+    """From the first page served to the last. Start-up and shutdown are left out for all alike."""
+    count, changed = 0, time.monotonic()
+    while count < expected:
+        time.sleep(every if count else 0.03)
+        before, cpu, count = count, crawler.cpu(), pages()
+        if count > before:
+            changed = time.monotonic()
+        if not crawler.running or time.monotonic() - changed > 90:
+            if (count := pages()) < expected:
+                log = (crawler.folder / "output.log").read_text()[-2000:]
+                raise RejectedRun(f"{expected - count} of {expected} pages are missing\n{log}")
+            return
+        if count:
+            yield Sample(time.monotonic(), count, cpu)
+
+
+def cost(taken: list[Sample]) -> Figures:
+    """CPU milliseconds per page, in all and by kind of process, and pages per second."""
+    first, last = taken[0], taken[-1]
+    pages = last.pages - first.pages
+    if pages <= 0:
+        raise RejectedRun("the crawl was too short to measure")
+    spent = {kind: (last.cpu[kind] - first.cpu[kind]) * 1000 / pages for kind in last.cpu}
+    return {"cpu_ms": sum(spent.values()), "pages_per_s": pages / (last.at - first.at), **spent}
+
+
+def cost_on_test_web(start: Start, **options: object) -> Figures:
+    with crawl_of_test_web(start, **options) as (crawler, web):
+        expected = web.report()["expected"]
+        return cost(list(samples(crawler, lambda: web.report()["fetched"], expected)))

@@ -1,0 +1,83 @@
+"""CPU per page, beside the peers."""
+
+from __future__ import annotations
+
+import gzip
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks import crawlers
+from benchmarks.crawlers import Crawler
+from benchmarks.measure import Figures, cost, cost_on_test_web, samples, scratch
+from tests.support.shared import SHARED
+from tests.support.webserver import Answer, WebServer
+
+Rows = Iterator[tuple[str, Figures]]
+
+ON_TEST_WEB = {
+    "streamspider": crawlers.ours_without_bodies,
+    "scrapy-redis": crawlers.scrapy_redis,
+    "streamspider, keeping bodies": crawlers.ours,
+    "Scrapy": crawlers.scrapy,
+    "streamspider, 2 workers": partial(crawlers.ours_without_bodies, workers=2),
+    "Crawlee": crawlers.crawlee,
+    "streamspider, news with site rules": crawlers.ours_with_site_rules,
+    "wget2": crawlers.wget2,
+}
+
+
+def cpu(size: float) -> Rows:
+    """100 sites of 100 pages."""
+    for name, start in ON_TEST_WEB.items():
+        yield name, cost_on_test_web(start, sites=max(round(100 * size), 10))
+
+
+def one_site(size: float) -> Rows:
+    """One connection to one site, with no delay."""
+    for name in "streamspider", "Scrapy":
+        yield (
+            name,
+            cost_on_test_web(ON_TEST_WEB[name], sites=1, articles=max(int(1500 * size), 600)),
+        )
+
+
+def real_pages(size: float) -> Rows:
+    """Real articles, each served several times, and the extractor called alone on the same."""
+    packed = [path.read_bytes() for path in sorted(SHARED.glob("conformance/articles/html/*.gz"))]
+    copies = max(round(5 * size), 1)
+    yield "streamspider, news", _crawl_real(packed, copies, "--spider", "news", "--max-depth", 0)
+    yield "trafilatura alone", _extract([gzip.decompress(page).decode() for page in packed], copies)
+    yield (
+        "streamspider, pages",
+        _crawl_real(packed, 6 * copies, "--max-depth", 1, "--include", "^$"),
+    )
+
+
+def _crawl_real(packed: list[bytes], copies: int, *flags: object) -> Figures:
+    def page(visit):
+        if visit.path == "/robots.txt":
+            return Answer("")
+        body = packed[int(visit.path[1:]) % len(packed)]
+        return Answer(body, 200, {"Content-Encoding": "gzip"}, "text/html; charset=utf-8")
+
+    # The first copy warms up, as it does for the extractor alone.
+    total = len(packed) * (copies + 1)
+    with scratch() as folder, WebServer() as site, Crawler(folder / "c") as crawler:
+        site.fallback(page)
+        seeds = folder / "seeds.txt"
+        seeds.write_text("\n".join(site.url(f"/{number}") for number in range(total)))
+        crawlers.ours(crawler, seeds, "--no-body", *flags)
+        taken = samples(crawler, lambda: max(len(site.visits) - 1, 0), total, every=0.1)
+        return cost([sample for sample in taken if sample.pages >= len(packed)])
+
+
+def _extract(pages: list[str], copies: int) -> Figures:
+    import trafilatura
+
+    for round in range(copies + 1):
+        if round == 1:
+            start = time.process_time()
+        for page in pages:
+            trafilatura.extract(page, fast=True, include_comments=False)
+    return {"cpu_ms": (time.process_time() - start) * 1000 / (copies * len(pages))}
