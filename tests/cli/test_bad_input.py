@@ -116,7 +116,8 @@ from streamspider.cli import main
 def loaded(*lines):
     for line in lines:
         assert main([*line.split(), *sys.argv[1:]]) == 0
-    return {{"pyflink", "sqlalchemy", "requests", "trafilatura", "google.protobuf"}} & set(sys.modules)
+    heavy = {{"pyflink", "sqlalchemy", "requests", "trafilatura", "google.protobuf"}}
+    return heavy & set(sys.modules)
 assert not loaded("submit {URL}", "task pause a", "queue list", "site list")
 assert loaded("status", "export", "why {URL}") == {{"sqlalchemy"}}
 """

@@ -132,7 +132,7 @@ def test_each_task_ends_once_in_its_queues_order_and_redis_shrinks_back(rig, new
     left = [key.decode() for key in redis.keys("*task-*") if redis.ttl(key) < 0]
     assert set(left) <= {"spider:task-domains:default"}
     after = redis.info("memory")["used_memory"]
-    size = sum(redis.memory_usage(key) or 0 for key in redis.keys())
+    size = sum(redis.memory_usage(key) or 0 for key in redis.scan_iter())
     print(
         f"{count} tasks in {time.monotonic() - started:.0f} s, {dict(steps)}; Redis "
         f"{before / 1e6:.2f} MB before, {after / 1e6:.2f} MB after, {size / 1e3:.0f} kB in keys"

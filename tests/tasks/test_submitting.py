@@ -113,7 +113,8 @@ def test_many_items_neither_block_redis_nor_start_half_submitted(rig, new_site, 
         slowest = max((entry["duration"] for entry in redis.slowlog_get(128)), default=0)
         print(
             f"submitted in {submitted - started:.1f} s, first request "
-            f"{site.visits[0].start - submitted:.1f} s later, CPU {time.process_time() - cpu:.1f} s, "
+            f"{site.visits[0].start - submitted:.1f} s later, "
+            f"CPU {time.process_time() - cpu:.1f} s, "
             f"slowest command {slowest / 1000:.0f} ms, {redis.info('memory')['used_memory_human']}"
         )
         assert redis.info("commandstats")["cmdstat_ltrim"]["calls"] >= count / 500
