@@ -3,24 +3,52 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import ExitStack
 
 from streamspider.cli.inputs import backend_of
-from streamspider.cli.job import long_lived_config
+from streamspider.cli.job import long_lived_config, worker_options
 from streamspider.cli.supervise import local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.local.lock import crawl_lock
+from streamspider.settings import WebOptions
+from streamspider.web.server import address_of, listen, serving
 
 
 def run(flags: Namespace) -> int:
-    with backend_of(flags, create=True) as backend, crawl_lock(backend.location.folder):
+    with ExitStack() as stack:
+        options, listener = WebOptions.from_flags(flags), None
+        if not flags.no_web:
+            is_default = "port" not in WebOptions.given(flags)
+            listener = stack.enter_context(listen(options, or_any_port=is_default))
+        backend = stack.enter_context(backend_of(flags, create=True))
+        stack.enter_context(crawl_lock(backend.location.folder))
         config = long_lived_config(flags, backend)
-        with stop_signal() as stop, local_job(backend, config) as job:
-            say(f"Starting Flink. Redis is at {backend.connection.address}.")
-            while not job.running and not stop.wait(0.1):
-                job.check()
-            if job.running:
-                say(f"Running. Flink's own UI is at {job.web_url}. Stop with Ctrl-C.")
+        stop = stack.enter_context(stop_signal())
+        job = stack.enter_context(local_job(backend, config))
+        say(f"Starting Flink. Redis is at {backend.connection.address}.")
+        if listener:
+            stack.enter_context(serving(listener, backend, config.worker, options.token))
+            moved = options.port not in (0, listener.getsockname()[1])
+            taken = f"Port {options.port} is taken. " if moved else ""
+            say(f"{taken}The dashboard is at {address_of(listener)}")
+        while not job.running and not stop.wait(0.1):
+            job.check()
+        if job.running:
+            say(f"Running. Flink's own UI is at {job.web_url}. Stop with Ctrl-C.")
+        while not stop.wait(0.5):
+            job.check()
+        say("Stopping.")
+    return 130
+
+
+def web(flags: Namespace) -> int:
+    options, worker = WebOptions.from_flags(flags), worker_options(flags)
+    with listen(options) as listener, backend_of(flags, create=True) as backend:
+        # A wrong URL or folder is refused now. A server that is down is shown on the dashboard.
+        _ = backend.connection, backend.store
+        with stop_signal() as stop, serving(listener, backend, worker, options.token):
+            say(f"The dashboard is at {address_of(listener)}")
+            say("Stop with Ctrl-C.")
             while not stop.wait(0.5):
-                job.check()
-            say("Stopping.")
+                pass
     return 130

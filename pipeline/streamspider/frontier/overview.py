@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, count, takewhile
 from typing import Any, Literal
 
 from streamspider.frontier.connection import Connection, text_hash
@@ -16,6 +16,7 @@ from streamspider.frontier.tasks import moment
 DomainState = Literal[
     "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
 ]
+_SLICE = 2000
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[Domai
         return "fetching", "a request is open"
     if int(state.get("hold", 0)) > now or backoff > max(crawl_delay, row["delay"]):
         return "backing off", f"the site asked us to slow down; {coming}"
+    if row.get("parked"):
+        return "waiting", f"sites under {state['pool']} share a limit on open requests"
     if due <= now:
         return "ready", "due, and waiting for a free worker"
     if crawl_delay > row["delay"]:
@@ -106,6 +109,11 @@ class Overview:
         numbers = [0 if isinstance(one, Exception) else int(one or 0) for one in counts + sizes]
         return dict(zip(names.split(), numbers, strict=True))
 
+    def troubled(self) -> int:
+        """How many domains are blocked or unreachable."""
+        with self.connection.commands() as redis:
+            return int(redis.zcount("spider:troubled", self.connection.now() * 1000, "+inf"))
+
     def full_message(self) -> str | None:
         with self.connection.commands() as redis:
             message = redis.hget("spider:state", "full")
@@ -132,16 +140,28 @@ class Overview:
         return list(names)[offset:]
 
     def _candidates(self, paused: Sequence[str], most: int) -> Iterator[bytes | None]:
-        now = self.connection.now() * 1000
+        """Read in slices, and no further than the caller goes, so that Redis is never held up."""
+        now, size = self.connection.now() * 1000, min(max(most, 1), _SLICE)
         with self.connection.commands() as redis:
-            yield from redis.zrevrangebyscore("spider:troubled", "+inf", now, start=0, num=most)
-            reads = redis.pipeline(transaction=False)
-            for token in redis.zrange("spider:leases", 0, most - 1):
-                reads.hget(b"spider:lease:" + token, "domain")
-            yield from reads.execute()
-            yield from redis.zrange("spider:due", 0, most - 1)
+
+            def slices(key: str | bytes, **how: Any) -> Iterator[list[Any]]:
+                for start in count(0, size):
+                    yield (found := redis.zrange(key, start, start + size - 1, **how))
+                    if len(found) < size:
+                        return
+
+            troubled = chain.from_iterable(slices("spider:troubled", desc=True, withscores=True))
+            yield from (name for name, _ in takewhile(lambda one: one[1] > now, troubled))
+            for tokens in slices("spider:leases"):
+                reads = redis.pipeline(transaction=False)
+                for token in tokens:
+                    reads.hget(b"spider:lease:" + token, "domain")
+                yield from reads.execute()
+            yield from chain.from_iterable(slices("spider:due"))
+            for pool in redis.hkeys("spider:pools"):
+                yield from chain.from_iterable(slices(b"spider:parked:" + pool))
             for task in paused:
-                for name, _ in islice(redis.hscan_iter(f"spider:task-domains:{task}"), most):
+                for name, _ in redis.hscan_iter(f"spider:task-domains:{task}", count=size):
                     yield name
 
     def domains(self, names: Sequence[str], paused: Sequence[str]) -> list[DomainStatus]:

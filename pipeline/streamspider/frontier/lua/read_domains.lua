@@ -24,6 +24,7 @@ for _, domain in ipairs(args.domains) do
     row.paused = row.paused or (task.state == 'paused' and high + low > 0)
   end
   row.due = call('ZSCORE', 'spider:due', domain)
+  row.parked = state.pool and call('ZSCORE', 'spider:parked:' .. state.pool, domain)
   rows[#rows + 1] = cjson.encode(row)
 end
 return { now, rows }

@@ -1,0 +1,154 @@
+"""Browsing, searching and downloading what is stored."""
+
+from __future__ import annotations
+
+import json
+import re
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from streamspider.errors import UnknownNameError
+from streamspider.store.export import export
+from streamspider.store.results import MAX_SEARCH_LIMIT, Item
+from streamspider.web.context import Crawl
+from streamspider.web.download import Download
+
+_EXCERPT = 400
+_FIELDS_SHOWN = 30
+_MEDIA_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv; charset=utf-8",
+    "warc": "application/gzip",
+}
+
+router = APIRouter(prefix="/api", tags=["results"])
+
+Task = Annotated[str, Query(description="Only this task, or `site:NAME`, with all its rounds")]
+Before = Annotated[int | None, Query(description="The `cursor` of the previous answer")]
+Limit = Annotated[int, Query(ge=1, le=MAX_SEARCH_LIMIT)]
+Cursor = Annotated[int | None, Field(description="Null at the end; else go on, even without rows")]
+
+
+class PageRow(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    task: str
+    url: str
+    fetched_at: datetime
+    status: int | None
+    title: str | None
+    error: str | None
+    redirect_to: str | None
+
+
+class Pages(BaseModel):
+    rows: list[PageRow]
+    cursor: Cursor
+
+
+class ItemRow(BaseModel):
+    task: str
+    url: str
+    fetched_at: datetime
+    article_id: int | None
+    fields: dict[str, str] = Field(description="As text, and cut short; downloads are whole")
+
+
+class Items(BaseModel):
+    rows: list[ItemRow]
+    cursor: Cursor
+
+
+class StoredArticle(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    url: str
+    title: str
+    text: str
+    published: datetime | None
+    source: str | None
+    author: str | None
+    language: str | None
+    site: str
+    extra: dict[str, Any]
+
+
+@router.get("/pages")
+def pages(
+    crawl: Crawl,
+    task: Task = "",
+    text: str = "",
+    failed: bool = False,
+    before: Before = None,
+    limit: Limit = 50,
+) -> Pages:
+    """Newest first, with `text` in the URL, the title or the error."""
+    found = crawl.results.search_pages(task or None, text, failed, before, limit)
+    return Pages(rows=[PageRow.model_validate(page) for page in found.rows], cursor=found.cursor)
+
+
+@router.get("/items")
+def items(
+    crawl: Crawl, task: Task = "", text: str = "", before: Before = None, limit: Limit = 50
+) -> Items:
+    """Articles and spiders' items, newest first, with `text` in the URL or a field."""
+    found = crawl.results.search_items(task or None, text, before, limit)
+    return Items(rows=[_row(item) for item in found.rows], cursor=found.cursor)
+
+
+@router.get("/articles/{id}")
+def article(crawl: Crawl, id: int) -> StoredArticle:
+    if (found := crawl.results.article(id)) is None:
+        raise UnknownNameError(f"there is no article {id}: it may have been pruned")
+    return StoredArticle.model_validate(found)
+
+
+@router.get(
+    "/export",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+)
+def download(
+    crawl: Crawl,
+    task: Task = "",
+    items: bool = False,
+    format: Literal["jsonl", "csv", "warc"] = "jsonl",
+    bodies: bool = False,
+) -> Response:
+    """What `streamspider export` writes, streamed. WARC is compressed."""
+    if task and not crawl.results.search_pages(task, limit=1).rows:
+        crawl.client.task(task)  # a task without results is fine; a mistyped id is not
+    compress = format == "warc"
+    write = partial(
+        export,
+        crawl.backend.store,
+        task=task or None,
+        items=items,
+        format=format,
+        bodies=bodies,
+        compress=compress,
+    )
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{task or 'all'}-{'items' if items else 'pages'}")
+    name = f"{stem.strip('-')}.{format}{'.gz' if compress else ''}"
+    return Download(write, name, _MEDIA_TYPES[format], crawl.downloads)
+
+
+def _row(item: Item) -> ItemRow:
+    fields = {
+        name: _excerpt(value)
+        for name, value in islice(item.fields.items(), _FIELDS_SHOWN)
+        if value is not None and not (item.article_id and name == "html")
+    }
+    return ItemRow(
+        task=item.task, url=item.url, fetched_at=item.at, article_id=item.article_id, fields=fields
+    )
+
+
+def _excerpt(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _EXCERPT else text[:_EXCERPT] + "…"

@@ -1,0 +1,151 @@
+"""Site rules: reading, editing, trying and saving them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field
+
+from streamspider.control import sites
+from streamspider.errors import InputError
+from streamspider.frontier.schedules import SITE_PREFIX, Schedules
+from streamspider.parse.domains import top_domain
+from streamspider.parse.urls import host_of, seed_url
+from streamspider.spiders import preview as previewing
+from streamspider.spiders import suggest as suggesting
+from streamspider.spiders.rules import parse_rules
+from streamspider.web.api.shapes import Body, TaskId
+from streamspider.web.context import Context, Crawl
+from streamspider.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
+
+# Someone is waiting for the answer, and it holds one of few slots.
+MAX_LOOK_UP_DELAY = 30
+_LINKS_PER_LIST = 200
+
+router = APIRouter(prefix="/api", tags=["sites"])
+
+
+class Site(BaseModel):
+    name: str
+    version: int
+    text: str
+
+
+class NewRules(Body):
+    text: str
+    replaces: int | None = Field(
+        default=None,
+        description="The version that was edited, or 0 for a new site. Any other in force is kept.",
+    )
+
+
+class Edit(Body):
+    text: str = ""
+    form: SiteForm | None = None
+
+
+class Sampling(Body):
+    url: str
+    delay: float = Field(default=1.0, ge=0, le=MAX_LOOK_UP_DELAY)
+
+
+class Trial(Body):
+    url: str
+    text: str | None = Field(default=None, description="Rules; without them all is automatic")
+
+
+class Preview(BaseModel):
+    url: str
+    title: str | None
+    note: str | None = Field(description="Why there is no article")
+    fields: Sequence[previewing.PreviewField]
+    links: Sequence[previewing.PreviewLink] = Field(description="The first of each list")
+    link_counts: Mapping[str, int]
+
+
+@router.get("/sites/{name}")
+def site(crawl: Crawl, name: str) -> Site:
+    """The rules in force, as they were written."""
+    version = _version(crawl, name)  # first: a save in between must show as a conflict
+    return Site(name=name, version=version, text=sites.site_text(crawl.backend, name))
+
+
+@router.post("/sites")
+def save_site(crawl: Crawl, rules: NewRules) -> Site:
+    """Puts the rules in force. Wrong ones change nothing."""
+    name = parse_rules(rules.text, RULES).name
+    if rules.replaces is not None and _version(crawl, name) not in (0, rules.replaces):
+        raise HTTPException(
+            409,
+            f"someone has changed {name} meanwhile: open it again"
+            if rules.replaces
+            else f"there is already a site named {name}: edit it, or choose another name",
+        )
+    name, version = sites.add_site(crawl.backend, rules.text, RULES)
+    return Site(name=name, version=version, text=rules.text)
+
+
+@router.delete("/sites/{name}", status_code=204)
+def remove_site(crawl: Crawl, name: str) -> None:
+    """Ends its rounds. Its articles stay."""
+    sites.remove_site(crawl.backend, name)
+
+
+@router.post("/sites/{name}/archive")
+def fill_archive(crawl: Crawl, name: str) -> TaskId:
+    """Starts a background task that fetches its older articles."""
+    return TaskId(id=sites.fill_archive(crawl.backend, name))
+
+
+@router.post("/rules/edit")
+def edit_rules(edit: Edit) -> Draft:
+    """The text with the form's values in it, and the form of that text. Nothing is saved."""
+    return read_draft(apply_form(edit.text, edit.form) if edit.form else edit.text)
+
+
+@router.post("/rules/suggest")
+def suggest_rules(crawl: Crawl, sampling: Sampling) -> Draft:
+    """Reads a few pages of a site, politely, and drafts its rules."""
+    url = seed_url(sampling.url)
+    with _turn(crawl, url):
+        return read_draft(suggesting.suggest(url, crawl.worker, delay=sampling.delay))
+
+
+@router.post("/rules/preview")
+def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
+    """Fetches one page, and tells what would be kept and where its links would go."""
+    url = seed_url(trial.url)
+    rules = None if trial.text is None else parse_rules(trial.text, RULES)
+    if rules and rules.delay > MAX_LOOK_UP_DELAY:
+        raise InputError(
+            f"a preview waits at most {MAX_LOOK_UP_DELAY} s between requests: "
+            "lower the delay while you try the rules"
+        )
+    with _turn(crawl, url):
+        found = previewing.preview(rules, url, crawl.worker)
+    counts: Counter[str] = Counter()
+    links = []
+    for link in found.links:
+        counts[link.queue] += 1
+        if counts[link.queue] <= _LINKS_PER_LIST:
+            links.append(link)
+    return Preview(
+        url=found.url,
+        title=found.title,
+        note=found.note,
+        fields=found.fields,
+        links=links,
+        link_counts=counts,
+    )
+
+
+def _turn(crawl: Context, url: str) -> AbstractContextManager[None]:
+    return crawl.look_ups.take(top_domain(host_of(url)))
+
+
+def _version(crawl: Context, name: str) -> int:
+    repeat = Schedules(crawl.backend.connection).get(SITE_PREFIX + name)
+    return (repeat and repeat.version) or 0

@@ -1,0 +1,87 @@
+"""How the crawl is doing: the whole, its rates, its domains, and one URL."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
+
+from streamspider.control import why as asking
+from streamspider.control.sites import SiteStatus
+from streamspider.control.status import ScheduleStatus, domain_statuses, read_status
+from streamspider.frontier.overview import DomainStatus, WorkerStatus
+from streamspider.model import TaskStatus
+from streamspider.parse.domains import top_domain
+from streamspider.parse.urls import host_of, seed_url
+from streamspider.web.context import Crawl
+from streamspider.web.rates import Rate
+
+router = APIRouter(prefix="/api", tags=["status"])
+
+
+class SetAside(BaseModel):
+    """Without its content, which may be a task with its headers."""
+
+    at: datetime | None
+    source: str
+    reason: str
+
+
+class Status(BaseModel):
+    tasks: Sequence[TaskStatus]
+    queues: Mapping[str, Sequence[str]]
+    schedules: Sequence[ScheduleStatus]
+    sites: Sequence[SiteStatus]
+    domains: Sequence[DomainStatus]
+    workers: Sequence[WorkerStatus]
+    totals: Mapping[str, int]
+    rejected: Sequence[SetAside]
+    warnings: Sequence[str]
+    has_token: bool
+
+
+class Domains(BaseModel):
+    domains: Sequence[DomainStatus]
+    more: bool
+
+
+@router.get("/status")
+def status(
+    crawl: Crawl,
+    request: Request,
+    finished: Annotated[int, Query(ge=0, le=1000)] = 50,
+    domains: Annotated[int, Query(ge=0, le=1000)] = 50,
+) -> Status:
+    """All unfinished tasks, the newest `finished` ones, and the first `domains`."""
+    found = read_status(crawl.backend, finished, domains)
+    rejected = [SetAside(at=one.at, source=one.source, reason=one.reason) for one in found.rejected]
+    has_token = request.app.state.login.required
+    return Status.model_validate(vars(found) | {"rejected": rejected, "has_token": has_token})
+
+
+@router.get("/rates")
+def rates(crawl: Crawl) -> list[Rate]:
+    """Pages and errors per second over the last ten minutes, each a mean of five seconds."""
+    return crawl.rates.recent()
+
+
+@router.get("/domains")
+def domains(
+    crawl: Crawl,
+    name: Annotated[str, Query(description="Only the top domain of this host or URL")] = "",
+    offset: Annotated[int, Query(ge=0, le=10**7)] = 0,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> Domains:
+    """Domains in trouble first, then those being fetched, those due next, and paused ones."""
+    name = name.strip() and top_domain(host_of(seed_url(name)))
+    found = domain_statuses(crawl.backend, limit + 1, offset, name)
+    return Domains(domains=found[:limit], more=len(found) > limit)
+
+
+@router.get("/why")
+def why(crawl: Crawl, url: str) -> list[asking.Answer]:
+    """What became of one URL, in each task that has dealt with it."""
+    return asking.why(crawl.backend, url)

@@ -1,0 +1,120 @@
+"""Submitting and steering tasks. No answer holds a task's options, which may hold secrets."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, get_type_hints
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field, TypeAdapter
+
+from streamspider.control.submission import BUILT_IN_SPIDERS
+from streamspider.frontier.tasks import Tasks
+from streamspider.model import Seed, TaskStatus
+from streamspider.settings import TaskOptions
+from streamspider.store.results import FailureGroup
+from streamspider.web.api.shapes import Body, TaskId
+from streamspider.web.context import Crawl
+
+router = APIRouter(prefix="/api", tags=["tasks"])
+
+
+def _options_schema() -> dict[str, Any]:
+    types = get_type_hints(TaskOptions)
+    properties = {
+        name: TypeAdapter(types[name]).json_schema() | {"description": declared.help}
+        for name, _, declared in TaskOptions.declared()
+        if declared.flag
+    }
+    return {"properties": properties, "additionalProperties": False}
+
+
+class NewItem(Body):
+    url: str = ""
+    keyword: str = ""
+    meta: dict[str, Any] = Field(default={}, description="Comes back on its results")
+
+
+class NewTask(Body):
+    items: list[str | NewItem] = Field(description="URLs, or objects", fail_fast=True)
+    id: str | None = Field(default=None, description="Submitting it again changes nothing")
+    queue: str | None = None
+    direct: bool = Field(default=False, description="Start at once, in no queue")
+    every: str | None = Field(default=None, description="A duration or a cron expression")
+    options: dict[str, Any] = Field(default={}, json_schema_extra=_options_schema())
+
+
+class Control(Body):
+    action: Literal["pause", "resume", "cancel", "move_up", "move_to_top"]
+
+
+class Retry(Body):
+    id: str | None = Field(default=None, description="Of the new task")
+
+
+class NewQueue(Body):
+    name: str
+
+
+class Choices(BaseModel):
+    spiders: list[str]
+    queues: list[str]
+
+
+@router.get("/choices")
+def choices(crawl: Crawl) -> Choices:
+    """The spiders and queues that a new task may name."""
+    tasks = Tasks(crawl.backend.connection)
+    spiders = dict.fromkeys([*BUILT_IN_SPIDERS, *tasks.published_spiders()])
+    return Choices(spiders=list(spiders), queues=tasks.queue_names())
+
+
+@router.post("/queues", status_code=204)
+def add_queue(crawl: Crawl, queue: NewQueue) -> None:
+    crawl.client.add_queue(queue.name)
+
+
+@router.post("/tasks")
+def submit(crawl: Crawl, task: NewTask) -> TaskId:
+    """Answers once Redis has the task on disk."""
+    options = TaskOptions.from_user(task.options).changed()
+    items = (one if isinstance(one, str) else Seed(**one.model_dump()) for one in task.items)
+    task_id = crawl.client.submit(
+        items, id=task.id, queue=task.queue, direct=task.direct, every=task.every, **options
+    )
+    return TaskId(id=task_id)
+
+
+@router.get("/tasks")
+def finished_tasks(
+    crawl: Crawl,
+    before: Annotated[str | None, Query(description="The last id of the previous answer")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> list[TaskStatus]:
+    """Finished tasks, newest first. The unfinished ones are in the status."""
+    return crawl.backend.store.tasks(limit, before=before)
+
+
+@router.get("/tasks/{id}")
+def task(crawl: Crawl, id: str) -> TaskStatus:
+    """For a repeating task or `site:NAME`, its newest round."""
+    return crawl.client.task(id)
+
+
+@router.get("/tasks/{id}/failures")
+def failures(crawl: Crawl, id: str) -> list[FailureGroup]:
+    """Its twenty most common errors."""
+    return crawl.results.failures(crawl.client.task(id).id, 20)
+
+
+@router.post("/tasks/{id}/control", status_code=204)
+def control(crawl: Crawl, id: str, body: Control) -> None:
+    if body.action == "move_to_top":
+        crawl.client.move_up(id, top=True)
+    else:
+        getattr(crawl.client, body.action)(id)
+
+
+@router.post("/tasks/{id}/retry")
+def retry(crawl: Crawl, id: str, body: Retry | None = None) -> TaskId:
+    """Queues its failed URLs again, as a new task."""
+    return TaskId(id=crawl.client.retry(id, id=body.id if body else None))

@@ -1,0 +1,66 @@
+"""What every request of the dashboard works with."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from streamspider.backend import Backend
+from streamspider.client import Client
+from streamspider.settings import WorkerOptions
+from streamspider.store.results import Results
+from streamspider.web.rates import Rates
+
+MOST_LOOK_UPS = 4
+MOST_DOWNLOADS = 4
+
+
+class Slots:
+    """Bounds slow work. What finds no free slot, or its name in use, is refused at once."""
+
+    def __init__(self, most: int, refusal: str) -> None:
+        self._most, self._refusal = most, refusal
+        self._taken: set[Hashable] = set()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def take(self, name: Hashable) -> Iterator[None]:
+        with self._lock:
+            if name in self._taken or len(self._taken) >= self._most:
+                raise HTTPException(429, self._refusal, {"Retry-After": "5"})
+            self._taken.add(name)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._taken.remove(name)
+
+
+class Context:
+    def __init__(self, backend: Backend, worker: WorkerOptions) -> None:
+        self.backend, self.worker = backend, worker
+        self.client = Client._over(backend)
+        self.rates = Rates(backend)
+        self.look_ups = Slots(
+            MOST_LOOK_UPS,
+            f"previews and drafts run one to a site and {MOST_LOOK_UPS} in all: try again shortly",
+        )
+        self.downloads = Slots(
+            MOST_DOWNLOADS, f"{MOST_DOWNLOADS} downloads are under way: try again when one is done"
+        )
+
+    @property
+    def results(self) -> Results:
+        return Results(self.backend.store)
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Crawl = Annotated[Context, Depends(_context)]

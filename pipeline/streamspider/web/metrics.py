@@ -1,0 +1,103 @@
+"""Prometheus metrics, read from Redis at each scrape: any dashboard gives the whole cluster's."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from streamspider.backend import Backend
+from streamspider.control.sites import site_statuses
+from streamspider.errors import UnavailableError
+from streamspider.frontier.overview import Overview
+from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks import Tasks
+from streamspider.model import DEFAULT_TASK
+from streamspider.web.context import Crawl
+
+router = APIRouter(tags=["metrics"])
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(crawl: Crawl) -> PlainTextResponse:
+    """In Prometheus's text format. It answers also while Redis or the store is down."""
+    text = generate_latest(_CrawlCollector(crawl.backend))
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
+
+
+class _CrawlCollector(Collector):
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def collect(self) -> Iterator[Metric]:
+        found: list[Metric] = []
+        store_up = False
+        with suppress(UnavailableError):
+            found = [*_of_frontier(self._backend), *_of_tasks(self._backend)]
+        with suppress(UnavailableError):
+            self._backend.store.check()
+            store_up = True
+        yield _gauge("redis_up", "Whether Redis answers.", bool(found))
+        yield _gauge("store_up", "Whether the SQL store answers.", store_up)
+        yield from found
+
+
+def _of_frontier(backend: Backend) -> Iterator[Metric]:
+    overview = Overview(backend.connection)
+    totals, workers = overview.totals(), overview.workers()
+    for name, total, help in (
+        ("pages_fetched", "fetched", "Pages fetched, redirects included."),
+        ("pages_failed", "failed", "Pages that failed for good."),
+        ("items", "items", "Items and articles kept."),
+    ):
+        yield CounterMetricFamily(f"streamspider_{name}", help, totals[total])
+    waiting = sum(bool(worker.waiting) for worker in workers)
+    memory = backend.connection.info("memory")
+    yield _gauge("workers", "Live workers.", len(workers))
+    yield _gauge("workers_waiting", "Workers that wait for the store or for Redis.", waiting)
+    yield _gauge("leases", "Leases that workers hold.", totals["leases"])
+    yield _gauge("domains_waiting", "Domains that wait for their turn.", totals["domains"])
+    yield _gauge("domains_troubled", "Blocked or unreachable domains.", overview.troubled())
+    yield _gauge("rejected", "Entries set aside in spider:rejected.", totals["rejected"])
+    yield _gauge("redis_full", "Whether Redis is out of room.", bool(overview.full_message()))
+    yield _gauge("redis_used_bytes", "Memory that Redis uses.", memory["used_memory"])
+    yield _gauge("redis_max_bytes", "Its maxmemory; 0 if it has none.", memory["maxmemory"])
+
+
+def _of_tasks(backend: Backend) -> Iterator[Metric]:
+    """No label holds a task or a domain, of which there may be any number."""
+    tasks = Tasks(backend.connection)
+    # The task `default` runs for ever, so it counts only while it has work.
+    live = [
+        task
+        for task in tasks.live()
+        if not task.finished_at and (task.id != DEFAULT_TASK or task.pending)
+    ]
+    states: Counter[str] = Counter(task.state for task in live)
+    queues = Counter(task.queue for task in live)
+    sites = site_statuses(Schedules(backend.connection).listing())
+    yield _gauge("requests_pending", "Requests not yet done.", sum(one.pending for one in live))
+    by_state = {state: states[state] for state in ("queued", "running", "paused")}
+    yield _gauges("tasks", "Unfinished tasks.", "state", by_state)
+    by_queue = {name: queues[name] for name in tasks.queue_names()}
+    yield _gauges("queue_tasks", "Unfinished tasks in a queue.", "queue", by_queue)
+    yield _gauge("sites", "Sites that have rules.", len(sites))
+    stale = sum(bool(site.warning) for site in sites)
+    yield _gauge("sites_stale", "Sites whose rules have stopped matching.", stale)
+
+
+def _gauge(name: str, help: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"streamspider_{name}", help, float(value))
+
+
+def _gauges(name: str, help: str, label: str, values: dict[str, int]) -> Metric:
+    family = GaugeMetricFamily(f"streamspider_{name}", help, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family

@@ -1,0 +1,21 @@
+// The JSON API. A failure is an Error with the server's own sentence, and its `status`.
+
+/** `path?query`, without the parameters that are empty. */
+export function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export const get = (path, query) => call(address(path, query), {});
+export const remove = (path) => call(path, { method: "DELETE" });
+export const post = (path, body = {}) =>
+  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+async function call(path, options) {
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("the dashboard's server does not answer: is it still running?");
+  });
+  if (response.ok) return response.status === 204 ? null : response.json();
+  const problem = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
+  throw Object.assign(new Error(problem.detail), { status: response.status });
+}

@@ -1,0 +1,20 @@
+// Numbers, times and messages as people read them.
+
+export const count = (number) => number.toLocaleString("en-US", { maximumFractionDigits: 1 });
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
+/** Begins each line with a capital, unless it begins with an address or a file's name. */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, (letter) => letter.toUpperCase());
+
+export const moment = (iso) =>
+  iso ? new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "";
+
+/** "3 minutes ago", "in 2 hours". */
+export function relative(iso) {
+  if (!iso) return "";
+  const seconds = (new Date(iso) - Date.now()) / 1000;
+  const units = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+  const [unit, size] = units.find(([, length]) => Math.abs(seconds) >= length) ?? units[3];
+  return new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(Math.trunc(seconds / size), unit);
+}

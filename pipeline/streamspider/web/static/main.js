@@ -1,0 +1,110 @@
+// Shows the page that the address names, and keeps it up to date.
+// A view is `(root, name, query) => tick`; `tick(status)`, if it gives one, is called every poll.
+
+import { get, post } from "./api.js";
+import { h, update } from "./dom.js";
+import { plural } from "./format.js";
+import { badge, empty, notice } from "./parts.js";
+import { articleView } from "./views/article.js";
+import { domainsView } from "./views/domains.js";
+import { loginView } from "./views/login.js";
+import { overviewView } from "./views/overview.js";
+import { resultsView } from "./views/results.js";
+import { siteEditorView } from "./views/site-editor.js";
+import { sitesView } from "./views/sites.js";
+import { submitView } from "./views/submit.js";
+import { taskView } from "./views/task.js";
+import { tasksView } from "./views/tasks.js";
+
+const POLL_MS = 1500;
+const MOST_WARNINGS = 3;
+// By the first part of the address: its section, its view, and its view when a name follows.
+const ROUTES = new Map([
+  ["", ["Overview", overviewView]],
+  ["tasks", ["Tasks", tasksView, taskView]],
+  ["new-task", ["Tasks", submitView]],
+  ["domains", ["Domains", domainsView]],
+  ["sites", ["Sites", sitesView, siteEditorView]],
+  ["new-site", ["Sites", siteEditorView]],
+  ["results", ["Results", resultsView, articleView]],
+]);
+const [banners, health] = ["banners", "health"].map((id) => document.getElementById(id));
+
+let tick = null; // of the view on show; null until it has opened
+let round = 0; // grows with each poll, so that a late answer is dropped
+let timer;
+
+function freshRoot() {
+  const root = h("main");
+  document.querySelector("main").replaceWith(root);
+  return root;
+}
+
+async function openView() {
+  const [, first, name, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s);
+  const [section, plain, named] = ROUTES.get(first) ?? ROUTES.get("");
+  document.title = `${section} · streamspider`;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.textContent === section ? "page" : null;
+  }
+  const view = (name && named) || plain;
+  return (await view(freshRoot(), decodeURIComponent(name), new URLSearchParams(query))) ?? (() => {});
+}
+
+function showHealth({ workers, warnings, has_token: hasToken }) {
+  const logOut = () => post("logout").then(navigate, navigate);
+  update(health,
+    workers.length ? badge(`${plural(workers.length, "worker")} running`, "good") : badge("No worker running", "warn"),
+    hasToken && h("button.small", { onclick: logOut }, "Log out"));
+  const others = warnings.length - MOST_WARNINGS;
+  update(banners,
+    warnings.slice(0, MOST_WARNINGS).map((text) => notice("warn", text)),
+    others > 0 && notice("warn", `And ${plural(others, "more warning")}: see Sites.`));
+}
+
+function showOutage(error) {
+  update(health, badge("Not connected", "bad"));
+  update(banners, notice("bad", `${error.message}\nWhat you see may be out of date. This page keeps trying.`));
+}
+
+async function poll() {
+  const mine = ++round;
+  clearTimeout(timer);
+  if (document.hidden && tick) return;
+  const status = await get("status", { finished: 20, domains: 6 }).catch((error) => error);
+  if (mine !== round) return;
+  const down = status instanceof Error;
+  if (down && status.status === 401) {
+    tick = null;
+    update(banners);
+    update(health);
+    if (!document.querySelector(".login")) loginView(freshRoot(), navigate);
+    return;
+  }
+  document.body.classList.toggle("stale", down);
+  if (down) showOutage(status);
+  else showHealth(status);
+  try {
+    // Results come from the store, so views open even while Redis is down.
+    const opened = tick ?? (await openView());
+    if (mine !== round) return;
+    tick = opened;
+    if (!down) await tick(status);
+  } catch (error) {
+    if (mine !== round) return;
+    if (tick) update(banners, notice("bad", error.message));
+    else freshRoot().append(h("div.card", empty("This page cannot be shown", notice("bad", error.message))));
+  }
+  if (mine === round) timer = setTimeout(poll, POLL_MS);
+}
+
+function navigate() {
+  tick = null;
+  scrollTo(0, 0);
+  poll();
+}
+
+addEventListener("hashchange", navigate);
+addEventListener("refresh", poll);
+document.addEventListener("visibilitychange", poll);
+navigate();

@@ -1,0 +1,58 @@
+import { get } from "../api.js";
+import { h, update } from "../dom.js";
+import { count, sentence } from "../format.js";
+import { badge, card, empty, form, heading, route, table } from "../parts.js";
+import { taskLink } from "./task-table.js";
+
+const PER_PAGE = 50;
+const isWell = (domain) => !["blocked", "unreachable"].includes(domain.state);
+
+export const noDomains = () => empty("No domain has pages waiting");
+
+export function domainTable(domains) {
+  // They come in the order of their turns, which would shuffle the rows at every poll.
+  const rows = domains.toSorted((one, other) => isWell(one) - isWell(other) || one.name.localeCompare(other.name));
+  return table([
+    ["Domain", (domain) => domain.name, "name"],
+    ["State", (domain) => badge(domain.state)],
+    ["High", (domain) => count(domain.high), "number"],
+    ["Low", (domain) => count(domain.low), "number"],
+    ["Delay", (domain) => `${+domain.delay.toFixed(2)} s`, "number"],
+    ["Why", (domain) => sentence(domain.reason), "wide"],
+  ], rows);
+}
+
+function lookUp() {
+  const label = "A domain, or the address of a page";
+  const input = h("input", { required: true, placeholder: label, "aria-label": label, spellcheck: "false" });
+  const messages = h("div.stack");
+  async function work() {
+    const url = input.value;
+    const [answers, { domains }] = await Promise.all([get("why", { url }), get("domains", { name: url })]);
+    messages.append(
+      table([
+        ["This page", (answer) => badge(answer.verdict)],
+        ["Why", (answer) => sentence(answer.explanation), "wide"],
+        ["Task", (answer) => answer.task && taskLink(answer.task)],
+      ], answers),
+      domainTable(domains));
+  }
+  return form("form.card", { work, messages },
+    h("h2", "What became of a page?"), h("div.row", input, h("button.primary", "Look up")), messages);
+}
+
+export function domainsView(root, _, query) {
+  const offset = Math.max(parseInt(query.get("offset"), 10) || 0, 0);
+  const turn = (label, to) => h("a.button", { href: route("domains", "", { offset: Math.max(to, 0) }) }, label);
+  const live = h("div.stack.live");
+  root.append(heading("Domains"), lookUp(), live);
+  return async () => {
+    const { domains, more } = await get("domains", { offset, limit: PER_PAGE });
+    update(live, card("Domains with work", h("small", "Those in trouble first. The high list is fetched before the low one."),
+      domains.length ? domainTable(domains) : noDomains(),
+      (offset > 0 || more) && h("div.row",
+        offset > 0 && turn("Previous", offset - PER_PAGE),
+        more && turn("Next", offset + PER_PAGE),
+        domains.length > 0 && h("small", `${count(offset + 1)} to ${count(offset + domains.length)}`))));
+  };
+}

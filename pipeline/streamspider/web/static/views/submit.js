@@ -1,0 +1,95 @@
+import { get, post } from "../api.js";
+import { h } from "../dom.js";
+import { lines } from "../format.js";
+import { choice, field, form, go, heading, route } from "../parts.js";
+
+const SPIDERS = new Map([["pages", "pages: keep every page"], ["news", "news: extract articles"]]);
+const SCOPES = [
+  ["site", "The same site"], ["domain", "The whole domain"], ["prefix", "The same folder"], ["any", "Anywhere"],
+];
+// No queue can have these names.
+const [DIRECT, NEW_QUEUE] = ["(direct)", "(new)"];
+
+// The server names options as the command line does.
+const explain = (text) =>
+  text.replace(/^--([a-z-]+):/, (_, flag) => `${flag.replaceAll("-", " ")}:`).replace(/^item (\d+):/, "entry $1:");
+
+export async function submitView(root) {
+  const { spiders, queues } = await get("choices");
+  const number = (placeholder, min, step = 1) => h("input", { type: "number", placeholder, min, step });
+  const patterns = (placeholder) => h("textarea.code", { rows: 2, placeholder });
+  const urls = h("textarea", { rows: 5, placeholder: "https://news.example.com/", spellcheck: "false" });
+  const keywords = h("textarea", { rows: 3 });
+  const keywordField = field("Keywords", keywords, "One on each line, for a spider that searches.");
+  const queue = choice([...queues.map((name) => [name, name]), [DIRECT, "None: start at once"], [NEW_QUEUE, "A new queue…"]]);
+  const queueName = h("input");
+  const queueField = field("Name of the new queue", queueName);
+  const [id, every] = ["automatic", "never"].map((placeholder) => h("input", { placeholder }));
+  const noBody = h("input", { type: "checkbox" });
+  const options = {
+    spider: choice(spiders.map((name) => [name, SPIDERS.get(name) ?? name])),
+    scope: choice(SCOPES),
+    delay: number("1", 0, "any"),
+    max_pages: number("no limit", 1),
+    max_depth: number("no limit", 0),
+    include: patterns("/products/"),
+    exclude: patterns("/login"),
+    high: patterns("/offers/"),
+    headers: patterns("Accept-Language: en"),
+  };
+  const messages = h("div.stack");
+  queue.value = "default";
+
+  function showWhatApplies() {
+    keywordField.hidden = SPIDERS.has(options.spider.value);
+    queueField.hidden = queue.value !== NEW_QUEUE;
+  }
+  options.spider.onchange = queue.onchange = showWhatApplies;
+  showWhatApplies();
+
+  async function work() {
+    const given = Object.entries(options).filter(([, input]) => input.value.trim())
+      .map(([name, input]) => [name, input.type === "textarea" ? lines(input.value) : input.value]);
+    const words = keywordField.hidden ? [] : lines(keywords.value);
+    const name = queue.value === NEW_QUEUE ? queueName.value.trim() : queue.value;
+    const wanted = id.value.trim();
+    // The API takes a known id as a harmless repeat; a person means a new task.
+    if (wanted && (await get(`tasks/${encodeURIComponent(wanted)}`).catch(() => null))) {
+      throw new Error(`there is already a task named ${wanted}: choose another name`);
+    }
+    if (queue.value === NEW_QUEUE) await post("queues", { name });
+    const task = await post("tasks", {
+      items: [...lines(urls.value).filter((line) => !line.startsWith("#")), ...words.map((keyword) => ({ keyword }))],
+      id: wanted || null,
+      queue: name === DIRECT ? null : name,
+      direct: name === DIRECT,
+      every: every.value.trim() || null,
+      options: { ...Object.fromEntries(given), no_body: noBody.checked },
+    });
+    go(route("tasks", task.id));
+  }
+
+  root.append(heading("New task"), form("form.card.narrow", { work, messages, explain },
+    field("Addresses", urls, "Where the crawl starts, one on each line."),
+    keywordField,
+    h("div.pairs",
+      field("Spider", options.spider, "What to follow and keep."),
+      field("Queue", queue, "A queue runs one task at a time."),
+      field("Follow links within", options.scope)),
+    queueField,
+    h("div.pairs",
+      field("Delay", options.delay, "Seconds between requests to a site."),
+      field("Max pages", options.max_pages),
+      field("Max depth", options.max_depth, "0 fetches only these addresses.")),
+    h("details", h("summary", "More options"),
+      h("div.pairs", field("Name", id, "Letters, digits and dashes."), field("Repeat every", every, "Such as 6h, or a cron expression.")),
+      h("div.pairs",
+        field("Include", options.include, "Follow only links that match."),
+        field("Exclude", options.exclude, "Never follow links that match."),
+        field("Fetch first", options.high, "Links that match go first.")),
+      field("Headers", options.headers, "Sent with each request, and never shown again."),
+      h("label.check", noBody, "Do not store the pages' HTML")),
+    messages,
+    h("div.row", h("button.primary", "Start task"), h("a.button", { href: route("tasks") }, "Back"))));
+  urls.focus();
+}
