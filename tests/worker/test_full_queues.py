@@ -78,3 +78,15 @@ def test_when_nothing_fits_the_crawl_waits_with_a_message_and_drops_nothing(rig,
         redis.config_set("maxmemory", "0")
     web.check(rig, rig.wait(task))
     wait_for(lambda: not rig.client.status().warnings)
+
+
+def test_a_task_that_has_filled_redis_can_be_cancelled_and_freed(rig, web):
+    rig.start()
+    task = rig.submit(*web.serve(sites=2, pages=200, latency=0.02))
+    wait_for(lambda: web.requests >= 4)
+    with rig.redis.client() as redis:
+        redis.config_set("maxmemory", "100kb")
+        wait_for(lambda: any(worker.waiting for worker in rig.client.status().workers))
+        rig.client.cancel(task)
+        assert rig.wait(task).state == "cancelled"
+        wait_for(lambda: not redis.keys(f"spider:*:{task}/*"))

@@ -7,8 +7,17 @@
 --@include lifecycle
 if not call('ZSCORE', 'spider:workers', args.worker) then return end
 call('ZADD', 'spider:workers', now, args.worker)
+
+local function unwanted(token)
+  if not args.keep[token] then return tonumber(token:match('/(%d+)/')) <= args.call end
+  -- Cancelling must free a full Redis, though the task's links are what the worker waits with.
+  local full = args.waiting ~= '' and not args.stopped
+  local task = full and call('HGET', 'spider:lease:' .. token, 'task')
+  return task and get_task(task).state == 'cancelled'
+end
+
 for _, token in ipairs(call('SMEMBERS', 'spider:held:' .. args.worker)) do
-  if args.keep and not args.keep[token] and tonumber(token:match('/(%d+)/')) <= args.call then
+  if args.keep and unwanted(token) then
     revoke(token)
   else
     call('ZADD', 'spider:leases', 'XX', now + args.lifetime, token)
