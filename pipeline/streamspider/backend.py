@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from streamspider.errors import InputError
-from streamspider.frontier.connection import Connection
 from streamspider.local.files import writing_to
 from streamspider.local.redis import embedded_redis
 from streamspider.settings import Location
 
 if TYPE_CHECKING:
+    from streamspider.frontier.connection import Connection
     from streamspider.store.store import Store
 
 
@@ -47,6 +47,8 @@ class Backend:
 
     @property
     def connection(self) -> Connection:
+        from streamspider.frontier.connection import Connection  # exports do without redis-py
+
         with self._lock:
             if self._connection is None:
                 self._connection = Connection(self.redis_url)

@@ -117,7 +117,8 @@ class Client:
         found = self._tasks.get(_task_id(id))
         if found is None and (repeat := Schedules(self._backend.connection).get(id)):
             if repeat.round:
-                return self.task(repeat.round)
+                with suppress(UnknownNameError):  # pruned
+                    return self.task(repeat.round)
             state: TaskState = "paused" if repeat.paused else "queued"
             return TaskStatus(id, state, repeat.submitted_at, repeat.queue, repeat.spider)
         found = found or self._backend.store.task(id)

@@ -87,10 +87,12 @@ def test_why_has_an_answer_of_each_kind(rig, cli, new_site):
     seed = site.page("/", links("/gone", "/moved", "/private/a", "/print/a"))
     done = rig.crawl(seed, site.url("/private/seed"), exclude=["/print/"])
     wait_until_archived(rig, done.id)
-    running = rig.submit(serve_pages(slow, 2), queue="default", delay=0.3)
+    running = rig.submit(serve_pages(slow, 2), queue="default", delay=1)
     rig.submit(slow.url("/later"), queue="default")
     wait_for(lambda: rig.client.task(running).fetched)
     rig.client.pause(running)
+    rig.client.pause("default")
+    rig.redis.cli("LPUSH", "spider:seeds", site.url("/pushed"))
     for url, verdict, words in [
         (seed, "fetched", "status 200"),
         (site.url("/moved#top"), "fetched", f"redirects to {seed}"),
@@ -102,6 +104,7 @@ def test_why_has_an_answer_of_each_kind(rig, cli, new_site):
         (site.url("/unlinked"), "not found", "in scope"),
         (slow.url("/p/1"), "queued", "its task is paused"),
         (slow.url("/later"), "queued", "waits in its queue"),
+        (site.url("/pushed"), "queued", "no worker has taken it"),
         ("elsewhere.test", "out of scope", "scope"),
     ]:
         (answer,) = cli("why", url, "--json").json

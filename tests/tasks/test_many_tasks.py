@@ -67,7 +67,7 @@ def test_each_task_ends_once_in_its_queues_order_and_redis_shrinks_back(rig, new
 
     def steer():
         queue = chance.choice(QUEUES)
-        ids, action = line(rig, queue), chance.choice(["pause", "cancel", "move_up"])
+        ids, action = line(rig, queue), min(["pause", "cancel", "move_up"], key=steps.__getitem__)
         id = chance.choice(ids[: chance.choice([2, len(ids)])] or ["task-0"])
         if id == "task-0":
             return
@@ -98,7 +98,7 @@ def test_each_task_ends_once_in_its_queues_order_and_redis_shrinks_back(rig, new
             doomed.kill()
             gate.open()
             rig.start()
-            for _ in range(count // 2):
+            while steps.total() < count // 2 and any(line(rig, queue) for queue in QUEUES):
                 steer()
                 time.sleep(chance.random() / 5)
             wait_for(lambda: not any(line(rig, queue) for queue in QUEUES), 240)

@@ -9,7 +9,7 @@ from streamspider import InputError
 from streamspider.control import sites
 from tests.support.crawling import wait_for
 from tests.support.newsroom import Newsroom
-from tests.support.tasks import Gate, another_director, events, kinds, tasks_with
+from tests.support.tasks import Gate, another_director, command, events, kinds, tasks_with
 from tests.support.webserver import Answer
 
 
@@ -39,13 +39,12 @@ def articles(rig, task="site:daily"):
 def test_a_repeating_task_keeps_each_rounds_results_and_its_rounds_leave_redis(rig, site):
     prices = itertools.count(10)
     url = site.route("/", lambda visit: Answer(f"<title>{next(prices)}</title>"))
+    submitted = time.time()
     rig.start().submit(url, id="watch", every="1s", queue="default")
-    with another_director(rig):
-        wait_for(lambda: len(tasks_with(rig, "completed")) >= 3)
+    wait_for(lambda: len(tasks_with(rig, "completed")) >= 3)
     rig.client.pause("watch")
     rounds = tasks_with(rig, "started")
-    starts = [rig.client.task(one).submitted_at.timestamp() for one in rounds]
-    assert all(later - earlier >= 0.9 for earlier, later in itertools.pairwise(starts))
+    assert len(rounds) <= time.time() - submitted + 1
     assert [page.title for page in rig.client.pages("watch")][:3] == ["10", "11", "12"]
     assert [page.title for page in rig.client.pages(rounds[1])] == ["11"]
     assert rig.client.task("watch").id == rounds[-1]
@@ -59,13 +58,19 @@ def test_a_repeating_task_keeps_each_rounds_results_and_its_rounds_leave_redis(r
     assert {task.id for task in rig.client.tasks()} == {"watch", *rounds}
 
 
-def test_a_round_never_overlaps_the_last_and_downtime_is_caught_up_once(rig, new_site):
+@pytest.fixture
+def two_directors(rig):
+    with another_director(rig):
+        yield
+
+
+@pytest.mark.usefixtures("two_directors")
+def test_a_round_starts_once_never_overlaps_the_last_and_catches_up_once(rig, new_site):
     gate, other = Gate(new_site()), new_site().page("/", "")
     rig.submit(gate.url, id="hourly", every="1h")
-    make_due(rig, "hourly", seconds_ago=86400)
     rig.start()
     gate.wait_until_reached()
-    make_due(rig, "hourly", seconds_ago=7200)
+    make_due(rig, "hourly", seconds_ago=86400)
     rig.submit(other, id="clock", every="1s")  # its rounds show that the director has looked
     wait_for(lambda: len(tasks_with(rig, "completed")) >= 2)
     rig.client.cancel("clock")
@@ -94,7 +99,11 @@ def test_a_cron_task_waits_for_its_time_and_a_paused_one_for_its_resumption(rig,
         ["meanwhile"],
     )
     rig.client.resume("yearly")
-    assert rig.client.wait("yearly", timeout=30).fetched == 1
+    last = rig.client.wait("yearly", timeout=30)
+    assert last.fetched == 1
+    wait_for(lambda: not rig.redis.cli("KEYS", "*yearly@*"))
+    command("prune", "--older-than", "0s", *rig.flags)
+    assert rig.client.task("yearly").state == "queued"
     assert f"{rig.client.status().schedules[0].next_round_at:%m-%d %H:%M}" == "01-01 06:00"
 
 

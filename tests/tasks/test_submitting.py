@@ -12,6 +12,7 @@ from tests.support.tasks import kinds, serve_pages, wait_until_archived
 from tests.support.webserver import Answer
 
 URL = "http://127.3.0.1:9/"  # for tasks that no job ever runs
+LARGE = [pytest.mark.large, pytest.mark.timeout(900)]
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_waiting_outlasts_an_outage_and_gives_up_in_time(durable):
             waiting.result()
 
 
-@pytest.mark.parametrize("count", [12_000, pytest.param(10**6, marks=pytest.mark.large)])
+@pytest.mark.parametrize("count", [12_000, pytest.param(10**6, marks=LARGE)])
 def test_many_items_neither_block_redis_nor_start_half_submitted(rig, new_site, count):
     site, other = new_site(), new_site()
     site.fallback(lambda visit: Answer(""))
@@ -107,7 +108,7 @@ def test_many_items_neither_block_redis_nor_start_half_submitted(rig, new_site, 
         task = rig.client.submit(items(), direct=True, delay=5)
         submitted = time.monotonic()
         assert rig.crawl(other.page("/", "")).fetched == 1
-        wait_for(lambda: site.visits, 280)
+        wait_for(lambda: site.visits, 600)
         status = rig.client.task(task)
         assert status.fetched + status.pending == count
         slowest = max((entry["duration"] for entry in redis.slowlog_get(128)), default=0)

@@ -14,7 +14,6 @@ from typing import BinaryIO
 from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import say
-from streamspider.client import Client
 from streamspider.errors import InputError, StreamspiderError
 from streamspider.schedule import parse_duration
 from streamspider.store.export import export as write_rows
@@ -65,6 +64,8 @@ def _check_known(backend: Backend, task: str) -> None:
     """A task without results is fine; a mistyped id is not."""
     has_redis = backend.location.redis or not backend.location.store
     if has_redis and not backend.store.task(task):
+        from streamspider.client import Client
+
         Client._over(backend).task(task)
 
 

@@ -55,6 +55,10 @@ def why(backend: Backend, address: str) -> list[Answer]:
         if fetched.isdisjoint((tasks.stored_options(task.id) or {}).get("retry_of", ()))
     ]
     answers = [*_queued(backend, url, live), *answers]
+    if Intake(backend.connection).was_pushed(url, top_domain(host_of(url))):
+        answers.insert(
+            0, Answer("queued", "it was pushed, and no worker has taken it yet", DEFAULT_TASK)
+        )
     return answers or [_why_not(backend, url, live)]
 
 

@@ -62,6 +62,14 @@ class Intake:
         likely = (item_codec.decode(text) for text in texts if url.encode() in text)
         return any(isinstance(item, Seed) and item.url == url for item in likely)
 
+    def was_pushed(self, url: str, domain: str) -> bool:
+        """Whether the URL waits, as it was pushed by hand, near the head of a list."""
+        with self.connection.commands() as redis:
+            reads = redis.pipeline(transaction=False)
+            for key in "spider:seeds", f"{domain}.higher", f"{domain}.lower":
+                reads.lpos(key, url, maxlen=_ITEMS_SEARCHED)
+            return any(isinstance(place, int) for place in reads.execute(raise_on_error=False))
+
     def admit(self, task: str, offset: int, taken: int, admission: Admission, stages: str) -> None:
         """Does nothing if the items at `offset` were admitted meanwhile."""
         self.connection.run(
