@@ -27,6 +27,7 @@ from streamspider.frontier.overview import Overview
 from streamspider.frontier.tasks import Tasks, task_fields
 from streamspider.local.job import LocalJob
 from streamspider.local.lock import crawl_lock
+from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
 from streamspider.settings import JobConfig, Location, TaskOptions
 
@@ -46,6 +47,7 @@ def crawl(flags: Namespace) -> int:
     with backend_of(flags, create=True) as backend, crawl_lock(backend.location.folder):
         task = Submission(_task_id(backend, seeds, options), seeds, options, direct=True, solo=True)
         config = replace(job_config(backend, worker, sources), only_task=task.id)
+        ensure_program("java")  # while Ctrl-C can still cut a download short
         try:
             # Flink is started first, since it takes longest.
             with stop_signal() as stop, local_job(backend, config) as job:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import re
 import secrets
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,8 +14,11 @@ from typing import TYPE_CHECKING
 from streamspider.backend import Backend
 from streamspider.cli.main import guarded
 from streamspider.cli.parser import job_parser
+from streamspider.cli.terminal import say
 from streamspider.errors import InputError, PageError
+from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxies import read_proxies
+from streamspider.flink.command import exit_with
 from streamspider.settings import JobConfig, Location, TaskOptions, WorkerOptions
 
 if TYPE_CHECKING:
@@ -24,9 +28,9 @@ if TYPE_CHECKING:
 def worker_options(flags: Namespace) -> WorkerOptions:
     """Files are read or found now, since workers run elsewhere."""
     worker = WorkerOptions.from_flags(flags)
-    if worker.ca_file and not Path(worker.ca_file).expanduser().is_file():
-        raise InputError(f"--ca-file: {worker.ca_file} is not a file")
-    ca_file = worker.ca_file and str(Path(worker.ca_file).expanduser().absolute())
+    if ca_file := worker.ca_file:
+        open_fetcher(WorkerOptions(ca_file=ca_file)).close()  # refuses a file that will not do
+        ca_file = os.path.abspath(os.path.expanduser(ca_file))
     return replace(worker, proxies=read_proxies(worker), proxy_file="", ca_file=ca_file)
 
 
@@ -34,7 +38,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     """The user's source files, and the task with its spider's name in place of its file."""
     paths = [action.rpartition(":")[0] for action in worker.actions if ".py:" in action]
     if worker.spiders:
-        if not Path(worker.spiders).expanduser().is_dir():
+        if not os.path.isdir(os.path.expanduser(worker.spiders)):
             raise InputError(f"--spiders: {worker.spiders} is not a folder")
         paths.append(worker.spiders)
     if not paths and not worker.actions and task.spider in ("pages", "news"):
@@ -65,13 +69,24 @@ def catalog_of(sources: dict[str, str], worker: WorkerOptions) -> Catalog:
 
 
 def job_config(backend: Backend, worker: WorkerOptions, sources: dict[str, str]) -> JobConfig:
+    location = backend.location
     return JobConfig(
         id=secrets.token_hex(6),
         redis_url=backend.redis_url,
-        store_url=backend.location.store_url,
+        store_url=_anchored(location.store) if location.store else location.store_url,
         worker=worker,
         sources=sources,
     )
+
+
+def _anchored(store_url: str) -> str:
+    """Workers run in other folders, where a relative path would name another file."""
+    from streamspider.store.engines import parse_url
+
+    url = parse_url(store_url)
+    if url.get_backend_name() != "sqlite":
+        return store_url
+    return url.set(database=str(Path(str(url.database)).absolute())).render_as_string()
 
 
 def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
@@ -86,11 +101,15 @@ def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
 
 def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
     """All of `jobs/crawl.py`."""
-    flags = job_parser().parse_args(arguments)
+    try:
+        flags = job_parser().parse_args(arguments)
+    except SystemExit as end:
+        exit_with(2 if end.code else 0)
 
     def submit() -> None:
         from streamspider.flink.submit import submit_job
 
+        _warn_of_secrets(flags)
         location = Location.from_flags(flags)
         if not location.redis:
             raise InputError("a cluster job needs a Redis that outlives this command: give --redis")
@@ -99,4 +118,12 @@ def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
         submit_job(config)
 
     if status := guarded(submit):
-        sys.exit(status)
+        exit_with(status)
+
+
+def _warn_of_secrets(flags: Namespace) -> None:
+    urls = {"REDIS": flags.redis, "STORE": flags.store, "PROXY": " ".join(flags.proxies or ())}
+    names = [name for name, url in urls.items() if re.search("@|password=", url or "")]
+    names += ["WEBHOOK_SECRET"] * bool(flags.webhook_secret)
+    if variables := ", ".join(f"STREAMSPIDER_{name}" for name in names):
+        say(f"Others can read the arguments of `flink run`: pass secrets in {variables} instead.")

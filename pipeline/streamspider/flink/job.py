@@ -7,6 +7,7 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.datastream.connectors.number_seq import NumberSequenceSource
 
 from streamspider.flink.operators import Crawl, Direct, RedisSink, RedisSource
+from streamspider.flink.premises import Premises
 from streamspider.settings import JobConfig
 
 JOB_NAME = "streamspider"
@@ -22,7 +23,9 @@ _SETTINGS = {
 }
 
 
-def build_job(env: StreamExecutionEnvironment, config: JobConfig, workers: int) -> None:
+def build_job(
+    env: StreamExecutionEnvironment, config: JobConfig, workers: int, premises: Premises
+) -> None:
     settings = Configuration()
     for key, value in _SETTINGS.items():
         settings.set_string(key, value)
@@ -30,12 +33,12 @@ def build_job(env: StreamExecutionEnvironment, config: JobConfig, workers: int) 
     env.set_parallelism(workers)
 
     ticks = _ticks(env, "Worker ticks", config)
-    leases = ticks.flat_map(RedisSource(config)).name("RedisSource")
-    outcomes = leases.flat_map(Crawl(config)).name("Crawl")
-    outcomes.flat_map(RedisSink(config)).name("RedisSink")
+    leases = ticks.flat_map(RedisSource(config, premises)).name("RedisSource")
+    outcomes = leases.flat_map(Crawl(config, premises)).name("Crawl")
+    outcomes.flat_map(RedisSink(config, premises)).name("RedisSink")
 
     ticks = _ticks(env, "Director ticks", config).set_parallelism(1)
-    ticks.flat_map(Direct(config)).name("Director").set_parallelism(1)
+    ticks.flat_map(Direct(config, premises)).name("Director").set_parallelism(1)
 
 
 def _ticks(env: StreamExecutionEnvironment, name: str, config: JobConfig) -> DataStream:

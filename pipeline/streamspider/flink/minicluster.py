@@ -10,6 +10,7 @@ from contextlib import suppress
 from py4j.protocol import Py4JError
 from pyflink.java_gateway import get_gateway
 
+from streamspider.flink.premises import Premises
 from streamspider.settings import JobConfig
 
 _WORKERS_ONLY = ("apache_beam", "pyflink.fn_execution.stream_fast")
@@ -49,7 +50,7 @@ class MiniCluster:
         _bind_only_to_loopback()
         workers = config.worker.workers
         env = job_environment(_SETTINGS | {"taskmanager.numberOfTaskSlots": str(workers)})
-        build_job(env, config, workers)
+        build_job(env, config, workers, Premises())
         self._job = env.execute_async(JOB_NAME)._j_job_client
         cluster = get_field_value(self._job, "miniCluster")
         self.web_url = str(cluster.getRestAddress().get().toString())

@@ -13,6 +13,7 @@ from typing import Any
 from pyflink.datastream import FlatMapFunction, RuntimeContext
 
 from streamspider.flink import lifetime
+from streamspider.flink.premises import Premises
 from streamspider.settings import JobConfig
 
 # Each tick is a round trip to the JVM, so it pays for many steps. Checkpoints wait this long.
@@ -20,16 +21,18 @@ TICK_SECONDS = 2.0
 
 
 class _Operator(FlatMapFunction):  # type: ignore[misc]
-    def __init__(self, config: JobConfig) -> None:
-        self._config = config
+    def __init__(self, config: JobConfig, premises: Premises) -> None:
+        self._config, self._premises = config, premises
         self._held: lifetime.Held | None = None
 
-    def make_part(self) -> Any:
+    def make_part(self, config: JobConfig) -> Any:
         raise NotImplementedError
 
     def open(self, runtime_context: RuntimeContext) -> None:
         _stop_sampling()
-        self._held = lifetime.hold(type(self).__name__, self.make_part)
+        self._held = lifetime.hold(
+            type(self).__name__, lambda: self.make_part(self._premises.enter(self._config))
+        )
         self._part = self._held.part
         self._metrics = runtime_context.get_metrics_group().add_group("streamspider")
 
@@ -50,10 +53,10 @@ class _Operator(FlatMapFunction):  # type: ignore[misc]
 class RedisSource(_Operator):
     """Emits batches of leases, often empty ones."""
 
-    def make_part(self) -> Any:
+    def make_part(self, config: JobConfig) -> Any:
         from streamspider.worker.leaser import Leaser
 
-        return Leaser(self._config)
+        return Leaser(config)
 
     def flat_map(self, tick: int) -> Iterator[Any]:
         return self.for_one_tick(self._part.tick)
@@ -62,10 +65,10 @@ class RedisSource(_Operator):
 class Crawl(_Operator):
     """Starts a batch's requests, and emits the outcomes of whatever has finished."""
 
-    def make_part(self) -> Any:
+    def make_part(self, config: JobConfig) -> Any:
         from streamspider.worker.crawler import Crawler
 
-        return Crawler(self._config)
+        return Crawler(config)
 
     def flat_map(self, batch: Any) -> tuple[Any]:
         return (self._part.step(batch),)
@@ -74,10 +77,10 @@ class Crawl(_Operator):
 class RedisSink(_Operator):
     """Stores pages, queues their links and acknowledges their leases."""
 
-    def make_part(self) -> Any:
+    def make_part(self, config: JobConfig) -> Any:
         from streamspider.worker.recorder import Recorder
 
-        return Recorder(self._config)
+        return Recorder(config)
 
     def open(self, runtime_context: RuntimeContext) -> None:
         super().open(runtime_context)
@@ -93,10 +96,10 @@ class RedisSink(_Operator):
 class Direct(_Operator):
     """Does the housekeeping: task order, schedules, overflow and callbacks."""
 
-    def make_part(self) -> Any:
+    def make_part(self, config: JobConfig) -> Any:
         from streamspider.director.director import Director
 
-        return Director(self._config)
+        return Director(config)
 
     def flat_map(self, tick: int) -> tuple[()]:
         for _ in self.for_one_tick(self._part.tick):

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import sys
 
+from py4j.protocol import Py4JJavaError
 from pyflink.common import Configuration
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.util.java_utils import get_j_env_configuration
 
+from streamspider.errors import InputError, StreamspiderError
 from streamspider.flink.job import JOB_NAME, build_job
+from streamspider.flink.premises import ONE_MACHINE, Premises
+from streamspider.flink.taskmanagers import other_machines
 from streamspider.settings import JobConfig
 
 _RESTART_FOR_EVER = {
@@ -23,8 +27,20 @@ def submit_job(config: JobConfig) -> None:
     """Runs the job; returns at once under `flink run -d`. With one worker asked, `-p` decides."""
     env = job_environment({})
     workers = config.worker.workers
-    build_job(env, config, workers if workers > 1 else max(1, env.get_parallelism()))
-    env.execute(JOB_NAME)
+    premises = Premises.of(config)
+    if premises.sqlite:
+        _refuse_other_machines(_configuration(env))
+    build_job(env, config, workers if workers > 1 else max(1, env.get_parallelism()), premises)
+    try:
+        env.execute(JOB_NAME)
+    except Py4JJavaError as error:
+        cause = error.java_exception
+        while deeper := cause.getCause():
+            cause = deeper
+        reason = str(cause.getMessage() or cause.toString()).partition("\n")[0]
+        raise StreamspiderError(
+            f"Flink did not take the job, or has ended it ({reason}): check the cluster"
+        ) from None
 
 
 def job_environment(settings: dict[str, str]) -> StreamExecutionEnvironment:
@@ -35,12 +51,25 @@ def job_environment(settings: dict[str, str]) -> StreamExecutionEnvironment:
     for key, value in settings.items():
         given.set_string(key, value)
     env = StreamExecutionEnvironment.get_execution_environment(given)
-    current = Configuration(
-        j_configuration=get_j_env_configuration(env._j_stream_execution_environment)
-    )
+    current = _configuration(env)
     if not current.contains_key("python.executable"):
         env.set_python_executable(sys.executable)
     if not current.contains_key("restart-strategy.type"):
         for key, value in _RESTART_FOR_EVER.items():
             current.set_string(key, value)
     return env
+
+
+def _configuration(env: StreamExecutionEnvironment) -> Configuration:
+    return Configuration(
+        j_configuration=get_j_env_configuration(env._j_stream_execution_environment)
+    )
+
+
+def _refuse_other_machines(settings: Configuration) -> None:
+    """Saves the wait. The operators check again, since TaskManagers may join later."""
+    if settings.get_string("execution.target", "") != "remote":
+        return
+    host = settings.get_string("rest.address", settings.get_string("jobmanager.rpc.address", ""))
+    if others := other_machines(f"http://{host}:{settings.get_integer('rest.port', 8081)}"):
+        raise InputError(f"the cluster has a TaskManager on {others[0]}, and {ONE_MACHINE}")
