@@ -56,7 +56,8 @@ def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[Domai
     if state.get("reason") and int(state["trouble"]) > now:
         return "blocked" if state["blocked"] == "1" else "unreachable", state["reason"]
     if not row["running"] and not row["high"] + row["low"]:
-        return "idle", "nothing is queued"
+        # Retries wait by task and time, so they cannot be counted by domain.
+        return "idle", "nothing is queued" + (", unless a retry is yet to come" if state else "")
     if not has_workers:
         return "waiting", "no worker is running"
     if any(field.startswith("busy:") for field in state):

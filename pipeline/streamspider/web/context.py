@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -11,12 +12,16 @@ from fastapi import Depends, HTTPException, Request
 
 from streamspider.backend import Backend
 from streamspider.client import Client
+from streamspider.parse.domains import top_domain
+from streamspider.parse.urls import host_of
 from streamspider.settings import WorkerOptions
 from streamspider.store.results import Results
 from streamspider.web.rates import Rates
 
 MOST_LOOK_UPS = 4
 MOST_DOWNLOADS = 4
+# Someone is waiting for the answer, and it holds one of few slots.
+MAX_LOOK_UP_DELAY = 30
 
 
 class Slots:
@@ -45,13 +50,29 @@ class Context:
         self.backend, self.worker = backend, worker
         self.client = Client._over(backend)
         self.rates = Rates(backend)
-        self.look_ups = Slots(
+        self._looked_up: dict[str, float] = {}  # when a top domain's last look-up ended
+        self._look_ups = Slots(
             MOST_LOOK_UPS,
             f"previews and drafts run one to a site and {MOST_LOOK_UPS} in all: try again shortly",
         )
         self.downloads = Slots(
             MOST_DOWNLOADS, f"{MOST_DOWNLOADS} downloads are under way: try again when one is done"
         )
+
+    @contextmanager
+    def turn_to_fetch(self, url: str, delay: float) -> Iterator[None]:
+        """For a preview or a draft. One that follows another keeps the delay from it."""
+        domain = top_domain(host_of(url))
+        with self._look_ups.take(domain):
+            if ended := self._looked_up.pop(domain, None):
+                time.sleep(max(ended + delay - time.monotonic(), 0))
+            try:
+                yield
+            finally:
+                now = self._looked_up[domain] = time.monotonic()
+                for name, then in self._looked_up.copy().items():
+                    if now - then > MAX_LOOK_UP_DELAY:
+                        self._looked_up.pop(name, None)
 
     @property
     def results(self) -> Results:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
@@ -12,17 +11,15 @@ from pydantic import BaseModel, Field
 from streamspider.control import sites
 from streamspider.errors import InputError
 from streamspider.frontier.schedules import SITE_PREFIX, Schedules
-from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of, seed_url
+from streamspider.parse.urls import seed_url
+from streamspider.settings import TaskOptions
 from streamspider.spiders import preview as previewing
 from streamspider.spiders import suggest as suggesting
 from streamspider.spiders.rules import parse_rules
 from streamspider.web.api.shapes import Body, TaskId
-from streamspider.web.context import Context, Crawl
+from streamspider.web.context import MAX_LOOK_UP_DELAY, Context, Crawl
 from streamspider.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 
-# Someone is waiting for the answer, and it holds one of few slots.
-MAX_LOOK_UP_DELAY = 30
 _LINKS_PER_LIST = 200
 
 router = APIRouter(prefix="/api", tags=["sites"])
@@ -110,7 +107,7 @@ def edit_rules(edit: Edit) -> Draft:
 def suggest_rules(crawl: Crawl, sampling: Sampling) -> Draft:
     """Reads a few pages of a site, politely, and drafts its rules."""
     url = seed_url(sampling.url)
-    with _turn(crawl, url):
+    with crawl.turn_to_fetch(url, sampling.delay):
         return read_draft(suggesting.suggest(url, crawl.worker, delay=sampling.delay))
 
 
@@ -119,12 +116,13 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
     """Fetches one page, and tells what would be kept and where its links would go."""
     url = seed_url(trial.url)
     rules = None if trial.text is None else parse_rules(trial.text, RULES)
-    if rules and rules.delay > MAX_LOOK_UP_DELAY:
+    delay = (rules or TaskOptions()).delay
+    if delay > MAX_LOOK_UP_DELAY:
         raise InputError(
             f"a preview waits at most {MAX_LOOK_UP_DELAY} s between requests: "
             "lower the delay while you try the rules"
         )
-    with _turn(crawl, url):
+    with crawl.turn_to_fetch(url, delay):
         found = previewing.preview(rules, url, crawl.worker)
     counts: Counter[str] = Counter()
     links = []
@@ -140,10 +138,6 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
         links=links,
         link_counts=counts,
     )
-
-
-def _turn(crawl: Context, url: str) -> AbstractContextManager[None]:
-    return crawl.look_ups.take(top_domain(host_of(url)))
 
 
 def _version(crawl: Context, name: str) -> int:

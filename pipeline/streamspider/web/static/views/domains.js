@@ -28,17 +28,17 @@ function lookUp() {
   const messages = h("div.stack");
   async function work() {
     const url = input.value;
-    const [answers, { domains }] = await Promise.all([get("why", { url }), get("domains", { name: url })]);
-    messages.append(
-      table([
+    const [answers, { domains }] = await Promise.all([url.includes("/") && get("why", { url }), get("domains", { name: url })]);
+    messages.append(h("div.stack",
+      answers && table([
         ["This page", (answer) => badge(answer.verdict)],
         ["Why", (answer) => sentence(answer.explanation), "wide"],
         ["Task", (answer) => answer.task && taskLink(answer.task)],
       ], answers),
-      domainTable(domains));
+      domainTable(domains)));
   }
   return form("form.card", { work, messages },
-    h("h2", "What became of a page?"), h("div.row", input, h("button.primary", "Look up")), messages);
+    h("h2", "Why is it waiting, or what became of it?"), h("div.row", input, h("button.primary", "Look up")), messages);
 }
 
 export function domainsView(root, _, query) {

@@ -7,13 +7,15 @@ import { domainTable, noDomains } from "./domains.js";
 import { noTasks, taskTable, unfinished } from "./task-table.js";
 
 const TASKS_SHOWN = 6;
+const WORKERS_SHOWN = 32;
 
 function workers(list) {
   if (!list.length) return empty("No worker is running", "Tasks wait until someone starts “streamspider run”.");
-  return table([
+  const shown = list.toSorted((one, other) => !one.waiting - !other.waiting).slice(0, WORKERS_SHOWN);
+  return [table([
     ["Worker", (one) => [one.id, h("small", one.waiting ? sentence(one.waiting) : `started ${relative(one.since)}`)]],
-    ["Open", (one) => (one.waiting ? badge("waiting", "warn") : count(one.leases)), "number"],
-  ], list);
+    ["Domains open", (one) => (one.waiting ? badge("waiting", "warn") : count(one.leases)), "number"],
+  ], shown), list.length > WORKERS_SHOWN && h("small", `And ${count(list.length - WORKERS_SHOWN)} more.`)];
 }
 
 function setAside({ rejected, totals }) {

@@ -15,7 +15,7 @@ function item({ article_id: id, fields, url, task, fetched_at: fetched }) {
   return h("div.stack.tight.entry",
     h("h3", { dir: "auto" }, h("a", { href: route("results", String(id)) }, fields.title || "Untitled")),
     h("small", [fields.source, fields.author, moment(fields.published)].filter(Boolean).join(" · ")),
-    h("p", { dir: "auto" }, fields.text),
+    h("p.excerpt", { dir: "auto" }, fields.text),
     h("small", origin));
 }
 
@@ -30,8 +30,8 @@ function downloads({ kind, task }) {
   const formats = [["csv", "CSV"], ["jsonl", "JSON Lines"], ...(kind === "items" ? [] : [["warc", "WARC"]])];
   return [
     h("small", `Download all ${kind === "items" ? "items" : "pages"}${task ? ` of ${task}` : ""}`),
-    formats.map(([format, label]) =>
-      h("a.button", { href: address("api/export", { task, format, items: kind === "items" }), download: true }, label)),
+    h("div.row", formats.map(([format, label]) =>
+      h("a.button", { href: address("api/export", { task, format, items: kind === "items" }), download: true }, label))),
   ];
 }
 

@@ -6,6 +6,8 @@ import { action, empty, field, form, go, heading, notice, route, toast } from ".
 import { inFormWords, siteForm } from "./site-form.js";
 import { showPreview } from "./site-preview.js";
 
+const MOST_HOPS = 3; // from the start page to an article to show with a draft
+
 function siteButtons(name) {
   const path = `sites/${encodeURIComponent(name)}`;
   async function fetchOlder() {
@@ -37,9 +39,12 @@ function previewPane(currentDraft, explain) {
     if (!url.value) throw new Error("enter the site's address first");
     const fetchPage = () => post("rules/preview", { url: url.value, text: values.start?.length === 0 ? null : text });
     let found = await fetchPage();
-    const first = goOn && !found.fields.length && found.links.find((link) => link.queue === "high");
-    if (first) {
-      url.value = first.url;
+    const visited = [];
+    for (let hop = 0; goOn && !found.fields.length && hop < MOST_HOPS; hop++) {
+      visited.push(url.value, found.url);
+      const next = found.links.find((link) => link.queue !== "dropped" && !visited.includes(link.url));
+      if (!next) break;
+      url.value = next.url;
       found = await fetchPage();
     }
     messages.replaceChildren(showPreview(found, tryPage));

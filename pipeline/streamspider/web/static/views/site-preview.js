@@ -11,9 +11,14 @@ function origin(field) {
   return field.origin === "rule" ? badge("by rule", "good") : field.value && badge("automatic");
 }
 
+function shown({ name, value }) {
+  if (!value) return h("span.faint", "not found");
+  if (name !== "published") return value;
+  return /[+-]\d\d:\d\d$/.test(value) ? moment(value) : `${moment(value)} (the page names no time zone)`;
+}
+
 function article(fields) {
   const [title, text] = ["title", "text"].map((name) => fields.find((field) => field.name === name));
-  const shown = ({ name, value }) => (value ? (name === "published" ? moment(value) : value) : h("span.faint", "not found"));
   const others = fields.filter((field) => field !== title && field !== text);
   return [
     h("h3", { dir: "auto" }, title.value, " ", origin(title)),

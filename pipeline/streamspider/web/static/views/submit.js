@@ -78,7 +78,7 @@ export async function submitView(root) {
       field("Follow links within", options.scope)),
     queueField,
     h("div.pairs",
-      field("Delay", options.delay, "Seconds between requests to a site."),
+      field("Delay", options.delay, "Seconds between requests."),
       field("Max pages", options.max_pages),
       field("Max depth", options.max_depth, "0 fetches only these addresses.")),
     h("details", h("summary", "More options"),

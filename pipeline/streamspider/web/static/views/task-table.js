@@ -62,7 +62,7 @@ export function taskTable(tasks, status) {
   return table([
     ["Task", (task) => [taskLink(task.id), h("small", about(task))], "name"],
     ["State", (task) => badge(task.state)],
-    ["Progress", progress, "wide"],
+    [tasks.every(hasEnded) ? "When" : "Progress", progress, "wide"],
     ["Fetched", (task) => count(task.fetched), "number"],
     ["Failed", (task) => count(task.failed), "number"],
     ["Items", (task) => count(task.items), "number"],
