@@ -4,11 +4,12 @@
 -- harmless submission. With `reason`, the finished message is set aside.
 -- In: {id, done?, reason?}   Out: {id, message}, or nil.
 --@include base
-local taken = call('HMGET', 'spider:taken', 'id', 'message')
-if taken[1] and taken[1] ~= args.done then return taken end
-if taken[1] then
-  if args.reason then set_aside('spider:inbox', args.reason, taken[2]) end
-  call('DEL', 'spider:taken')
+local taken = call('HGET', 'spider:taken', 'id')
+local function taken_message() return call('HGET', 'spider:taken', 'message') end
+if taken and taken ~= args.done then return { taken, taken_message() } end
+if taken then
+  if args.reason then set_aside('spider:inbox', args.reason, taken_message()) end
+  call('UNLINK', 'spider:taken')
 end
 local message = call('TYPE', 'spider:inbox').ok == 'list' and call('RPOP', 'spider:inbox')
 if not message then return nil end
