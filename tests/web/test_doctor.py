@@ -6,12 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from streamspider.cli.main import main
 from streamspider.settings import WebOptions
 from tests.support.crawling import Rig, wait_for
+from tests.support.webserver import Drip
 from tests.web.serving import Dashboard
 
 
@@ -91,11 +93,17 @@ def test_it_installs_and_creates_nothing(tmp_path, doctor, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_web_serves_a_data_folder_until_it_is_stopped(tmp_path, doctor):
-    data = tmp_path / "data"
-    with started(tmp_path, "web", "--data", data, "--port", 0) as said:
-        assert Dashboard(said(r"dashboard is at (\S+)\n")).read("/api/status")["tasks"] == []
+def test_web_serves_a_data_folder_and_stops_cleanly_in_mid_preview(tmp_path, doctor, site):
+    data, endless = tmp_path / "data", site.route("/robots.txt", lambda visit: Drip())
+    with (
+        ThreadPoolExecutor() as pool,
+        started(tmp_path, "web", "--data", data, "--port", 0, "--allow-private") as said,
+    ):
+        web = Dashboard(said(r"dashboard is at (\S+)\n"))
+        assert web.read("/api/status")["tasks"] == []
         assert doctor("--data", data)[1]["Persistence"].startswith("ok")
+        pool.submit(web.post, "/api/rules/preview", json={"url": endless})
+        wait_for(lambda: site.visits)
 
 
 @pytest.mark.flink

@@ -51,7 +51,11 @@ def test_an_operator_submits_and_steers_tasks(rig, web, page, site, new_site):
     fill(page, "Addresses", "htp://wrong")
     press(page, "Start task")
     expect(page.get_by_role("alert")).to_contain_text("Entry 1")
-    fill(page, "Addresses", f"\n {site.url()} \n")
+    for crowded in "http://a.test/ http://b.test/", "http://a.test/\tA paper":
+        fill(page, "Addresses", crowded)
+        press(page, "Start task")
+        expect(page.get_by_role("alert")).to_contain_text(crowded)
+    fill(page, "Addresses", f"\ufeff# papers\r\n\r\n {site.url()} \r\n")
     fill(page, "Delay", "0")
     page.get_by_text("More options").click()
     fill(page, "Name", "first")
@@ -172,9 +176,9 @@ def test_crawled_text_stays_text(rig, web, page, site):
         expect(page.locator("main")).to_contain_text(markup)
         assert page.locator('main :is(img, b, a[href^="javascript"])').count() == 0
 
-    for place in "results?kind=items", "results?kind=failed", "results/1":
-        page.goto("about:blank")
-        page.goto(f"{web.url}#/{place}")
+    for place, part in ("?kind=items", "main h3"), ("?kind=failed", "table"), ("/1", "article"):
+        page.goto(f"{web.url}#/results{place}")
+        expect(page.locator(part)).to_be_visible()
         check()
     page.goto(f"{web.url}#/new-site")
     fill(page, "Address of an article or a list", site.url("/news/1.html"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import logging
 import socket
 import threading
 from collections.abc import Iterator
@@ -80,5 +81,9 @@ def serving(
         try:
             yield
         finally:
+            # It would print a traceback for each preview or download that is cut short.
+            log = logging.getLogger("uvicorn.error")
+            log.disabled = True
             server.should_exit = True
             thread.join(_GRACE_S + 2)
+            log.disabled = False

@@ -14,6 +14,13 @@ const [DIRECT, NEW_QUEUE] = ["(direct)", "(new)"];
 const explain = (text) =>
   text.replace(/^--([a-z-]+):/, (_, flag) => `${flag.replaceAll("-", " ")}:`).replace(/^item (\d+):/, "entry $1:");
 
+function addresses(text) {
+  const found = lines(text).filter((line) => !line.startsWith("#"));
+  const crowded = found.find((line) => /\t|\shttps?:\/\//i.test(line));
+  if (crowded) throw new Error(`put one address on each line, and nothing else: see “${crowded.slice(0, 100)}”`);
+  return found;
+}
+
 export async function submitView(root) {
   const { spiders, queues } = await get("choices");
   const number = (placeholder, min, step = 1) => h("input", { type: "number", placeholder, min, step });
@@ -59,7 +66,7 @@ export async function submitView(root) {
     }
     if (queue.value === NEW_QUEUE) await post("queues", { name });
     const task = await post("tasks", {
-      items: [...lines(urls.value).filter((line) => !line.startsWith("#")), ...words.map((keyword) => ({ keyword }))],
+      items: [...addresses(urls.value), ...words.map((keyword) => ({ keyword }))],
       id: wanted || null,
       queue: name === DIRECT ? null : name,
       direct: name === DIRECT,
