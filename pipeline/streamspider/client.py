@@ -88,8 +88,7 @@ class Client:
         seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
         task_id = new_task_id() if id is None else id
         task = Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
-        self._submit(task, own_id=id is not None)
-        return task_id
+        return self._submit(task, own_id=id is not None)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -109,8 +108,7 @@ class Client:
         options = self._tasks.stored_options(old.id) or self._backend.store.task_options(old.id)
         items, new = retry_of(self._results, old, TaskOptions(**options or {}))
         task_id = new_task_id("retry") if id is None else id
-        self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
-        return task_id
+        return self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
@@ -240,13 +238,12 @@ class Client:
 
         return Results(self._backend.store)
 
-    def _submit(self, task: Submission, own_id: bool = True) -> bool:
-        """False if the id is taken."""
+    def _submit(self, task: Submission, own_id: bool = True) -> str:
         store = self._backend.store if own_id else None
-        is_new = submission.submit(self._backend.connection, store, task)
+        submission.submit(self._backend.connection, store, task)
         if self not in _batching.get():
             self._backend.wait_until_saved()
-        return is_new
+        return task.id
 
     def _control(self, action: Action, id: str, **arguments: Any) -> None:
         result = self._tasks.control(action, _task_id(id), **arguments)

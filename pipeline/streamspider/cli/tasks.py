@@ -12,6 +12,7 @@ from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
+from streamspider.control import submission
 from streamspider.control.submission import Submission, new_task_id
 from streamspider.errors import InputError
 from streamspider.frontier.overview import Overview
@@ -28,7 +29,9 @@ def submit(flags: Namespace) -> None:
         task_id, chain([first], seeds), options, flags.queue, flags.direct, flags.every
     )
     with backend_of(flags, create=True) as backend:
-        is_new = Client._over(backend)._submit(task, own_id=flags.id is not None)
+        store = None if flags.id is None else backend.store
+        is_new = submission.submit(backend.connection, store, task)
+        backend.wait_until_saved()
         show_line(task_id)
         if is_new:
             note_no_worker(backend)

@@ -55,10 +55,6 @@ def why(backend: Backend, address: str) -> list[Answer]:
         if fetched.isdisjoint((tasks.stored_options(task.id) or {}).get("retry_of", ()))
     ]
     answers = [*_queued(backend, url, live), *answers]
-    if Intake(backend.connection).was_pushed(url, top_domain(host_of(url))):
-        answers.insert(
-            0, Answer("queued", "it was pushed, and no worker has taken it yet", DEFAULT_TASK)
-        )
     return answers or [_why_not(backend, url, live)]
 
 
@@ -87,6 +83,8 @@ def _queued(backend: Backend, url: str, tasks: list[TaskStatus]) -> Iterator[Ans
 
 
 def _why_not(backend: Backend, url: str, live: list[TaskStatus]) -> Answer:
+    if Intake(backend.connection).was_pushed(url, top_domain(host_of(url))):
+        return Answer("queued", "it was pushed, and no worker has taken it yet", DEFAULT_TASK)
     leases = Leases(backend.connection)
     robots = leases.origin(origin_of(url)).robots
     if robots and not Robots.parse(robots, Tasks(backend.connection).user_agent()).allows(url):
