@@ -1,5 +1,6 @@
 """`flink run -py jobs/crawl.py` on one standalone cluster with two TaskManagers."""
 
+import json
 import shutil
 import socket
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,7 @@ pytestmark = [pytest.mark.flink, pytest.mark.timeout(600)]
 
 SCRIPT = ROOT / "jobs" / "crawl.py"
 REDIS_PASSWORD = "hunter2-of-redis"
+EXPORTED = "exported-where-the-cluster-started"
 PASSWORDS = (REDIS_PASSWORD, sql_servers.PASSWORD, proxies.PASSWORD)
 TITLES = """
 from streamspider import Spider
@@ -36,8 +38,13 @@ def page(response):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     settings = {"execution.checkpointing.interval": "2 s"}
-    with FlinkCluster(tmp_path_factory.mktemp("cluster"), settings=settings) as made:
+    with ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("STREAMSPIDER_WEBHOOK_SECRET", EXPORTED)
+            folder = tmp_path_factory.mktemp("cluster")
+            made = stack.enter_context(FlinkCluster(folder, settings=settings))
         yield made
+    assert [log for log in made.logs.iterdir() if EXPORTED in log.read_text()] == []
 
 
 @contextmanager
@@ -138,6 +145,7 @@ class TestOnPostgresql:
         wait_for_workers(job.shell, 2)
         check_passwords_are_hidden(cluster, job.shell, job.jobs[-1])
 
+    @pytest.mark.large
     def test_cancel_and_resubmit_at_another_parallelism(self, cluster, job):
         with Sites(stops=[4]) as sites:
             task = job.shell.submit(*sites.arguments)
@@ -183,6 +191,17 @@ def test_taskmanagers_share_one_sqlite_file_and_never_fill_another(cluster, tmp_
 
             wait_for(lambda: len(refused()) == 2, "workers and the director to refuse")
             assert site.visits == []
+
+
+def test_sqlite_is_refused_when_a_taskmanager_is_elsewhere(cluster, tmp_path, site):
+    # One machine cannot host such a cluster, so its real answer is replayed with another address.
+    listing = json.dumps(cluster.rest("/taskmanagers")).replace("@localhost:", "@198.51.100.7:")
+    site.page("/taskmanagers", listing)
+    with RedisServer(tmp_path / "redis") as redis:
+        flags = ["--redis", redis.url, "--data", tmp_path]
+        done = cluster.flink("run", "-d", "-m", f"{site.host}:{site.port}", "-py", SCRIPT, *flags)
+    assert done.returncode == 2 and site.paths() == ["/taskmanagers"], done.stdout + done.stderr
+    assert "TaskManager on 198.51.100.7, and SQLite is a file on one machine" in done.stdout
 
 
 def test_a_job_that_is_refused_gives_one_sentence(cluster, tmp_path):

@@ -18,11 +18,14 @@ from tests.support.testweb import GeneratedWeb
 
 pytestmark = pytest.mark.flink
 
+SECRET = "hunter2-of-webhooks"
+
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     with ExitStack() as stack:
-        shell = stack.enter_context(Shell(tmp_path_factory.mktemp("run")))
+        folder = tmp_path_factory.mktemp("run")
+        shell = stack.enter_context(Shell(folder, STREAMSPIDER_WEBHOOK_SECRET=SECRET))
         command = shell.start("run", "--no-web", "--workers", 2, "--allow-private", "--delay", 0)
         server = ensure_program("redis-server")
         program = server.with_name(server.name.replace("-server", "-cli"))
@@ -40,6 +43,7 @@ def job(tmp_path_factory):
         command.ctrl_c()
         assert command.wait(60) == 130
         assert shell.processes() == []
+        assert [log for log in (shell.data / "logs").iterdir() if SECRET in log.read_text()] == []
 
 
 def test_urls_pushed_before_the_job_ran_are_crawled(job):

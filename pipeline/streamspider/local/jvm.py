@@ -35,6 +35,9 @@ _FLAGS = (
     "-Dpekko.scheduler.tick-duration=100ms",  # else it wakes a hundred times a second
     "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
     "-Dorg.apache.logging.log4j.simplelog.level=WARN",
+    # Its warnings hold the whole environment, passwords included.
+    "-Dorg.apache.logging.log4j.simplelog."
+    "org.apache.beam.runners.fnexecution.control.DefaultJobBundleFactory.level=ERROR",
     "-Dorg.apache.logging.log4j.simplelog.showdatetime=true",
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED.split()),
 )
