@@ -176,3 +176,9 @@ def test_an_endless_family_of_addresses_is_a_trap(path):
 )
 def test_ordinary_addresses_are_not_traps(path):
     assert trap_reason("http://a.test" + path) is None
+
+
+@pytest.mark.parametrize("typed", ["http://a.test/ http://b.test/", "http://a.test/x\tShop"])
+def test_several_values_are_not_joined_into_one_address(typed):
+    with pytest.raises(InputError, match="more than one"):
+        seed_url(typed)

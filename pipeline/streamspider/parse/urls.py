@@ -38,6 +38,7 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)(?
 _BARE_HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[^\s/?#:@]+)(?::(\d+))?(?:[/?#].*)?")
 _IPV4 = re.compile(r"\d+\.\d+\.\d+\.\d+")
 _HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
+_SEVERAL = re.compile(r"[\t\r\n]| https?://", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"^(\w*+:?/++)?[^/:]*:.*@", re.DOTALL)
 
 
@@ -109,10 +110,13 @@ def seed_url(text: str) -> str:
     has_scheme = typed[:6].lower().startswith(("http:", "https:"))
     written = typed if has_scheme else _with_scheme(typed.removeprefix("//"))
     url = normalize(written)
-    if url:
+    several = _SEVERAL.search(typed)
+    if url and not several:
         return url
     shown = _CREDENTIALS.sub(r"\1", typed)
     shown = "".join(c if c.isprintable() else "?" for c in shown[:80]) + "..." * (len(shown) > 80)
+    if url:
+        raise InputError(f'"{shown}" holds more than one address or column; give one at a time')
     if len(resolve(written) or typed) > MAX_URL_LENGTH:
         raise InputError(f'"{shown}" is longer than {MAX_URL_LENGTH:,} characters')
     raise InputError(f'"{shown}" is not an http(s) address')
