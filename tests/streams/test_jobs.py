@@ -144,3 +144,14 @@ def test_a_crawl_and_its_reader_survive_two_kills_of_their_taskmanager(tmp_path,
         print(f"fetch to committed file: median {statistics.median(lags):.1f} s, {max(lags):.1f} s")
         print("checkpoints, ms:", summary["end_to_end_duration"], "bytes:", summary["state_size"])
         assert max(lags) < 5
+
+
+@pytest.mark.large
+def test_a_job_whose_reader_has_lost_its_place_ends_with_the_reason(tmp_path):
+    with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
+        job = cluster.run(
+            ROOT / "jobs" / "articles_to_files.py", tmp_path / "a", env=variables(rig)
+        )
+        rig.redis.cli("FLUSHALL")
+        wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail", 400)
+        assert "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions"))

@@ -79,7 +79,7 @@ def store(rig, keys, task="t", article=True):
 
 
 def log(rig, keys, task="t"):
-    """As the acknowledging script does, for orders of events that a crawl cannot be made to keep."""
+    """As the acknowledging script does, in an order that no crawl can be made to keep."""
     script = """for i = 2, #ARGV do redis.call('XADD', 'spider:log', '*',
         'n', redis.call('HINCRBY', 'spider:state', 'logged', 1), 'task', ARGV[1], 'key', ARGV[i])
     end"""
