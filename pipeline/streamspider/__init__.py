@@ -6,31 +6,45 @@ The names below, and `streamspider.flink`, are the public API. All else may chan
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from streamspider.errors import InputError, StreamspiderError
-from streamspider.model import Event, Request, Seed, TaskStatus
+from streamspider.errors import InputError, StreamspiderError, UnavailableError
+from streamspider.model import Event, Page, Request, Seed, TaskStatus
 from streamspider.spiders.handler import Blocked, Retry
 
 if TYPE_CHECKING:
     from streamspider.client import Client
+    from streamspider.control.status import QueueStatus, Status
     from streamspider.spiders.api import Spider
     from streamspider.spiders.response import Response
+    from streamspider.store.results import Item
 
 __all__ = [
     "Blocked",
     "Client",
     "Event",
     "InputError",
+    "Item",
+    "Page",
+    "QueueStatus",
     "Request",
     "Response",
     "Retry",
     "Seed",
     "Spider",
+    "Status",
     "StreamspiderError",
     "TaskStatus",
+    "UnavailableError",
 ]
 
 # Imported on first use, so that quick commands stay quick.
-_LAZY = {"Client": "client", "Spider": "spiders.api", "Response": "spiders.response"}
+_LAZY = {
+    "Client": "client",
+    "Item": "store.results",
+    "QueueStatus": "control.status",
+    "Status": "control.status",
+    "Spider": "spiders.api",
+    "Response": "spiders.response",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self
 
+from streamspider import submission
 from streamspider.backend import Backend
-from streamspider.control import sites, status, submission
+from streamspider.control import sites, status
 from streamspider.control.status import QueueStatus, Status
-from streamspider.control.submission import Submission, checked_name, new_task_id
 from streamspider.declare import is_text
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
 from streamspider.frontier import events
@@ -21,6 +21,7 @@ from streamspider.frontier.schedules import Schedules
 from streamspider.frontier.tasks import Action, Tasks
 from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus
 from streamspider.settings import Location, TaskOptions
+from streamspider.submission import Submission, checked_name, new_task_id
 
 if TYPE_CHECKING:
     from os import PathLike

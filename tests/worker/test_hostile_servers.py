@@ -7,9 +7,9 @@ import pytest
 import trustme
 import zstandard
 
-from streamspider.control.submission import Submission
 from streamspider.model import Seed
 from streamspider.settings import TaskOptions
+from streamspider.submission import Submission
 from tests.support.crawling import links, wait_for
 from tests.support.redis_server import free_port
 from tests.support.webserver import Answer, CutShort, Drip, Endless, Raw, Reset

@@ -20,7 +20,6 @@ from streamspider.cli.progress import Progress
 from streamspider.cli.supervise import local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.client import Client
-from streamspider.control.submission import Submission, submit
 from streamspider.errors import InputError, UnavailableError
 from streamspider.frontier import events
 from streamspider.frontier.overview import Overview
@@ -30,6 +29,7 @@ from streamspider.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
 from streamspider.settings import JobConfig, Location, TaskOptions
+from streamspider.submission import Submission, submit
 
 _PREFIX = "crawl-"
 _POLL_S = 0.2

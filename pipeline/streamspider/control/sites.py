@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from streamspider.backend import Backend
-from streamspider.control.submission import Submission, new_task_id, submit
 from streamspider.declare import is_text
 from streamspider.errors import UnknownNameError
 from streamspider.frontier.schedules import SITE_PREFIX, Repeat, Schedules
 from streamspider.frontier.tasks import Tasks, task_fields
 from streamspider.model import Seed
 from streamspider.spiders.rule_health import rules_warning
+from streamspider.submission import Submission, new_task_id, submit
 
 _ARCHIVE_PREFIX = "archive:"
 

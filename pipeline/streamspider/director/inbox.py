@@ -49,8 +49,8 @@ class Inbox:
 
     def _take(self, letter: Letter) -> str | None:
         """Submits the letter's task, or says why it cannot be. Outages raise."""
-        from streamspider.control.submission import submit
         from streamspider.protocol.tasks import read_task  # protobuf is slow to import
+        from streamspider.submission import submit
 
         try:
             submit(self._intake.connection, self._store, read_task(letter.message, letter.id))

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, get_type_hints
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter
 
-from streamspider.control.submission import BUILT_IN_SPIDERS
 from streamspider.frontier.tasks import Tasks
 from streamspider.model import Seed, TaskStatus
 from streamspider.settings import TaskOptions
 from streamspider.store.results import FailureGroup
+from streamspider.submission import BUILT_IN_SPIDERS
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import Crawl
 
