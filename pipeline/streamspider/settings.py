@@ -13,6 +13,7 @@ from urllib.parse import quote, urlsplit
 from streamspider.declare import Options, number, one_of, setting, size, switch, text
 
 VERSION = "0.1.0"
+JOB_NAME = "streamspider"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+) *: *([^\x00-\x08\x0a-\x1f\x7f]*)")
 # Set by the fetcher: a wrong value would corrupt the exchange.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "accept-encoding")

@@ -68,7 +68,7 @@ def test_the_page_on_seeding(rig, site, follow):
     assert rig.pages(rig.wait("shops"))[site.url()].meta == {"customer": "Ann"}
     wait_for(lambda: set(rig.pages("default")) == {site.url("/tea"), site.url("/cups")})
     (aside,) = wait_for(lambda: rig.client.status().rejected)
-    assert (aside.source, aside.content) == ("spider:seeds", f"ftp://{site.host}/")
+    assert (aside.source, f"ftp://{site.host}/" in aside.reason) == ("spider:seeds", True)
 
     rig.redis.cli("LPUSH", "spider:seeds", site.url("/new"))
     wait_for(lambda: rig.client.task("default").failed)

@@ -20,11 +20,11 @@ from streamspider.frontier.overview import Overview
 from streamspider.frontier.schedules import Schedules
 from streamspider.frontier.tasks import Tasks
 from streamspider.local.programs import find_program, java_version
+from streamspider.settings import JOB_NAME
 from streamspider.store.engines import describe, parse_url
 
 Finding = tuple[Literal["ok", "warning", "problem"], str, str]  # level, subject, text
 
-_JOB_NAME = "streamspider"  # as in flink/job.py, which imports PyFlink
 _ENDED = ("FINISHED", "CANCELED", "FAILED")
 _TIMEOUT_S = 5
 
@@ -146,7 +146,7 @@ def _cluster(address: str) -> Iterator[Finding]:
         overview, listing = _get(f"{address}/overview"), _get(f"{address}/jobs/overview")
         theirs, managers = overview["flink-version"], overview["taskmanagers"]
         slots = f"{overview['slots-available']} of {overview['slots-total']} slots free"
-        jobs = [job for job in listing["jobs"] if job["name"] == _JOB_NAME]
+        jobs = [job for job in listing["jobs"] if job["name"] == JOB_NAME]
         jobs.sort(key=lambda job: (job["state"] not in _ENDED, job["start-time"]))
     except (requests.ConnectionError, requests.Timeout):
         raise StreamspiderError(

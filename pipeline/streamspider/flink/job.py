@@ -10,8 +10,6 @@ from streamspider.flink.operators import Crawl, Direct, RedisSink, RedisSource
 from streamspider.flink.premises import Premises
 from streamspider.settings import JobConfig
 
-JOB_NAME = "streamspider"
-
 _SETTINGS = {
     # A checkpoint waits for the whole bundle, and one tick is already seconds of work.
     "python.fn-execution.bundle.size": "1",

@@ -11,7 +11,7 @@ from py4j.protocol import Py4JError
 from pyflink.java_gateway import get_gateway
 
 from streamspider.flink.premises import Premises
-from streamspider.settings import JobConfig
+from streamspider.settings import JOB_NAME, JobConfig
 
 _WORKERS_ONLY = ("apache_beam", "pyflink.fn_execution.stream_fast")
 
@@ -44,7 +44,7 @@ class MiniCluster:
         sys.modules.update(dict.fromkeys(_WORKERS_ONLY))  # type: ignore[arg-type]
         from pyflink.util.java_utils import get_field_value
 
-        from streamspider.flink.job import JOB_NAME, build_job
+        from streamspider.flink.job import build_job
         from streamspider.flink.submit import job_environment
 
         _bind_only_to_loopback()

@@ -40,10 +40,11 @@ class DomainStatus:
 
 @dataclass(frozen=True)
 class Rejected:
+    """Without its content, which may be a task with its headers."""
+
     at: datetime | None
     source: str
     reason: str
-    content: str
 
 
 def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[DomainState, str]:
@@ -124,9 +125,7 @@ class Overview:
         with self.connection.commands() as redis:
             found = redis.xrevrange("spider:rejected", count=most)
         return [
-            Rejected(
-                moment(entry_id.split(b"-")[0]), one["source"], one["reason"], one["content"][:300]
-            )
+            Rejected(moment(entry_id.split(b"-")[0]), one["source"], one["reason"])
             for entry_id, one in ((entry_id, text_hash(fields)) for entry_id, fields in found)
         ]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from streamspider.control import why as asking
 from streamspider.control.sites import SiteStatus
 from streamspider.control.status import ScheduleStatus, domain_statuses, read_status
-from streamspider.frontier.overview import DomainStatus, WorkerStatus
+from streamspider.frontier.overview import DomainStatus, Rejected, WorkerStatus
 from streamspider.model import TaskStatus
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of, seed_url
@@ -20,14 +19,6 @@ from streamspider.web.context import Crawl
 from streamspider.web.rates import Rate
 
 router = APIRouter(prefix="/api", tags=["status"])
-
-
-class SetAside(BaseModel):
-    """Without its content, which may be a task with its headers."""
-
-    at: datetime | None
-    source: str
-    reason: str
 
 
 class Status(BaseModel):
@@ -38,7 +29,7 @@ class Status(BaseModel):
     domains: Sequence[DomainStatus]
     workers: Sequence[WorkerStatus]
     totals: Mapping[str, int]
-    rejected: Sequence[SetAside]
+    rejected: Sequence[Rejected]
     warnings: Sequence[str]
     has_token: bool
 
@@ -57,9 +48,8 @@ def status(
 ) -> Status:
     """All unfinished tasks, the newest `finished` ones, and the first `domains`."""
     found = read_status(crawl.backend, finished, domains)
-    rejected = [SetAside(at=one.at, source=one.source, reason=one.reason) for one in found.rejected]
     has_token = request.app.state.login.required
-    return Status.model_validate(vars(found) | {"rejected": rejected, "has_token": has_token})
+    return Status.model_validate(vars(found) | {"has_token": has_token})
 
 
 @router.get("/rates")
