@@ -22,6 +22,7 @@ from tests.support.frontier import Frontier, urls_of
 from tests.support.redis_server import RedisServer
 
 _URL = "http://www.site{}.test/news/2026/{}.html"
+_SETTLED_PER_CALL = 200  # as in the sink
 
 
 def urls(size: float) -> Rows:
@@ -68,7 +69,10 @@ def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:
             pages += len(lease.entries)
         if leases:
             frontier.leases.add_links(parcels)
-            frontier.leases.acknowledge([frontier.report(lease) for lease in leases])
+            per_call = _SETTLED_PER_CALL // (max(len(lease.entries) for lease in leases) + 1)
+            for start in range(0, len(leases), per_call):
+                some = leases[start : start + per_call]
+                frontier.leases.acknowledge([frontier.report(lease) for lease in some])
             trim_page_log(frontier.connection, 100_000)
     return pages
 
