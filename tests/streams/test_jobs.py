@@ -147,11 +147,20 @@ def test_a_crawl_and_its_reader_survive_two_kills_of_their_taskmanager(tmp_path,
 
 
 @pytest.mark.large
-def test_a_job_whose_reader_has_lost_its_place_ends_with_the_reason(tmp_path):
+def test_a_job_goes_on_from_a_savepoint_and_ends_once_its_reader_has_no_place(tmp_path, new_site):
+    script, folder = ROOT / "jobs" / "articles_to_files.py", tmp_path / "articles"
     with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
-        job = cluster.run(
-            ROOT / "jobs" / "articles_to_files.py", tmp_path / "a", env=variables(rig)
-        )
+        rig.crawl(serve_news(new_site(), range(3)), spider="news")
+        job = cluster.run(script, folder, env=variables(rig))
+        wait_for(lambda: len(committed(folder)) == 3, "the first articles")
+        assert cluster.flink("stop", "--savepointPath", tmp_path / "saved", job).returncode == 0
+        rig.crawl(serve_news(new_site(), range(4)), spider="news")
+        rig.stop()
+        (saved,) = (tmp_path / "saved").iterdir()
+        job = cluster.run(script, folder, flink_args=["-s", saved], env=variables(rig))
+        wait_for(lambda: len(committed(folder)) >= 7, "the further articles")
+        assert sorted(row["id"] for row in committed(folder)) == list(range(1, 8))
+
         rig.redis.cli("FLUSHALL")
         wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail", 400)
         assert "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions"))

@@ -18,7 +18,7 @@ from streamspider.model import Article, Page, Record
 from streamspider.store.store import Store
 from tests.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news
 from tests.support.crawling import Rig, wait_for
-from tests.support.sql_servers import KINDS, fresh_store_url, outage
+from tests.support.sql_servers import fresh_store_url, outage
 
 both_readers = pytest.mark.parametrize("kind", [PageReader, ArticleReader])
 
@@ -188,7 +188,9 @@ def test_a_url_pushed_again_is_a_new_page_but_not_a_new_article(rig, site, follo
         assert articles.urls() == [site.url("/news/1.html")]
 
 
-@pytest.mark.parametrize("database", KINDS)
+@pytest.mark.parametrize(
+    "database", ["sqlite", "postgresql", pytest.param("mysql", marks=pytest.mark.large)]
+)
 def test_an_article_that_is_never_logged_is_found_in_the_store(
     tmp_path, follow, database, monkeypatch
 ):
