@@ -18,9 +18,12 @@ def exit_with(status: int) -> NoReturn:
         from pyflink.java_gateway import get_gateway
 
         with suppress(Py4JError):
-            system = get_gateway().jvm.java.lang.System
+            java = get_gateway().jvm.java
+            system = java.lang.System
             # In application mode the JVM is the JobManager, which must do its own ending.
             if "client.cli.CliFrontend" in (system.getProperty("sun.java.command") or ""):
                 time.sleep(_RELAY_SECONDS)
+                # Its main thread would report its own shutdown as an error.
+                system.setErr(java.io.PrintStream(java.io.OutputStream.nullOutputStream()))
                 system.exit(status)
     sys.exit(status)
