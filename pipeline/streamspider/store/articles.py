@@ -7,22 +7,25 @@ finds the winner's article.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
 
 from streamspider.model import Article
 from streamspider.store.database import AnyRow
+from streamspider.store.page_lookup import PageId, rows_of_pages
 from streamspider.store.rows import article_row
 from streamspider.store.statements import BulkInsert, Values, check_size
 from streamspider.store.tables import aliases, articles
-from streamspider.store.values import clean, in_groups, long_hash
+from streamspider.store.values import clean, in_groups, in_utc, long_hash
 
 # How a URL leads to its article. A shared one was claimed by different articles, so it names none.
 FETCHED, ALIAS, CANONICAL, SHARED = "fetched", "alias", "canonical", "shared"
 # A shorter text may be a notice that many articles show, such as a paywall's.
 _TELLING_LENGTH = 200
 
+_add_articles = BulkInsert(articles)
 _add_aliases = BulkInsert(aliases)
 _replace_aliases = BulkInsert(aliases, key=("url_hash",))
 _ADD = insert(articles)
@@ -45,25 +48,93 @@ _SAME_PAGE_OR_TEXT = (
     )
     .with_for_update(read=True)
 )
-_KNOWN = select(aliases.c.url_hash).where(
-    aliases.c.url_hash.in_(bindparam("hashes", expanding=True)), aliases.c.kind != SHARED
-)
+_URL_HASHES = "SELECT url_hash, kind FROM article_aliases WHERE url_hash"
+_TEXT_HASHES = "SELECT text_hash, id FROM articles WHERE text_hash"
 
 
 def known_urls(connection: Connection, urls: Sequence[str]) -> set[str]:
     known: set[str] = set()
     for group in in_groups(urls):
         hashes = [long_hash(clean(url)) for url in group]
-        found = set(connection.scalars(_KNOWN, {"hashes": hashes}))
+        claims = _by_hash(connection, _URL_HASHES, hashes)
+        found = {digest for digest, kind in claims if kind != SHARED}
         known.update(url for url, digest in zip(group, hashes, strict=True) if digest in found)
     return known
 
 
-def store_article(connection: Connection, page: Values, article: Article) -> int:
-    """The id of this article, be it new or already stored."""
+def store_articles(
+    connection: Connection, found: Sequence[tuple[Values, Article]]
+) -> dict[PageId, int]:
+    """The id of each page's article, be it new or already stored.
+
+    Most articles share no URL, text or page with any other. Those are inserted together.
+    """
+    ids: dict[PageId, int] = {}
+    for group in in_groups(found):
+        drafts = [_draft(page, article) for page, article in group]
+        taken = _taken(connection, drafts)
+        unrelated: list[_Draft] = []
+        related: list[_Draft] = []
+        for draft in drafts:
+            marks = {draft.page, draft.row["text_hash"], *draft.urls}
+            (unrelated if taken.isdisjoint(marks) else related).append(draft)
+            taken |= marks
+        ids |= _add_unrelated(connection, unrelated)
+        for draft in related:
+            ids[draft.page] = _merge(connection, draft.row, draft.urls)
+    return ids
+
+
+class _Draft(NamedTuple):
+    page: PageId
+    row: Values
+    urls: dict[str, Values]
+
+
+def _draft(page: Values, article: Article) -> _Draft:
     row = article_row(page, article)
+    row["published"] = row["published"] and in_utc(row["published"])
     row["text_hash"] = _text_hash(row["title"], row["text"])
-    urls = _urls(article)
+    return _Draft((page["task"], page["page_key"]), row, _urls(article))
+
+
+def _taken(connection: Connection, drafts: Sequence[_Draft]) -> set[PageId | str | None]:
+    """Which of their pages and hashes are stored; and None, since no text finds no row again."""
+    stored = rows_of_pages(
+        connection, "SELECT task, page_key FROM articles", (draft.page for draft in drafts)
+    )
+    taken: set[PageId | str | None] = {None, *((task, key) for task, key in stored)}
+    taken.update(_ids_by_text(connection, drafts))
+    for group in in_groups([digest for draft in drafts for digest in draft.urls]):
+        taken.update(row[0] for row in _by_hash(connection, _URL_HASHES, group))
+    return taken
+
+
+def _add_unrelated(connection: Connection, drafts: Sequence[_Draft]) -> dict[PageId, int]:
+    _add_articles(connection, [draft.row for draft in drafts])
+    ids = _ids_by_text(connection, drafts)
+    claims = [
+        {"url_hash": digest, "article_id": ids[draft.row["text_hash"]], **claim}
+        for draft in drafts
+        for digest, claim in draft.urls.items()
+    ]
+    _add_aliases(connection, sorted(claims, key=itemgetter("url_hash")))
+    return {draft.page: ids[draft.row["text_hash"]] for draft in drafts}
+
+
+def _ids_by_text(connection: Connection, drafts: Sequence[_Draft]) -> dict[str, int]:
+    hashes = [draft.row["text_hash"] for draft in drafts if draft.row["text_hash"]]
+    return {row[0]: row[1] for row in _by_hash(connection, _TEXT_HASHES, hashes)}
+
+
+def _by_hash(connection: Connection, query: str, hashes: Sequence[str]) -> Sequence[AnyRow]:
+    """Written out, as binding a list costs more than the look-up. A hash is hexadecimal."""
+    if not hashes:
+        return []
+    return connection.exec_driver_sql(query + " IN ('" + "','".join(hashes) + "')").all()
+
+
+def _merge(connection: Connection, row: Values, urls: dict[str, Values]) -> int:
     claims = connection.execute(_CLAIMS, {"hashes": list(urls)}).all()
     titles: dict[int, str] = {}
     if claims:

@@ -10,14 +10,14 @@ from sqlalchemy.exc import StatementError
 
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.model import Page, Record
-from streamspider.store.articles import store_article
-from streamspider.store.database import AnyRow, Database, RefusedError
+from streamspider.store.articles import store_articles
+from streamspider.store.database import Database, RefusedError
+from streamspider.store.page_lookup import PageId, keys_by_task, rows_of_pages
 from streamspider.store.rows import body_rows, item_row, memo_row, page_row
 from streamspider.store.statements import BulkInsert, Values
 from streamspider.store.tables import ARTICLE_POSITION, bodies, items, memos, pages
-from streamspider.store.values import in_groups
 
-PageId = tuple[str, int]
+__all__ = ["PageId", "keys_by_task", "write"]
 
 # Raised by the database, or on the way to it by a value that cannot be encoded.
 _REFUSALS = (RefusedError, StatementError, TypeError, ValueError, OverflowError, RecursionError)
@@ -29,6 +29,7 @@ _add_bodies = BulkInsert(bodies)
 _replace_pages = BulkInsert(pages, key=("task", "page_key"))
 _put_items = BulkInsert(items, key=("task", "page_key", "position"))
 _put_memos = BulkInsert(memos, key=("memo_hash",))
+_SUCCEEDED = "SELECT task, page_key, NOT failed AND redirect_to IS NULL FROM pages"
 _DROP_BODY = delete(bodies).where(
     bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
 )
@@ -91,14 +92,11 @@ class _Batch:
             (page_id, record, page_row(record.page), body_rows(record.page))
             for page_id, record in latest.items()
         ]
-        self._keys = keys_by_task(latest)
+        self._ids = list(latest)
 
     def write(self, connection: Connection) -> None:
-        succeeded = {
-            (task, key): success
-            for task, keys in self._keys
-            for key, success in _lock_stored(connection, task, keys)
-        }
+        stored = rows_of_pages(connection, _SUCCEEDED, self._ids, lock=True)
+        succeeded = {(task, key): success for task, key, success in stored}
         new: list[Values] = []
         replaced: list[Values] = []
         stale: list[Values] = []
@@ -124,39 +122,17 @@ class _Batch:
         _write_harvest(connection, kept)
 
 
-def _lock_stored(connection: Connection, task: str, keys: Sequence[int]) -> Sequence[AnyRow]:
-    """The keys that have a page, each with whether it is a success.
-
-    Written out, since expanding and binding an IN list costs more than the look-up.
-    """
-    mark, lock = (
-        (":task", "") if connection.dialect.name == "sqlite" else ("%(task)s", "FOR UPDATE")
-    )
-    numbers = ",".join(f"{key:d}" for key in keys)
-    return connection.exec_driver_sql(
-        "SELECT page_key, NOT failed AND redirect_to IS NULL FROM pages"
-        f" WHERE task = {mark} AND page_key IN ({numbers}) {lock}",
-        {"task": task},
-    ).all()
-
-
-def _write_harvest(connection: Connection, kept: Iterable[tuple[Record, Values]]) -> None:
+def _write_harvest(connection: Connection, kept: Sequence[tuple[Record, Values]]) -> None:
     item_rows: list[Values] = []
     memo_rows: list[Values] = []
+    found = [(page, record.article) for record, page in kept if record.article]
+    article_ids = store_articles(connection, found)
     for record, page in kept:
         if record.article:
-            article_id = store_article(connection, page, record.article)
+            article_id = article_ids[page["task"], page["page_key"]]
             item_rows.append(item_row(page, ARTICLE_POSITION, {}, article_id))
         item_rows += (item_row(page, at, fields) for at, fields in enumerate(record.items))
         if record.memo:
             memo_rows.append(memo_row(page, record.memo))
     _put_items(connection, item_rows)
     _put_memos(connection, memo_rows)
-
-
-def keys_by_task(ids: Iterable[PageId]) -> list[tuple[str, Sequence[int]]]:
-    """One pair for each query that looks these pages up."""
-    keys: dict[str, list[int]] = {}
-    for task, key in ids:
-        keys.setdefault(task, []).append(key)
-    return [(task, group) for task in sorted(keys) for group in in_groups(keys[task])]
