@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -41,8 +42,7 @@ def compose(text: str, filename: str) -> yaml.Node | None:
     text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(min(level, 8))), text)
     text = text.replace("\t", " ").replace("\xa0", " ")
     try:
-        _check_shape(text, filename)
-        node: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+        node = _BoundedLoader(text, filename).get_single_node()
     except yaml.MarkedYAMLError as error:
         raise InputError(f"{filename} {_explain(error, text)}") from None
     except yaml.reader.ReaderError as error:
@@ -58,19 +58,25 @@ def _check_size(size: int, filename: str) -> None:
         raise InputError(f"{filename} is over {MAX_RULES_BYTES // 1024} kB; is it a rule file?")
 
 
-def _check_shape(text: str, filename: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+class _BoundedLoader(yaml.BaseLoader):
+    """Refuses aliases and deep nesting as it meets them."""
+
+    def __init__(self, text: str, filename: str) -> None:
+        super().__init__(text)
+        self._filename, self._depth = filename, 0
+
+    def get_event(self) -> Any:
+        event = super().get_event()  # type: ignore[no-untyped-call]
+        self._depth += isinstance(event, yaml.CollectionStartEvent)
+        self._depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent):
             fault = "aliases are not supported; put a value that starts with * in single quotes"
-        elif depth > MAX_NESTING:
+        elif self._depth > MAX_NESTING:
             fault = f"nested more than {MAX_NESTING} deep; check the brackets"
         else:
-            continue
+            return event
         line = event.start_mark.line + 1 if event.start_mark else 1
-        raise InputError(f"{filename} line {line}: {fault}")
+        raise InputError(f"{self._filename} line {line}: {fault}")
 
 
 def _misspelt_key(text: str) -> str | None:
