@@ -24,6 +24,10 @@ MAX_FIELD_LENGTH = 10_000
 # Weights of text: a sentence, a brief, and a story of a few paragraphs.
 _SENTENCE, _BRIEF, _STORY = 60, 200, 900
 _DAY_AT_EDGE = re.compile(r"^\W?\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d(?: \d\d:\d\d)?\W?$")
+_LABELS = {
+    "source": re.compile(r"^(?:.{0,2}[来來]源于?|[来來]自|出处|(?i:source)) ?[:：] ?"),
+    "author": re.compile(r"^(?:(?:作者|[记記]者|(?i:author|by)) ?[:：] ?|(?i:by) )"),
+}
 _SENTENCE_END = re.compile(r"[。।\u0e00-\u0e7f]|[.!?؟！？][\"”’)]?(?:$| )")
 
 
@@ -53,7 +57,7 @@ def read_article(
     """Changes the document, so take its links first."""
     if expect is Expect.UNKNOWN and looks_like_list(url):
         return Reading(None)
-    metadata = Metadata(document, url, clock)
+    metadata = Metadata(document, url, clock, _ruled_headline(document, fields.get("title", ())))
     values: dict[str, Any] = {
         name: ruled_date(document, selectors, metadata.clock)
         if name == "published"
@@ -61,6 +65,9 @@ def read_article(
         for name, selectors in fields.items()
         if name != "text"
     }
+    for name, label in _LABELS.items():
+        if values.get(name):
+            values[name] = label.sub("", values[name], count=1)
     # Read before the tree is cut down.
     title = values.get("title") or metadata.title
     published: Found | None = values.get("published") or metadata.published
@@ -106,6 +113,16 @@ def read_article(
         extra={name: value or None for name, value in values.items() if name not in standard},
     )
     return Reading(article, matched)
+
+
+def _ruled_headline(document: Document, selectors: Sequence[Selector]) -> Element | None:
+    """The element that the title rule names, if it is one alone and readers see it."""
+    if not selectors or not selectors[0].gives_elements:
+        return None
+    match selectors[0].matches(document):
+        case [Element() as only] if only.tag not in ("meta", "title") and only.text.strip():
+            return only
+    return None
 
 
 def first_value(document: Document, selectors: Sequence[Selector]) -> str:

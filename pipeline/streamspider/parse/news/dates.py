@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 MAX_DATE_TEXT = 1000
@@ -113,6 +113,10 @@ _YEAR_LAST = re.compile(r"^[a-z]{3} ([a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (
 _IN_URL = re.compile(
     r"(?<=[/_t-])((?:19|20)\d\d)[/_-]?(0[1-9]|1[0-2])[/_-]?(0[1-9]|[12]\d|3[01])(?![\da-f])"
 )
+_IN_NUMERALS = re.compile(
+    "([〇○零一二三四五六七八九]{4})年([一二三四五六七八九十]{1,2})月([一二三四五六七八九十]{1,3})日"
+)
+_NUMERALS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
 _CHINA = timezone(timedelta(hours=8))
 
 
@@ -166,6 +170,10 @@ def _machine_date(text: str, clock: Clock) -> Found | None:
 def _written_date(raw: str, clock: Clock) -> Found | None:
     text = unicodedata.normalize("NFKC", raw).lower()
     text = _YEAR_LAST.sub(r"\1 \3 \2", text)
+    if numerals := _IN_NUMERALS.search(text):
+        digits = "{}年{}月{}日".format(*map(_in_digits, numerals.groups()))
+        found = _written_date(text.replace(numerals[0], digits), clock)
+        return found and replace(found, raw=found.raw.replace(digits, numerals[0]))
     local_now = clock.now.astimezone(clock.zone or (UTC if text.isascii() else _CHINA))
     if match := _first(_FULL_DATES, text):
         day = _day(match, clock, local_now)
@@ -189,6 +197,11 @@ def _written_date(raw: str, clock: Clock) -> Found | None:
     when = _at(day, time, clock) if time else day.replace(tzinfo=clock.zone)
     shown = raw[start:end].strip() if len(raw) == len(text) else text[start:end].strip()
     return Found(when, shown, bool(time), complete="year" in match.groupdict())
+
+
+def _in_digits(numerals: str) -> str:
+    tens, ten, ones = numerals.translate(_NUMERALS).partition("十")
+    return f"{tens or 1}{ones[:1].strip('十') or 0}" if ten else tens
 
 
 def _first(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
