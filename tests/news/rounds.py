@@ -70,8 +70,11 @@ class Round:
         return sorted(path for path in self.fetched if path.startswith(folder))
 
 
-def run(pages, store, rules=None, sitemaps=(), archive=False):
-    """A round under `rules`, else a plain crawl. A page given as ("redirect", path) redirects."""
+def run(pages, store, rules=None, sitemaps=(), archive=False, long_ago=timedelta()):
+    """A round under `rules`, else a plain crawl.
+
+    A page given as ("redirect", path) redirects, and one given as a number fails with that status.
+    """
     text = None if rules is None else f"start: {ORIGIN}/\n{rules}"
     options = parse_rules(text, "site.yaml").task_options(archive) if text else TaskOptions()
     handler = NewsHandler(options, store, lambda name: text)
@@ -84,10 +87,13 @@ def run(pages, store, rules=None, sitemaps=(), archive=False):
         url, path = entry.request.url, path_of(entry.request.url)
         page = pages.get(path)
         result.fetched.append(path)
-        if page is None:
+        row = Page(task, len(result.fetched), url, datetime.now(UTC) - long_ago, 200)
+        if page is None or isinstance(page, int):
             result.missing.append(path)
+            records.append(Record(replace(row, status=page or 404, error="HTTP error")))
             continue
         if isinstance(page, tuple):
+            records.append(Record(replace(row, status=301, redirect_to=ORIGIN + page[1])))
             request = replace(entry.request, url=ORIGIN + page[1])
             high.appendleft(replace(entry, request=request, chain=(*entry.chain, url)))
             continue
@@ -100,8 +106,7 @@ def run(pages, store, rules=None, sitemaps=(), archive=False):
             harvest = handler.handle(entry, reply(etag=etag), body)
         result.counts.update(harvest.counts)
         result.articles += filter(None, [harvest.article])
-        stored = Page(task, len(result.fetched), url, datetime.now(UTC), 200)
-        records.append(Record(stored, article=harvest.article, memo=harvest.memo))
+        records.append(Record(row, article=harvest.article, memo=harvest.memo))
         plain = [Request(link, high=True) for link in harvest.high_links]
         for request in (*plain, *map(Request, harvest.low_links), *harvest.requests):
             if request.url.startswith(ORIGIN) and (request.url, request.key) not in seen:

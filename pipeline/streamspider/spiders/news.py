@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import chain
 
 from streamspider.errors import InputError, PageError
-from streamspider.model import Entry, Harvest, Reply, Request
+from streamspider.model import Entry, Harvest, Memo, Reply, Request
 from streamspider.settings import TaskOptions
 from streamspider.spiders.handler import Handler, Retry
 from streamspider.spiders.news_leads import distinct, sitemap_leads
@@ -56,13 +57,19 @@ class NewsHandler(Handler):
         if entry.seed and reader.discovers:
             leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
         share = entry.request.context.get("share", 0)
-        plan = reader.links.plan(leads, url, entry.depth, share, clock)
+        plan = reader.links.plan(leads, url, entry.depth, share, clock) if leads else Plan()
+        if self._is_round and (plan.high or plan.low):
+            self._spare_fruitless(plan, reader, counts)
         memo = None
         if found.is_list:
             counts["lists"] = 1
             counts["article_links"] = max(counts["article_links"], plan.article_links)
             if self._is_round and reply.status != 304 and self._keeps_memo(entry, reader):
                 memo = self._memory.memo(url, self._version, reply, plan)
+        elif found.next_page:
+            memo = self._ask_for_next(url, found, counts)
+        elif self._is_round and found.article is None and not found.leads:
+            memo = self._memory.no_text(url, self._version)
         article = None if found.next_page else found.article
         counts["articles"] = article is not None
         high, high_requests = _split(plan.high, plan, high=True)
@@ -70,6 +77,28 @@ class NewsHandler(Handler):
         requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
         tally = {name: int(count) for name, count in counts.items() if count}
         return Harvest(found.title, high, low, requests, article=article, memo=memo, counts=tally)
+
+    def _spare_fruitless(self, plan: Plan, reader: PageReader, counts: Counter[str]) -> None:
+        stories = [
+            lead.url
+            for lead in (*plan.high, *plan.low)
+            if lead.kind == "story" or reader.links.role(lead.url) is Role.ARTICLE
+        ]
+        if resting := self._memory.resting(stories, self._version):
+            plan.postpone(resting)
+            counts["resting_links"] = len(resting)
+
+    def _ask_for_next(self, url: str, found: Findings, counts: Counter[str]) -> Memo | None:
+        """Ends the article here if earlier rounds could not get its next page."""
+        assert found.article
+        assert found.next_page
+        next_url = found.next_page.url
+        memo = self._memory.ask_for_next(url, next_url, self._version)
+        if memo is None:
+            extra = {**found.article.extra, "missing_page": next_url}
+            found.article, found.next_page = replace(found.article, extra=extra), None
+            counts["incomplete_articles"] = 1
+        return memo
 
     def _current_reader(self) -> PageReader:
         text = self._site_text(self._site) if self._site else None

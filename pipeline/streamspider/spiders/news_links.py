@@ -50,6 +50,11 @@ class Plan:
     article_links: int = 0
     share: int = 0  # of the page budget, for each sitemap among the leads
 
+    def postpone(self, urls: set[str]) -> None:
+        self.postponed += [lead for lead in (*self.high, *self.low) if lead.url in urls]
+        self.high = [lead for lead in self.high if lead.url not in urls]
+        self.low = [lead for lead in self.low if lead.url not in urls]
+
 
 _REFUSED = {
     Role.IGNORED: 'it matches "ignore"',

@@ -1,20 +1,28 @@
-"""What a round knows of earlier ones: the stored articles, and memos of unchanged pages."""
+"""What a round knows of earlier ones: stored articles, unchanged pages and fruitless links."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Protocol
 
 from streamspider.model import Json, Memo, Reply
 from streamspider.spiders.news_links import Lead, Plan
+from streamspider.spiders.news_patience import is_lost, is_resting, may_be_lost, was_read
+from streamspider.store.database import Database
+from streamspider.store.visits import visits_of
 
 _SENDABLE = re.compile("[ -~]{1,1000}")
 _CACHED_URLS = 20_000
 _MOST_MEMO_LEADS = 10_000
+# Memos under a URL with one of these, which no normalised URL has, are notes about that page.
+_NO_TEXT, _ASKED_NEXT = "#no-text", "#asked-next"
 
 
 class NewsStore(Protocol):
+    database: Database
+
     def known_articles(self, urls: Iterable[str]) -> set[str]: ...
 
     def memo(self, site: str, url: str) -> Json | None: ...
@@ -24,6 +32,7 @@ class Memory:
     def __init__(self, store: NewsStore, site: str) -> None:
         self._store, self._site = store, site
         self._known: dict[str, bool] = {}
+        self._resting: dict[str, bool] = {}
 
     def known(self, urls: list[str]) -> set[str]:
         """Those that the store has. "No" may be cached too, as a task fetches a URL only once."""
@@ -33,6 +42,36 @@ class Memory:
             stored = self._store.known_articles(asked)
             self._known.update((url, url in stored) for url in asked)
         return {url for url in urls if self._known[url]}
+
+    def resting(self, urls: list[str], version: str) -> set[str]:
+        """Those of these links, none a stored article, that gave nothing too often of late."""
+        if len(self._resting) > _CACHED_URLS:
+            self._resting.clear()
+        if asked := [url for url in urls if url not in self._resting]:
+            history, now = visits_of(self._store.database, asked), datetime.now(UTC)
+            verdicts = dict.fromkeys(asked, False)
+            for url, visits in history.items():
+                # A page that was read counts only if these very rules found no text in it.
+                read = was_read(max(visits, key=lambda some: some.last))
+                alike = [some for some in visits if was_read(some) == read]
+                if is_resting(alike, now):
+                    verdicts[url] = not read or self.recall(url + _NO_TEXT, version) is not None
+            self._resting.update(verdicts)
+        return {url for url in urls if self._resting[url]}
+
+    def no_text(self, url: str, version: str) -> Memo:
+        return Memo(self._site, url + _NO_TEXT, {"rules": version})
+
+    def ask_for_next(self, url: str, next_url: str, version: str) -> Memo | None:
+        """Counts one more request for an article's next page. None if it is no use."""
+        memo = self.recall(url + _ASKED_NEXT, version)
+        times = memo["times"] if memo and memo["next"] == next_url else 0
+        if may_be_lost(times):
+            history = visits_of(self._store.database, [next_url]).get(next_url, [])
+            if is_lost(times, history):
+                return None
+        data = {"rules": version, "next": next_url, "times": times + 1}
+        return Memo(self._site, url + _ASKED_NEXT, data)
 
     def recall(self, url: str, version: str) -> Json | None:
         """The page's memo, unless it was made under other rules."""

@@ -1,0 +1,45 @@
+"""How the earlier fetches of some URLs ended, in any task."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from streamspider.store.database import AnyRow, Database
+from streamspider.store.tables import pages
+from streamspider.store.values import clean, in_groups, short_hash
+
+_ENDING = (pages.c.url_hash, pages.c.status, pages.c.failed, pages.c.content_type)
+_VISITS = (
+    select(*_ENDING, func.count(), func.max(pages.c.fetched_at))
+    .where(pages.c.url_hash.in_(bindparam("hashes", expanding=True)))
+    .group_by(*_ENDING)
+)
+
+
+class Visits(NamedTuple):
+    """The fetches of one URL that ended alike."""
+
+    status: int | None
+    failed: bool
+    content_type: str | None
+    times: int
+    last: datetime
+
+
+def visits_of(database: Database, urls: Sequence[str]) -> dict[str, list[Visits]]:
+    found: dict[str, list[Visits]] = {}
+    for group in in_groups(urls):
+        by_hash = {short_hash(clean(url)): url for url in group}
+        rows = database.run(partial(_grouped, list(by_hash)))
+        for row in rows:
+            found.setdefault(by_hash[row.url_hash], []).append(Visits._make(row[1:]))
+    return found
+
+
+def _grouped(hashes: list[int], connection: Connection) -> Sequence[AnyRow]:
+    return connection.execute(_VISITS, {"hashes": hashes}).all()
