@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from tests.support.crawling import wait_for
 from tests.support.newsroom import Newsroom
 from tests.support.tasks import command
+from tests.support.waiting import wait_for
 
 
 def test_a_site_is_added_changed_shown_and_removed(rig, cli, site):

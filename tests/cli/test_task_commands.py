@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from tests.support import example_sites
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
 from tests.support.example_sites import SHOP_ITEMS, SHOP_SPIDER
 from tests.support.tasks import command, serve_pages, wait_until_archived
+from tests.support.waiting import wait_for
 
 
 def test_tasks_are_submitted_steered_listed_and_logged(rig, cli, site):

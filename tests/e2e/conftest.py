@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.commands import Shell
-from tests.support.flink_cluster import wait_for
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture

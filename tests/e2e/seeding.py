@@ -3,7 +3,8 @@
 import time
 
 from tests.e2e.sites import own_site
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 
 
 def to_any_domain(cli, site):
@@ -31,7 +32,7 @@ def small_site():
 
 def check_crawled(shell, sites):
     urls = {site.url(path) for site in sites for path in ("/", "/next")}
-    wait_for(lambda: all(site.count("/next") for site in sites), 60, "the pushed URLs")
+    wait_for(lambda: all(site.count("/next") for site in sites), "the pushed URLs", timeout=60)
     wait_for(lambda: urls <= {row["url"] for row in shell.export("--task", "default")})
     assert all(site.paths() == ["/robots.txt", "/", "/next"] for site in sites)
 

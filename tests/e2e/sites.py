@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, WebServer
 
 _numbers = itertools.count()
@@ -46,7 +47,7 @@ class Sites:
         """Inside, every site has one request in flight."""
         stop = min(stop for stop, gate in self._gates.items() if not gate.is_set())
         reached = lambda: all(len(server.visits) >= stop for server in self.servers)  # noqa: E731
-        wait_for(reached, 120, f"request {stop} on every site")
+        wait_for(reached, f"request {stop} on every site", timeout=120)
         yield
         self._gates[stop].set()
 
@@ -64,7 +65,9 @@ class Sites:
         """From now, until every site has had a further request."""
         start, before = time.monotonic(), [len(server.visits) for server in self.servers]
         pairs = list(zip(self.servers, before, strict=True))
-        wait_for(lambda: all(len(one.visits) > count for one, count in pairs), 120, "all to move")
+        wait_for(
+            lambda: all(len(one.visits) > count for one, count in pairs), "all to move", timeout=120
+        )
         return max(server.visits[count].start for server, count in pairs) - start
 
     def check(self, shell, task, most_repeats):

@@ -14,9 +14,10 @@ from tests.e2e import seeding
 from tests.e2e.sites import Sites, own_site
 from tests.support import proxies, sql_servers
 from tests.support.commands import Shell
-from tests.support.flink_cluster import FlinkCluster, is_alive, wait_for
+from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
 from tests.support.shared import ROOT
+from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(600)]
 

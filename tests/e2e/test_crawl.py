@@ -8,8 +8,9 @@ import pytest
 
 from tests.e2e.sites import Sites
 from tests.support.commands import Shell
-from tests.support.flink_cluster import is_alive, wait_for
+from tests.support.flink_cluster import is_alive
 from tests.support.sql_servers import PASSWORD, fresh_store_url
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.flink
 

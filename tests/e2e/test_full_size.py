@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.commands import Shell
-from tests.support.flink_cluster import wait_for
 from tests.support.testweb import GeneratedWeb
+from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.large, pytest.mark.timeout(900)]
 

@@ -12,9 +12,9 @@ from streamspider.local.programs import ensure_program
 from tests.e2e import seeding
 from tests.e2e.sites import Sites, own_site
 from tests.support.commands import Shell
-from tests.support.crawling import wait_for
 from tests.support.shared import shared
 from tests.support.testweb import GeneratedWeb
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.flink
 
@@ -109,7 +109,9 @@ def test_a_worker_that_is_frozen_past_its_leases_and_woken_spoils_nothing(job):
             in_flight = sites.open_in(sleeper)
             sleeper.suspend()
         try:
-            wait_for(lambda: all(len(one.visits) > 3 for one in sites.servers), 20, "a takeover")
+            wait_for(
+                lambda: all(len(one.visits) > 3 for one in sites.servers), "a takeover", timeout=20
+            )
         finally:
             sleeper.resume()
         with sites.at_stop():

@@ -10,7 +10,7 @@ import requests
 
 from streamspider.model import Call, Fault
 from tests.support.http2_server import http2_server
-from tests.support.proxies import free_port
+from tests.support.ports import free_port
 from tests.support.webserver import Answer, CutShort, Drip, Endless, Raw, Reset
 
 

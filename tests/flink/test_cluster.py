@@ -1,8 +1,9 @@
 import psutil
 import pytest
 
-from tests.support.flink_cluster import FlinkCluster, is_alive, wait_for
+from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
+from tests.support.waiting import wait_for
 
 PASSWORD = "hunter2-secret"
 SCRIPT = """

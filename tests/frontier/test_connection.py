@@ -4,7 +4,8 @@ from streamspider.errors import InputError, RedisUnavailableError
 from streamspider.frontier import entries
 from streamspider.frontier.connection import Connection
 from streamspider.model import Entry, Request
-from tests.support.redis_server import RedisServer, free_port
+from tests.support.ports import free_port
+from tests.support.redis_server import RedisServer
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import time
 
 from streamspider.frontier import entries
-from tests.support.crawling import wait_for
 from tests.support.frontier import urls_of
+from tests.support.waiting import wait_for
 
 
 def numbered(host, count, start=0):

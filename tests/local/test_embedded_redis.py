@@ -11,7 +11,8 @@ import redis
 
 from streamspider.errors import StreamspiderError
 from streamspider.local.redis import embedded_redis
-from tests.support.flink_cluster import is_alive, wait_for
+from tests.support.flink_cluster import is_alive
+from tests.support.waiting import wait_for
 
 
 def ask(url, *command):

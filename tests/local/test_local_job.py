@@ -11,8 +11,9 @@ from streamspider.errors import StreamspiderError
 from streamspider.local.job import LocalJob
 from streamspider.local.lock import crawl_lock
 from streamspider.settings import JobConfig, WorkerOptions
-from tests.support.flink_cluster import is_alive, python_workers, wait_for
+from tests.support.flink_cluster import is_alive, python_workers
 from tests.support.redis_server import RedisServer
+from tests.support.waiting import wait_for
 
 PASSWORD = "hunter2-secret"
 COMMAND = """

@@ -4,7 +4,7 @@ import pytest
 
 from tests.news.rounds import ORIGIN, links, run, story
 from tests.news.test_rounds import RULES, site, split_article
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 LINK = "/news/1.html"
 NO_TEXT = "<title>Video</title><video></video>"

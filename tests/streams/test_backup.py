@@ -4,7 +4,8 @@ import contextlib
 import shutil
 import sqlite3
 
-from tests.support.crawling import Rig, links, wait_for
+from tests.support.crawling import Rig, links
+from tests.support.waiting import wait_for
 
 
 def test_a_backup_of_a_running_crawl_with_overflow_finishes_with_every_page(tmp_path, site):

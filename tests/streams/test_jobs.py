@@ -13,9 +13,10 @@ import pytest
 from tests.news.rounds import story
 from tests.streams.crawls import KEEP_LOG, serve_news
 from tests.support.crawling import Rig
-from tests.support.flink_cluster import FlinkCluster, wait_for
+from tests.support.flink_cluster import FlinkCluster
 from tests.support.shared import ROOT
 from tests.support.sql_servers import fresh_store_url
+from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(900)]
 

@@ -17,8 +17,9 @@ from streamspider.frontier.page_log import LogGapError
 from streamspider.model import Article, Page, Record
 from streamspider.store.store import Store
 from tests.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news
-from tests.support.crawling import Rig, wait_for
+from tests.support.crawling import Rig
 from tests.support.sql_servers import fresh_store_url, outage
+from tests.support.waiting import wait_for
 
 both_readers = pytest.mark.parametrize("kind", [PageReader, ArticleReader])
 
@@ -325,7 +326,7 @@ def test_a_redis_that_goes_back_further_than_the_bookmark_fails_the_reader(
     follower.poll()
     crash(rig.redis, keep)
     with pytest.raises(LogGapError, match="lost more than the last 5 pages"):
-        wait_for(follower.poll, 5)
+        wait_for(follower.poll, timeout=5)
 
 
 def test_the_store_of_another_crawl_is_refused(rig, follow):

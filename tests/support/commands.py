@@ -17,7 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.flink_cluster import is_alive, python_workers, wait_for
+from tests.support.flink_cluster import is_alive, python_workers
+from tests.support.waiting import wait_for
 
 PROGRAM = Path(sys.executable).with_name("streamspider")
 _MARK = "TEST_SHELL"

@@ -8,7 +8,6 @@ with Rig(tmp_path) as rig:
 import contextlib
 import secrets
 import threading
-import time
 
 from streamspider import Client
 from streamspider.director.director import Director
@@ -19,15 +18,7 @@ from streamspider.worker.crawler import Crawler
 from streamspider.worker.leaser import Leaser
 from streamspider.worker.recorder import Recorder
 from tests.support.redis_server import RedisServer
-
-
-def wait_for(condition, timeout=60, what=None):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + timeout
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what or condition}"
-        time.sleep(0.02)
-    return value
+from tests.support.waiting import wait_for
 
 
 def links(*hrefs, title="page"):
@@ -111,7 +102,7 @@ class Rig:
         )
 
     def wait(self, task_id, timeout=60):
-        wait_for(lambda: self._errors or self.client.task(task_id).finished_at, timeout, task_id)
+        wait_for(lambda: self._errors or self.client.task(task_id).finished_at, task_id, timeout)
         assert not self._errors, self._errors
         return self.client.task(task_id)
 

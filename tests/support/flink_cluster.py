@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,20 +14,12 @@ import requests
 import yaml
 
 from streamspider.local.programs import ensure_program
-from tests.support.redis_server import free_port
+from tests.support.ports import free_port
 from tests.support.shared import ROOT
+from tests.support.waiting import wait_for
 
 FLINK_BIN = Path(importlib.util.find_spec("pyflink").origin).with_name("bin")
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-
-
-def wait_for(condition, what, timeout=120):
-    """The first true value of the condition."""
-    deadline = time.monotonic() + timeout
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
-        time.sleep(0.1)
-    return value
 
 
 def is_alive(process):

@@ -8,18 +8,18 @@ import time
 
 import pytest
 
+from tests.support.ports import free_port
+
 USER, PASSWORD = "crawler", "s3cretword"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 class Proxy:
-    """`kind` is "http" (tinyproxy) or "socks5" (microsocks). It can be stopped and restarted."""
+    """`kind` is "http" (tinyproxy) or "socks5" (microsocks). It can be stopped and restarted.
 
-    def __init__(self, kind, folder):
+    An "http" one can send everything on through `upstream`, a "socks5" one.
+    """
+
+    def __init__(self, kind, folder, upstream=None):
         self.kind, self.port = kind, free_port()
         name = {"http": "tinyproxy", "socks5": "microsocks"}[kind]
         if not shutil.which(name):
@@ -30,6 +30,7 @@ class Proxy:
             config.write_text(
                 f"Port {self.port}\nListen 127.0.0.1\nTimeout 30\nBasicAuth {USER} {PASSWORD}\n"
                 f'ViaProxyName "proxy-{self.port}"\n'
+                + (f"Upstream socks5 {upstream.url().partition('//')[2]}\n" if upstream else "")
             )
             self._command = [name, "-d", "-c", str(config)]
         else:

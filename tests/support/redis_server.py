@@ -1,7 +1,6 @@
 """A real redis-server on a free loopback port."""
 
 import os
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -9,12 +8,7 @@ from pathlib import Path
 import redis
 
 from streamspider.local.programs import ensure_program
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from tests.support.ports import free_port
 
 
 class RedisServer:

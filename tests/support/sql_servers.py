@@ -9,7 +9,6 @@ import os
 import pwd
 import shutil
 import signal
-import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -25,6 +24,7 @@ from sqlalchemy import make_url
 
 from streamspider.local.files import locked
 from streamspider.local.programs import install_conda
+from tests.support.ports import free_port
 
 KINDS = ("sqlite", "mysql", "postgresql")
 USER = "crawler"
@@ -84,9 +84,7 @@ class SqlServer:
             cache = {"XDG_CACHE_HOME": "/var/cache"}
         with mock.patch.dict(os.environ, cache):
             self.prefix = install_conda([self.package], self.package.split()[0])
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="streamspider-sql-"))
         self.data = self.folder / "data"
         self._process = None

@@ -8,7 +8,8 @@ import threading
 from dataclasses import dataclass
 
 from streamspider.cli import main
-from tests.support.crawling import direct, links, wait_for
+from tests.support.crawling import direct, links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 
@@ -31,8 +32,8 @@ def wait_until_archived(rig, *tasks, timeout=60):
     with rig.redis.client() as redis:
         wait_for(
             lambda: all(redis.zscore("spider:tasks", task) is None for task in tasks),
-            timeout,
             "the tasks to leave Redis",
+            timeout,
         )
 
 

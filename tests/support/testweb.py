@@ -5,7 +5,7 @@ import subprocess
 import sys
 from http.client import HTTPConnection
 
-from tests.support.redis_server import free_port
+from tests.support.ports import free_port
 from tests.support.shared import shared
 
 FAULTS = ("missing", "repeats", "disallowed", "before_robots", "not_found", "offsite")

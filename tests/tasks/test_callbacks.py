@@ -15,9 +15,10 @@ from streamspider import InputError
 from streamspider.control import listening
 from streamspider.frontier import events as event_stream
 from streamspider.protocol.messages import message
-from tests.support.crawling import Rig, wait_for
+from tests.support.crawling import Rig
 from tests.support.example_sites import EXAMPLES
 from tests.support.tasks import listener, serve_pages
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, Drip
 
 ACTIONS = """
@@ -127,7 +128,7 @@ def test_a_stuck_receiver_holds_up_neither_tasks_nor_other_receivers(rig, new_si
     for number in range(70):
         rig.client.cancel(rig.submit(site.url(), webhook=stuck.url(f"/{number}")))
     assert rig.crawl(site.page("/", ""), webhook=good.page("/", "")).fetched == 1
-    wait_for(lambda: len(good.visits) == 3, 10)
+    wait_for(lambda: len(good.visits) == 3, timeout=10)
     assert stuck.most_open == 4
 
 
@@ -138,7 +139,9 @@ def test_actions_run_when_tasks_end_whatever_another_call_does(rig, site, tmp_pa
     for id in "hangs", "fails", "fine":
         rig.submit(site.page("/", ""), id=id, queue="default")
     rig.client.cancel(rig.submit(site.url(), id="dropped", queue="default"))
-    wait_for(lambda: log.with_suffix(".fails").exists() and log.with_suffix(".fine").exists(), 20)
+    wait_for(
+        lambda: log.with_suffix(".fails").exists() and log.with_suffix(".fine").exists(), timeout=20
+    )
     assert sorted(wait_for(lambda: (lines := log.read_text().splitlines())[3:] and lines)) == [
         "dropped cancelled 0",
         "fails completed 1",

@@ -15,8 +15,8 @@ from streamspider.frontier.intake import Intake
 from streamspider.protocol.messages import message
 from streamspider.settings import TaskOptions
 from tests.support import example_sites
-from tests.support.crawling import wait_for
 from tests.support.tasks import another_director, command, tasks_with
+from tests.support.waiting import wait_for
 
 PROTOCOL = Path(streamspider.protocol.__file__).parent
 

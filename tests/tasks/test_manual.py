@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
 from tests.support.shared import ROOT
 from tests.support.tasks import command, tasks_with
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from contextlib import suppress
 import pytest
 
 from streamspider import InputError
-from tests.support.crawling import wait_for
 from tests.support.shared import ROOT
 from tests.support.tasks import (
     Gate,
@@ -21,6 +20,7 @@ from tests.support.tasks import (
     serve_pages,
     wait_until_archived,
 )
+from tests.support.waiting import wait_for
 
 QUEUES = ("first", "second", "third")
 PAGES = 3
@@ -101,7 +101,7 @@ def test_each_task_ends_once_in_its_queues_order_and_redis_shrinks_back(rig, new
             while steps.total() < count // 2 and any(line(rig, queue) for queue in QUEUES):
                 steer()
                 time.sleep(chance.random() / 5)
-            wait_for(lambda: not any(line(rig, queue) for queue in QUEUES), 240)
+            wait_for(lambda: not any(line(rig, queue) for queue in QUEUES), timeout=240)
             everything = [id for ids in expected.values() for id in ids]
             wait_until_archived(rig, *everything)
             wait_for(lambda: len(stored_at_event) > count - len(cancelled))

@@ -3,8 +3,8 @@ import time
 import pytest
 
 from streamspider import InputError
-from tests.support.crawling import wait_for
 from tests.support.tasks import Gate, events, kinds, serve_pages, tasks_with
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 

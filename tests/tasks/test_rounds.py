@@ -7,9 +7,9 @@ import pytest
 
 from streamspider import InputError
 from streamspider.control import sites
-from tests.support.crawling import wait_for
 from tests.support.newsroom import Newsroom
 from tests.support.tasks import Gate, another_director, command, events, kinds, tasks_with
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 

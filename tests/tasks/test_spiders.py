@@ -5,9 +5,10 @@ import pytest
 from streamspider import InputError, Seed
 from streamspider.parse.seeds import read_seeds
 from tests.support import example_sites
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
 from tests.support.example_sites import SHOP_ITEMS, SHOP_PAGES, SHOP_SPIDER
 from tests.support.tasks import Gate, events
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 MOODY = """

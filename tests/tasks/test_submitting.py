@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from streamspider import Client, InputError, Seed
-from tests.support.crawling import Rig, wait_for
+from tests.support.crawling import Rig
 from tests.support.tasks import kinds, serve_pages, wait_until_archived
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 URL = "http://127.3.0.1:9/"  # for tasks that no job ever runs
@@ -108,7 +109,7 @@ def test_many_items_neither_block_redis_nor_start_half_submitted(rig, new_site, 
         task = rig.client.submit(items(), direct=True, delay=5)
         submitted = time.monotonic()
         assert rig.crawl(other.page("/", "")).fetched == 1
-        wait_for(lambda: site.visits, 600)
+        wait_for(lambda: site.visits, timeout=600)
         status = rig.client.task(task)
         assert status.fetched + status.pending == count
         slowest = max((entry["duration"] for entry in redis.slowlog_get(128)), default=0)

@@ -14,7 +14,8 @@ from warcio import ArchiveIterator
 from streamspider.frontier.overview import Overview
 from streamspider.web.context import MOST_DOWNLOADS
 from tests.store.samples import record
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 
@@ -123,7 +124,7 @@ def test_each_domain_says_why_it_waits(rig, web, new_site):
         reasons = {one["name"]: one["reason"] for one in web.read("/api/domains")["domains"]}
         return all(words in reasons.get(host, "") for host, words in expected.items())
 
-    wait_for(explained, 20)
+    wait_for(explained, timeout=20)
     assert web.read("/api/domains", limit=1)["domains"][0]["name"] == broken.host
     assert metrics(web)["domains_troubled"] == 1
     rig.stop()
@@ -144,7 +145,7 @@ def test_a_domain_that_waits_for_its_shared_suffix_is_listed(rig, web, site):
         return len(found) == 10 and [one for one in found if "blogspot.com share" in one["reason"]]
 
     try:
-        assert len(wait_for(parked, 20)) == 2
+        assert len(wait_for(parked, timeout=20)) == 2
     finally:
         release.set()
 

@@ -12,7 +12,8 @@ import pytest
 
 from streamspider.cli.main import main
 from streamspider.settings import WebOptions
-from tests.support.crawling import Rig, wait_for
+from tests.support.crawling import Rig
+from tests.support.waiting import wait_for
 from tests.support.webserver import Drip
 from tests.web.serving import Dashboard
 
@@ -38,7 +39,9 @@ def started(folder, *arguments):
         process = subprocess.Popen(command, stdout=output, stderr=output)
 
     def said(pattern):
-        wait_for(lambda: re.search(pattern, log.read_text()) or process.poll() is not None, 200)
+        wait_for(
+            lambda: re.search(pattern, log.read_text()) or process.poll() is not None, timeout=200
+        )
         assert process.poll() is None, log.read_text()
         return re.search(pattern, log.read_text())[1]
 
@@ -119,7 +122,7 @@ def test_run_serves_the_dashboard_beside_a_job_that_doctor_finds(tmp_path, docto
         options = {"spider": "news", "delay": 0}
         web.call("/api/tasks", id="t", items=[gazette.url()], options=options)
         flink = said(r"own UI is at (\S+)\. ")
-        wait_for(lambda: web.read("/api/tasks/t")["items"] == 6, 120)
+        wait_for(lambda: web.read("/api/tasks/t")["items"] == 6, timeout=120)
         wait_for(lambda: doctor("--data", data, "--flink", flink)[0] == 0)
         lines = doctor("--data", data, "--flink", flink)[1]
         assert "is running" in lines["Job"] and lines["TaskManagers"].startswith("ok: 1, ")

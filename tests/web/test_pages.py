@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from streamspider.control.sites import site_text
 from tests.store.samples import article_record, record
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.web.serving import dashboard
 
 expect.set_options(timeout=30_000)

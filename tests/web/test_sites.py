@@ -9,7 +9,7 @@ from streamspider.errors import InputError
 from streamspider.spiders.rules import parse_rules
 from streamspider.web.context import MOST_LOOK_UPS
 from streamspider.web.site_form import SiteForm, apply_form, read_draft
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 from tests.web.serving import dashboard
 

@@ -7,7 +7,7 @@ import pytest
 from streamspider.director.director import Director
 from streamspider.frontier.overview import Overview
 from tests.store.samples import article_record, record
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 _BATCH = 5000
 
@@ -17,7 +17,7 @@ def fill_frontier(rig, domains):
     rig.submit(*(f"http://site{number}.test/" for number in range(domains)), id="wide", delay=5)
     director, overview = Director(rig.config()), Overview(rig.client._backend.connection)
     try:
-        wait_for(lambda: director.tick() or overview.totals()["domains"] == domains, 600)
+        wait_for(lambda: director.tick() or overview.totals()["domains"] == domains, timeout=600)
     finally:
         director.close()
 

@@ -2,7 +2,8 @@ import pytest
 
 from streamspider import Seed
 from streamspider.worker import scope
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 

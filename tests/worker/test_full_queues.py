@@ -3,7 +3,8 @@ import sqlite3
 import pytest
 
 from streamspider.director import spilling
-from tests.support.crawling import Rig, links, wait_for
+from tests.support.crawling import Rig, links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 

@@ -10,8 +10,9 @@ import zstandard
 from streamspider.model import Seed
 from streamspider.settings import TaskOptions
 from streamspider.submission import Submission
-from tests.support.crawling import links, wait_for
-from tests.support.redis_server import free_port
+from tests.support.crawling import links
+from tests.support.ports import free_port
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, CutShort, Drip, Endless, Raw, Reset
 
 

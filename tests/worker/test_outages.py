@@ -5,9 +5,10 @@ from collections import Counter
 
 import pytest
 
-from tests.support.crawling import Rig, wait_for
+from tests.support.crawling import Rig
 from tests.support.relay import LossyRelay
 from tests.support.sql_servers import fresh_store_url, outage
+from tests.support.waiting import wait_for
 
 DELAY = 0.1
 SITES = 4

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, Reset
 
 
