@@ -65,11 +65,24 @@ def test_a_proxy_that_hangs_is_our_fault(connect, kind, proxy, site, monkeypatch
 
 def test_a_dead_site_is_not_the_proxys_fault(connect, kind, proxy, site):
     get = connect(kind, proxies=[proxy.url()])
+    assert get(site.page("/witness", "ok")).status == 200
     assert get(f"https://127.0.0.1:{free_port()}/").fault is Fault.CONNECTION
     plain = get(f"http://127.0.0.1:{free_port()}/")
     assert plain.status >= 500 if proxy.kind == "http" else plain.fault is Fault.CONNECTION
     faults = (get(site.page("/", "", delay=30), timeout=0.4).fault for _ in range(5))
     assert Fault.TIMEOUT in faults
+    assert site.count("/witness") == 1
+
+
+def test_a_proxy_whose_upstream_is_down_is_our_fault(connect, kind, site, secure_site, tmp_path):
+    with Proxy("socks5", tmp_path) as upstream, Proxy("http", tmp_path, upstream) as proxy:
+        get, url = connect(kind, proxies=[proxy.url()]), site.page("/", "ok")
+        assert get(site.page("/broken", "", 500)).status == 500
+        assert get(url).status == 200
+        upstream.stop()
+        assert {get(url).fault, get(secure_site.url()).fault} == {Fault.OURS}
+        upstream.start()
+        assert until_reply(get, url).raw == b"ok"
 
 
 def test_targets_are_guarded_though_the_proxy_is_exempt(connect, kind, proxy, site):

@@ -1,5 +1,5 @@
 from tests.support.crawling import wait_for
-from tests.support.proxies import PASSWORD, Proxy
+from tests.support.proxies import PASSWORD, Proxy, free_port
 
 
 def test_delay_and_robots_txt_hold_across_a_pool_of_proxies(rig, web, tmp_path):
@@ -20,3 +20,28 @@ def test_a_broken_proxy_fails_no_url_and_causes_no_direct_request(rig, web, tmp_
         assert PASSWORD not in repr(rig.client.status()) + caplog.text
         proxy.start()
         web.check(rig, rig.wait(task))
+
+
+def test_a_proxy_that_reaches_no_site_fails_no_url(rig, web, tmp_path):
+    with Proxy("socks5", tmp_path) as upstream, Proxy("http", tmp_path, upstream) as proxy:
+        rig.start(proxies=[proxy.url()], patience=1)
+        task = rig.submit(*web.serve(sites=3, pages=12), retries=0, delay=0.1)
+        wait_for(lambda: all(len(site.visits) >= 3 for site in web.sites))
+        upstream.stop()
+        with rig.redis.client() as redis:
+
+            def turns():
+                return int(redis.hget(f"spider:domain:{web.sites[0].host}", "served"))
+
+            before = turns()
+            wait_for(lambda: turns() >= before + 4 or rig.client.task(task).failed)
+        assert any("reaches neither" in one.reason for one in rig.client.status().domains)
+        upstream.start()
+        web.check(rig, rig.wait(task), delay=0.1, repeats=3)
+
+
+def test_a_lone_dead_site_behind_a_working_proxy_ends(rig, tmp_path):
+    with Proxy("socks5", tmp_path) as proxy:
+        rig.start(proxies=[proxy.url()], patience=1)
+        task = rig.crawl(f"http://127.0.0.1:{free_port()}/")
+    assert (task.state, task.failed) == ("completed", 1)

@@ -18,12 +18,15 @@ PROXY_HANDSHAKE = (Fault.OURS, "its handshake failed")
 PROXY_FAULTS = (PROXY_LOGIN, PROXY_QUOTA, PROXY_DOWN, PROXY_HANDSHAKE)
 # A shorter absence is the ordinary work between two polls.
 SHORTEST_STALL = 0.25
+# After a longer one, another worker may have been given the domain, so nothing more is sent.
+LONGEST_STALL = 5.0
+STALLED = (Fault.OURS, "the worker was too busy to finish the request in time")
 
 
 def timed_out(call: Call, lost: float) -> tuple[Fault, str]:
     """`lost` is the time for which the exchange waited on a stalled worker."""
     if lost > call.timeout / 10:
-        return Fault.OURS, "the worker was too busy to finish the request in time"
+        return STALLED
     return Fault.TIMEOUT, f"no complete answer within {call.timeout:g} s"
 
 

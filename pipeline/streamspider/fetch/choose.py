@@ -34,7 +34,7 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
     if proxies:
         from streamspider.fetch.proxy_pool import ProxyPool
 
-        fetcher = ProxyPool(fetcher, proxies, ca_file)
+        fetcher = ProxyPool(fetcher, proxies, ca_file, options.patience)
     return fetcher
 
 

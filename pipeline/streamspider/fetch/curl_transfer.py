@@ -140,6 +140,8 @@ class Transfer:
             self._fault = _DROPPED
         elif self._guarded and is_private_address(address):
             self._fault = refusal(address)
+        elif self._stalls.total - self._stalls_at_start > blame.LONGEST_STALL:
+            self._fault = blame.STALLED
         elif time.monotonic() > self.deadline:
             self._fault = blame.timed_out(self.call, self._stalls.total - self._stalls_at_start)
         else:

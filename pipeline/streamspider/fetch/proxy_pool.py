@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import random
 import time
 from collections import deque
@@ -18,13 +19,16 @@ from streamspider.fetch.incoming import failure
 from streamspider.fetch.protocol import Fetcher, Finished
 from streamspider.fetch.proxies import proxy_name
 from streamspider.fetch.proxy_probe import Probe, probe
+from streamspider.fetch.proxy_reach import Witnesses, reaches_any
 from streamspider.model import Call, Failure, Fault, Reply
+from streamspider.parse.urls import origin_of
 
 log = logging.getLogger(__name__)
 
 FIRST_REST, LONGEST_REST = 1.0, 60.0
 _PROBES_AT_ONCE = 32
 _MOST_FAILED_HOSTS = 5
+_WITNESS_GAP = 0.5
 _TARGET_MEMORY = 60.0
 _MOST_REMEMBERED = 10_000
 
@@ -39,6 +43,7 @@ class _Proxy:
     rests_until: float = 0.0
     delivered_at: float = 0.0
     failed_hosts: set[str] = field(default_factory=set)  # since it last delivered
+    cut_off_until: float = 0.0  # when it last came back from reaching nothing; inf until it does
 
 
 @dataclass(eq=False, slots=True)
@@ -51,12 +56,16 @@ class _Job:
 class ProxyPool:
     """A fetcher over another. A proxy gets calls only after it has answered a probe."""
 
-    def __init__(self, fetcher: Fetcher, proxies: Sequence[str], ca_file: str) -> None:
-        self._fetcher = fetcher
+    def __init__(
+        self, fetcher: Fetcher, proxies: Sequence[str], ca_file: str, patience: float
+    ) -> None:
+        self._fetcher, self._ca_file = fetcher, ca_file
         self._proxies = [_Proxy(url) for url in proxies]
         random.shuffle(self._proxies)  # or all workers would turn in step
         self._rotation: deque[_Proxy] = deque()
         self._probes = Errands(partial(probe, ca_file=ca_file), Probe("no thread to check it"))
+        self._witnesses = Witnesses(patience)
+        self._tunnels = Errands(self._last_reach, 0.0)
         self._lookups: Errands[str, tuple[Fault, str] | None] = Errands(
             check_target, (Fault.OURS, "the worker cannot start a thread")
         )
@@ -86,13 +95,14 @@ class ProxyPool:
         until = time.monotonic() + wait
         while True:
             self._probes.deliver()
+            self._tunnels.deliver()
             self._lookups.deliver()
             now = time.monotonic()
             for job in [job for job in self._resolving if now > job.started + job.call.timeout]:
                 self._resolved(job, (Fault.DNS, "the host name does not resolve in time"))
             self._assign(now)
             pause = 0.0 if self._finished else max(until - now, 0.0)
-            if self._probes or self._lookups:
+            if self._probes or self._tunnels or self._lookups:
                 pause = min(pause, 0.01)
             for sent, result in self._fetcher.poll(pause):
                 self._judge(*self._open.pop(id(sent)), result)
@@ -190,6 +200,8 @@ class ProxyPool:
         else:
             proxy.delivered_at, proxy.rest, proxy.problem = result.ended, 0.0, ""
             proxy.failed_hosts.clear()
+            proxy.cut_off_until = min(proxy.cut_off_until, result.ended)
+            self._witnesses.answered(job.call.url, result)
             self._finished.append((job.call, result))
 
     def _settle(self, job: _Job, proxy: _Proxy, result: Reply | Failure, answer: Probe) -> None:
@@ -202,11 +214,58 @@ class ProxyPool:
             self._blame(job, proxy, answer.problem)
         elif same_answer and not self._is_the_sites_doing(job, proxy):
             self._blame(job, proxy, f"it answers everything with HTTP {answer.status}")
+        elif isinstance(result, Reply) and (result.status == 403 or result.header("retry-after")):
+            self._witnesses.answered(job.call.url, result)
+            self._charge(job, proxy, result)
         else:
-            proxy.failed_hosts.add(job.host)
-            if len(proxy.failed_hosts) >= _MOST_FAILED_HOSTS and len(self._rotation) > 1:
-                self._rest(proxy, "it reaches no site")
-            self._finished.append((job.call, result))
+            self._ask_witness(job, proxy, result, "")
+
+    def _ask_witness(self, job: _Job, proxy: _Proxy, result: Reply | Failure, origin: str) -> None:
+        self._tunnels.ask((proxy, origin), partial(self._witnessed, job, proxy, result, origin))
+
+    def _last_reach(self, question: tuple[_Proxy, str]) -> float:
+        """On a thread: when the proxy reached this origin, or else any witness; 0 if it cannot."""
+        proxy, origin = question
+        asked = time.monotonic()
+        time.sleep(_WITNESS_GAP)  # spaces the tunnels, and in a busy crawl makes them needless
+        if proxy.delivered_at > asked + _WITNESS_GAP / 2:
+            return proxy.delivered_at
+        origins, began = (origin,) if origin else self._witnesses.origins, time.monotonic()
+        return began if reaches_any(proxy.url, origins, self._ca_file) else 0.0
+
+    def _witnessed(
+        self, job: _Job, proxy: _Proxy, result: Reply | Failure, origin: str, reached: float
+    ) -> None:
+        if reached > result.ended:
+            self._witnesses.reached()
+            proxy.cut_off_until = min(proxy.cut_off_until, reached)
+            if job.started < proxy.cut_off_until:
+                self._fail(job, Fault.OURS, f"proxy {proxy_name(proxy.url)} was cut off")
+            else:
+                self._charge(job, proxy, result)
+        elif reached:  # a shared answer, older than this failure
+            self._ask_witness(job, proxy, result, origin)
+        elif not origin:
+            self._ask_witness(job, proxy, result, origin_of(job.call.url))
+        else:
+            self._reached_nothing(job, proxy, result)
+
+    def _reached_nothing(self, job: _Job, proxy: _Proxy, result: Reply | Failure) -> None:
+        proxy.cut_off_until = math.inf
+        if not self._witnesses.blame_the_proxy():
+            self._charge(job, proxy, result)
+        elif self._witnesses.origins and (len(self._rotation) > 1 or not proxy.usable):
+            self._blame(job, proxy, "it reaches no site")
+        else:  # the last proxy stays in use: only a site that answers can clear it
+            name = proxy_name(proxy.url)
+            self._fail(job, Fault.OURS, f"proxy {name} reaches neither this site nor any other")
+
+    def _charge(self, job: _Job, proxy: _Proxy, result: Reply | Failure) -> None:
+        """The failure is the site's."""
+        proxy.failed_hosts.add(job.host)
+        if len(proxy.failed_hosts) >= _MOST_FAILED_HOSTS and len(self._rotation) > 1:
+            self._rest(proxy, "it fails on one site after another")
+        self._finished.append((job.call, result))
 
     def _is_the_sites_doing(self, job: _Job, proxy: _Proxy) -> bool:
         """Whether this URL was refused before, and the proxy has served others since."""
