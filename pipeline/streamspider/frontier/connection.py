@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -39,6 +40,13 @@ def _script(name: str) -> tuple[str, str]:
 
     text = _INCLUDE.sub(paste, (_LUA / f"{name}.lua").read_text())
     return text, sha1(text.encode()).hexdigest()
+
+
+def _as_json(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # a lone surrogate, as in a message that quotes a page
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _unsuitable(info: dict[str, str]) -> str:
@@ -109,7 +117,7 @@ class Connection:
     def run(self, script: str, more: Sequence[bytes] = (), /, **arguments: Any) -> Any:
         """Runs `lua/<script>.lua`. Arguments that are None are left out."""
         text, digest = _script(script)
-        given = orjson.dumps({key: value for key, value in arguments.items() if value is not None})
+        given = _as_json({key: value for key, value in arguments.items() if value is not None})
         with self.commands() as client:
             try:
                 return client.execute_command("EVALSHA", digest, 0, given, *more)

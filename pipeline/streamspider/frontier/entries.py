@@ -6,6 +6,7 @@ An entry is `@1 <depth> <crashes> <kills> <url>`, then a space and a JSON object
 from __future__ import annotations
 
 import json
+import re
 from base64 import b64decode, b64encode
 from hashlib import blake2b
 from typing import Any
@@ -15,6 +16,14 @@ from streamspider.model import Entry, Request
 _PREFIX = "@1"
 _REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
 _ENTRY_FIELDS = ("attempts", "seed", "chain", "robots_for")
+_KINDS = {
+    **dict.fromkeys(("stage", "key", "method", "body", "robots_for"), str),
+    **dict.fromkeys(("headers", "meta", "context"), dict),
+    "attempts": int,
+    "seed": bool,
+    "chain": list,
+}
+_has_host = re.compile(r"https?://(?:[^/]*@)?(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d+)?(?:/|$)").match
 
 
 def _digest(data: bytes) -> int:
@@ -58,16 +67,18 @@ def is_entry(text: bytes) -> bool:
 def decode(text: bytes, high: bool) -> Entry:
     """Raises ValueError for anything that `encode` did not write."""
     _, depth, crashes, kills, url, *rest = text.decode().split(" ", 5)
-    if not url.startswith(("http://", "https://")):
+    if not _has_host(url):
         raise ValueError("no http(s) address")
     history: dict[str, Any] = {"crashes": int(crashes), "kills": int(kills)}
     if not rest:
         return Entry(Request(url, high=high), int(depth), **history)
     try:
         more = json.loads(rest[0])
+        if not all(isinstance(value, _KINDS.get(name, ())) for name, value in more.items()):
+            raise ValueError("an unknown field, or one of the wrong type")
         history |= {name: more.pop(name) for name in _ENTRY_FIELDS if name in more}
         history["chain"] = tuple(history.get("chain", ()))
         more["body"] = b64decode(more.get("body", ""))
         return Entry(Request(url, high=high, **more), int(depth), **history)
-    except (TypeError, AttributeError) as error:
+    except (AttributeError, RecursionError) as error:
         raise ValueError(str(error)) from None

@@ -18,7 +18,7 @@ _CALL_BYTES = 64 * 1024
 
 
 def _lease(row: list[Any]) -> Lease:
-    token, task, version, scope_version, domain, gap, raw, troubled, cookies, high, entries = row
+    token, task, version, scope_version, domain, gap, raw, troubled, cookies, *rest = row
     return Lease(
         token.decode(),
         task.decode(),
@@ -29,8 +29,7 @@ def _lease(row: list[Any]) -> Lease:
         bool(raw),
         bool(troubled),
         cookies.decode(),
-        high,
-        entries,
+        *rest,
     )
 
 

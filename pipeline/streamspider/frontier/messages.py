@@ -24,6 +24,7 @@ class Lease:
     cookies: str
     high: int  # how many of its entries come from the high list
     entries: Sequence[bytes]
+    era: int  # when Redis last restarted; what it confirmed in an earlier era may be lost
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +104,7 @@ class Release(TypedDict):
     origin: NotRequired[str]
     crawl_delay: NotRequired[int]
     hold: NotRequired[int]  # no request to the domain for this long after the last response
+    barred: NotRequired[int]  # an origin has asked to be left alone this long
     backoff_floor: NotRequired[int]  # with `backoff_cap`: double the domain's gap
     backoff_cap: NotRequired[int]
     reason: NotRequired[str]  # what is wrong with the domain; empty: a failure, but no run yet

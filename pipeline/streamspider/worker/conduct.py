@@ -69,14 +69,19 @@ class Conduct:
         if setback.slow_down:
             release["backoff_floor"] = _ms(patience / 60)
             release["backoff_cap"] = _ms(max(patience / 2, 4 * self._delay))
+        if hold:
+            release["barred"] = _ms(hold)
         if hold > MAX_RETRY_AFTER_S:
             health = replace(health, reason=f"{reason} with Retry-After of {hold / 3600:.1f} hours")
             health, hold = health_rules.given_up(health, now, hold, firm=True), 0.0
         elif health.given_up or (whole_origin and not setback.retry and not setback.ailment):
             # Long enough for the next lease to come, and to fail what waits.
             health = health_rules.given_up(health, now, 2 * (patience + self._lease.gap) + hold)
-        elif health.ailing and ailment != "down":
-            hold = max(hold, health.retry_at - now)  # a block cools the whole domain down
+        elif health.ailing:
+            # Or the run would be forgotten during each long wait, and never end.
+            health = replace(health, retry_at=max(health.retry_at, now + hold))
+            if ailment != "down":
+                hold = health.retry_at - now  # a block cools the whole domain down
         if health.given_up:
             release["backoff_floor"] = release["backoff_cap"] = 0
         if hold:

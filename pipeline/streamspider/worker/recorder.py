@@ -12,8 +12,10 @@ from collections.abc import Mapping
 from streamspider.errors import RedisFullError
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.leases import Leases
-from streamspider.frontier.messages import Acknowledgement
+from streamspider.frontier.messages import Acknowledgement, Settled
+from streamspider.model import DEFAULT_TASK, Page
 from streamspider.settings import JobConfig
+from streamspider.store.results import Results
 from streamspider.store.store import Store
 from streamspider.worker.outage import Outage
 from streamspider.worker.report import Outcomes, Report
@@ -59,15 +61,26 @@ class Recorder:
     def _write(self) -> None:
         stored = [pair for report in self._reports for pair in report.records]
         refused = self._store.write([record for record, _ in stored])
+        standing = self._successes([record.page for record, _ in stored if record.page.error])
         for record, settled in stored:
             page = record.page
-            if refused and (page.task, page.key) in refused and not page.error:
-                kept = {name: n for name, n in settled["counts"].items() if ":" in name}
-                settled["counts"] = {**kept, "failed": 1}
+            if page.error and (page.task, page.key) in standing:
+                _recount(settled, "fetched")
+            elif refused and (page.task, page.key) in refused and not page.error:
+                _recount(settled, "failed")
             self._counts["failed" if page.error else "fetched"] += 1
             self._counts["bytes"] += len(page.body or b"")
         for report in self._reports:
             report.records = []
+
+    def _successes(self, failures: list[Page]) -> set[tuple[str, int]]:
+        """Those that a fetch which was never acknowledged has stored: its row stands.
+
+        The default task counts each push, so there the earlier success has been counted.
+        """
+        ids = [(page.task, page.key) for page in failures if page.task != DEFAULT_TASK]
+        rows = Results(self._store).pages_by_id(ids) if ids else {}
+        return {page_id for page_id, row in rows.items() if row.error is None}
 
     def _send_links(self) -> None:
         self._router.tidy()
@@ -122,6 +135,15 @@ class Recorder:
         keep = {*outcomes.running, *(report.token for report in self._reports)}
         self._leases.renew(outcomes.worker, outcomes.call, keep, waiting, stop=bool(stop))
         self._renew_at, self._said = time.monotonic() + _RENEW_EVERY_S, waiting
+
+
+def _recount(settled: Settled, outcome: str) -> None:
+    """Counts the entry as its row has ended up."""
+    counts = Counter({name: n for name, n in settled["counts"].items() if ":" in name})
+    if f"crawled:{settled['stage']}" not in counts:  # the row replaces a counted redirect
+        counts.subtract(("fetched", "redirects"))
+    counts[outcome] += 1
+    settled["counts"] = counts
 
 
 def _acknowledgement(report: Report, now: float) -> Acknowledgement:

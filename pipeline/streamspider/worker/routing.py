@@ -23,7 +23,7 @@ _REMEMBERED = 200_000
 class _Memory:
     """Spares Redis the links that most pages repeat. It holds only what Redis has confirmed."""
 
-    versions: tuple[int, int]
+    versions: tuple[int, int, int]
     handled: set[str] = field(default_factory=set)  # queued, seen, or refused for good
     marks: dict[str, bool] = field(default_factory=dict)
 
@@ -44,7 +44,6 @@ class Router:
         self._leases = leases
         self._memories: dict[str, _Memory] = {}
         self._size = 0
-        self._epoch = 0
 
     def fresh(self, found: Found) -> Fresh:
         handled = self._memory(found.lease).handled
@@ -78,13 +77,13 @@ class Router:
                 hop.settled["pushes"] = [hop.push]
 
     def tidy(self) -> None:
-        """Forgets all when too much is remembered, or when Redis may have lost some of it."""
-        epoch = self._leases.connection.epoch
-        if self._size > _REMEMBERED or epoch != self._epoch:
-            self._memories, self._size, self._epoch = {}, 0, epoch
+        """Forgets all when too much is remembered."""
+        if self._size > _REMEMBERED:
+            self._memories, self._size = {}, 0
 
     def _memory(self, lease: Lease) -> _Memory:
-        memory, versions = self._memories.get(lease.task), (lease.version, lease.scope_version)
+        memory = self._memories.get(lease.task)
+        versions = lease.era, lease.version, lease.scope_version
         if memory is None or memory.versions < versions:
             memory = self._memories[lease.task] = _Memory(versions)
             self._size += 10

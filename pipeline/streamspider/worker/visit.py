@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -84,13 +84,36 @@ class Visit:
                 self._admit_by_hand(text, high)
             elif not self._may_request or time.monotonic() > self._batch.asked + START_WINDOW_S:
                 break
-            elif call := self._prepare(text, high):
+            elif call := self._contained(self._prepare, text, high):
                 self._call = call
                 return call
         return None
 
     def finish(self, result: Reply | Failure) -> None:
         self._ended = result.ended
+        self._contained(self._read, result)
+
+    def take_report(self, last: bool = False) -> Report:
+        report, self.report = self.report, Report(self.lease.token)
+        if last:
+            report.release, report.ended = self._conduct.release, self._ended
+        return report
+
+    def _contained(self, step: Callable[..., Call | None], *arguments: object) -> Call | None:
+        """An unforeseen error fails the entry. Escaping, it would restart the whole job."""
+        index, settled = self._index, len(self.report.settled)
+        try:
+            return step(*arguments)
+        except UnavailableError:
+            raise
+        except Exception as error:
+            self._may_request = False
+            if len(self.report.settled) == settled:
+                self._index = index
+                self._settle().failed(describe(error))
+            return None
+
+    def _read(self, result: Reply | Failure) -> None:
         if isinstance(result, Failure) and result.fault == Fault.OURS:
             self._conduct.our_fault(result.message)
             self._may_request = False
@@ -107,12 +130,6 @@ class Visit:
         delayed = self.lease.gap or self._conduct.release.get("crawl_delay")
         if delayed or self._purpose != "page":
             self._may_request = False
-
-    def take_report(self, last: bool = False) -> Report:
-        report, self.report = self.report, Report(self.lease.token)
-        if last:
-            report.release, report.ended = self._conduct.release, self._ended
-        return report
 
     def _now(self) -> float:
         return self._batch.clock + time.monotonic() - self._batch.asked

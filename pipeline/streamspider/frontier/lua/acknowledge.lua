@@ -9,6 +9,7 @@
 local MOST_BATCH, MOST_SKIM = 32, 256
 local ORIGIN_TTL, TROUBLE_TTL = 86400 * 1000, 3600 * 1000
 local totals, logged = { fetched = 0, failed = 0, items = 0 }, nil
+local era = tonumber(call('HGET', 'spider:state', 'restarted') or 0)
 
 local function log_page(task, key)
   logged = (logged or tonumber(call('HGET', 'spider:state', 'logged') or 0)) + 1
@@ -36,11 +37,11 @@ local function settle(task, lease, settled, pushes)
   return field
 end
 
-local function save_origin(origin)
+local function save_origin(origin, trusted)
   local key = 'spider:origin:' .. origin.name
   call('HDEL', key, 'claim', 'hop_until')
   if origin.robots then call('HSET', key, 'robots', origin.robots, 'read_at', now) end
-  if origin.hop_wait then call('HSET', key, 'hop_until', now + origin.hop_wait) end
+  if origin.hop_wait and trusted then call('HSET', key, 'hop_until', now + origin.hop_wait) end
   if origin.health == '' then
     call('HDEL', key, 'health')
   elseif origin.health then
@@ -63,9 +64,12 @@ end
 
 local function save_trouble(key, domain, release)
   if release.reason then
-    call('HSET', key, 'trouble', now + TROUBLE_TTL, 'reason', release.reason,
+    -- Workers read an origin's health only until then, so it must outlast any Retry-After.
+    local ends = math.max(now + (release.barred or 0) + TROUBLE_TTL,
+      tonumber(call('HGET', key, 'trouble') or 0))
+    call('HSET', key, 'trouble', ends, 'reason', release.reason,
       'blocked', release.blocked and 1 or 0)
-    if release.reason ~= '' then call('ZADD', 'spider:troubled', now + TROUBLE_TTL, domain) end
+    if release.reason ~= '' then call('ZADD', 'spider:troubled', ends, domain) end
   elseif release.recovered then
     call('HDEL', key, 'reason', 'blocked')
     call('ZREM', 'spider:troubled', domain)
@@ -107,12 +111,14 @@ for _, report in ipairs(args.reports) do
   local lease = read_hash(key)
   if lease.task then
     local task, pushes, fields, release = get_task(lease.task), {}, {}, report.release
-    for _, settled in ipairs(report.settled) do
+    -- A restart may have lost the links of these pages, so their entries go back instead.
+    local trusted = tonumber(lease.era or 0) == era
+    for _, settled in ipairs(trusted and report.settled or {}) do
       fields[#fields + 1] = settle(task, lease, settled, pushes)
     end
     if release then
       local returned = return_entries(lease)
-      for _, origin in ipairs(release.origins) do save_origin(origin) end
+      for _, origin in ipairs(release.origins) do save_origin(origin, trusted) end
       local due = lease.domain ~= '' and save_domain(task, lease, release, returned)
       close_lease(report.token, lease, due)
     elseif #fields > 0 then

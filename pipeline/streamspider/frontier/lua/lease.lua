@@ -12,6 +12,7 @@ local OUTAGE, CALM = 5000, 2000
 local held_key = 'spider:held:' .. args.worker
 local leases, entries_left = {}, MOST_ENTRIES
 local shared = call('HMGET', 'spider:state', 'last_call', 'restarted')
+local restarted = tonumber(shared[2] or 0)
 
 local function heartbeat()
   -- After an outage every worker looks silent: give them time to call again.
@@ -54,7 +55,7 @@ local function grant(task, domain, lane, gap, taken, state)
   local token = args.worker .. '/' .. args.call .. '/' .. #leases
   local entries = taken.entries
   local fields = { 'task', task.id, 'domain', domain, 'lane', lane, 'gap', gap,
-    'worker', args.worker, 'size', #entries, 'high', taken.high }
+    'worker', args.worker, 'size', #entries, 'high', taken.high, 'era', restarted }
   local function add(field, value) fields[#fields + 1] = field; fields[#fields + 1] = value end
   for index, entry in ipairs(entries) do add(index, entry) end
   if state.pool then
@@ -73,7 +74,7 @@ local function grant(task, domain, lane, gap, taken, state)
   entries_left = entries_left - #entries
   leases[#leases + 1] = { token, task.id, task.version, task.scope_version, domain, gap,
     taken.raw and 1 or 0, state.trouble and 1 or 0,
-    call('HGET', 'spider:cookies:' .. task.id, domain) or '', taken.high, entries }
+    call('HGET', 'spider:cookies:' .. task.id, domain) or '', taken.high, entries, restarted }
   return token
 end
 
@@ -142,7 +143,7 @@ end
 local function serve(domain, lane, state)
   local turns, gap, lanes = survey(domain, state)
   if state['busy:' .. lane] or tonumber(lane) >= lanes then return end
-  local ready = ready_at(state, lane, lanes, gap, tonumber(shared[2] or 0))
+  local ready = ready_at(state, lane, lanes, gap, restarted)
   if not ready then return now + POSTPONE end
   if ready > now and #turns > 0 then return ready end
   local outcome = lease_from(turns, domain, lane, gap, state)
@@ -152,7 +153,8 @@ local function serve(domain, lane, state)
   elseif outcome == 'waiting' then
     return now + POSTPONE
   elseif lane == '0' then
-    call('PEXPIRE', domain_key(domain), math.max(ready - now, 0) + IDLE_DOMAIN_TTL)
+    local needed = math.max(ready, now) + IDLE_DOMAIN_TTL
+    call('PEXPIREAT', domain_key(domain), math.max(needed, tonumber(state.trouble or 0)))
   end
 end
 

@@ -12,6 +12,7 @@ local function lane_member(domain, lane) return lane == '0' and domain or domain
 -- `rewrite(index, entry)` may change an entry on its way back. Returns how many went back.
 local function return_entries(lease, rewrite)
   local task, returned = get_task(lease.task), 0
+  local back = { higher = {}, lower = {} }
   for index = tonumber(lease.size), 1, -1 do
     local entry = lease[tostring(index)]
     if entry then
@@ -20,10 +21,12 @@ local function return_entries(lease, rewrite)
         call('RPUSH', 'spider:seeds', entry)
       elseif task.open then
         if rewrite and not lease.raw then entry = rewrite(index, entry) end
-        local priority = index <= tonumber(lease.high) and 'higher' or 'lower'
-        enqueue(task, lease.domain, nil, priority, 'LPUSH', { entry })
+        table.insert(index <= tonumber(lease.high) and back.higher or back.lower, entry)
       end
     end
+  end
+  for priority, entries in pairs(back) do
+    if #entries > 0 then enqueue(task, lease.domain, nil, priority, 'LPUSH', entries) end
   end
   if not lease.raw then count(task, 'leased', -returned) end
   return returned
