@@ -1,7 +1,8 @@
 import time
 
 from streamspider.frontier import entries
-from tests.support.frontier import urls_of
+from streamspider.settings import TaskOptions
+from tests.support.frontier import STAGES, urls_of
 from tests.support.waiting import wait_for
 
 
@@ -133,3 +134,14 @@ def test_seen_keys_stay_in_small_integer_sets(frontier, server):
     assert sum(map(redis.memory_usage, buckets)) / len(urls) <= 16
     queued = redis.memory_usage("spider:lower:t/a.test", samples=0)
     assert (queued - sum(map(len, urls))) / len(urls) <= 30
+
+
+def test_leased_seeds_go_back_even_if_their_key_was_overwritten(frontier, server):
+    frontier.tasks.announce(["pages"], TaskOptions(), STAGES)
+    redis = server.client()
+    redis.lpush("spider:seeds", "http://a.test/")
+    assert len(frontier.lease()) == 1
+    redis.set("spider:seeds", "mistake")
+    frontier.leases.reclaim(silence=0)
+    assert redis.lrange("spider:seeds", 0, -1) == [b"http://a.test/"]
+    assert redis.get("spider:misplaced:spider:seeds") == b"mistake"

@@ -6,14 +6,9 @@
 local WATCH = 60 * 1000
 local task = get_task('default')
 
-for name, wanted in pairs({ domains = 'set', seeds = 'list', inbox = 'list' }) do
-  local key = 'spider:' .. name
-  local kind = call('TYPE', key).ok
-  if kind ~= wanted and kind ~= 'none' then
-    call('RENAME', key, 'spider:misplaced:' .. key)
-    set_aside(key, 'a ' .. kind .. ', not a ' .. wanted, 'spider:misplaced:' .. key)
-  end
-end
+claim('spider:domains', 'set')
+claim('spider:seeds', 'list')
+claim('spider:inbox', 'list')
 
 local function found(domain)
   if call('EXISTS', domain .. '.higher', domain .. '.lower') == 0 then return false end

@@ -14,17 +14,21 @@ local function wake(task, domain, pool)
   if not v[2] then call('ZADD', 'spider:due', 'LT', now, domain) end
 end
 
--- Users write to the bare lists, so one may be of the wrong type. It must not stop a script.
-local function own_list(task, domain, priority)
-  local key = list_key(task.id, domain, priority)
-  if task.id == 'default' then
-    local kind = call('TYPE', key).ok
-    if kind ~= 'list' and kind ~= 'none' then
-      call('RENAME', key, 'spider:misplaced:' .. key)
-      set_aside(key, 'a ' .. kind .. ', not a list: use LPUSH', 'spider:misplaced:' .. key)
-    end
+-- A key that users write to may be of the wrong type. It must not stop a script.
+local function claim(key, wanted)
+  local kind = call('TYPE', key).ok
+  if kind ~= wanted and kind ~= 'none' then
+    call('RENAME', key, 'spider:misplaced:' .. key)
+    local command = wanted == 'set' and 'SADD' or 'LPUSH'
+    local reason = 'a ' .. kind .. ', not a ' .. wanted .. ': use ' .. command
+    set_aside(key, reason, 'spider:misplaced:' .. key)
   end
   return key
+end
+
+local function own_list(task, domain, priority)
+  local key = list_key(task.id, domain, priority)
+  return task.id == 'default' and claim(key, 'list') or key
 end
 
 -- `command` is LPUSH or RPUSH. `pool` is the domain's shared suffix, or nil if already known.

@@ -18,7 +18,7 @@ local function return_entries(lease, rewrite)
     if entry then
       returned = returned + 1
       if lease.domain == '' then
-        call('RPUSH', 'spider:seeds', entry)
+        call('RPUSH', claim('spider:seeds', 'list'), entry)
       elseif task.open then
         if rewrite and not lease.raw then entry = rewrite(index, entry) end
         table.insert(index <= tonumber(lease.high) and back.higher or back.lower, entry)
