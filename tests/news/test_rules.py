@@ -128,3 +128,8 @@ def test_files_that_cannot_be_rules_are_refused(tmp_path):
         path.write_bytes(data)
         with pytest.raises(InputError, match=cause):
             read_rules_file(path)
+
+
+@pytest.mark.parametrize("line", ["every: */15 6-22 * * *", "Every:\t*/15 6-22 * * *  # by day\r"])
+def test_a_cron_expression_needs_no_quotes(line):
+    assert parse_rules(f"{line}\nstart: a.test", "site.yaml").every == "*/15 6-22 * * *"

@@ -16,6 +16,7 @@ MAX_NESTING = 8
 
 _INDENT = re.compile(r"^[^\S\n]+", re.MULTILINE)
 _SPACES = re.compile(r"^ +(?=[^\s#])", re.MULTILINE)
+_BARE_CRON = re.compile(r"^(every *: +)(\*[\w*/,? -]*)", re.MULTILINE | re.IGNORECASE)
 _KEY_WITHOUT_SPACE = re.compile(r"^ *[A-Za-z_]+(?:：|:[^\s:/]|:/[^/]| *=)")
 
 
@@ -41,6 +42,7 @@ def compose(text: str, filename: str) -> yaml.Node | None:
     level = min((len(spaces) for spaces in _SPACES.findall(text)), default=4)
     text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(min(level, 8))), text)
     text = text.replace("\t", " ").replace("\xa0", " ")
+    text = _BARE_CRON.sub(r"\1'\2' ", text)  # to YAML, a leading * is an alias
     try:
         node = _BoundedLoader(text, filename).get_single_node()
     except yaml.MarkedYAMLError as error:
