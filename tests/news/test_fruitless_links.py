@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from streamspider.spiders.rule_health import rules_warning
 from tests.news.rounds import ORIGIN, links, run, story
 from tests.news.test_rounds import RULES, site, split_article
 from tests.support.waiting import wait_for
@@ -43,6 +44,18 @@ def test_a_passing_failure_never_rests_longer_than_an_hour(store):
 def test_new_rules_try_a_page_without_text_again(store):
     tries(4, NO_TEXT, store)
     assert LINK in run({**site(range(3)), LINK: NO_TEXT}, store, RULES + "remove: p.ad").fetched
+
+
+def test_one_video_among_the_articles_raises_no_flag(store):
+    run(site([0]), store, RULES)
+    rounds = [run({**site([0, 1]), LINK: NO_TEXT}, store, RULES) for _ in range(3)]
+    assert [rules_warning(one.counts) for one in rounds] == [None] * 3
+    assert sum(one.counts["rule_miss:articles"] for one in rounds) == 1
+
+
+def test_a_site_whose_articles_have_lost_their_text_is_flagged(store):
+    pages = {**site(range(3)), **{f"/news/{n}.html": NO_TEXT for n in range(3)}}
+    assert "no text was found on 3 of 3" in rules_warning(run(pages, store, RULES).counts)
 
 
 def test_a_page_that_wrong_rules_took_for_a_list_is_fetched_as_an_article(store):

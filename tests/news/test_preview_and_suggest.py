@@ -55,6 +55,15 @@ def test_preview_tells_where_each_link_would_go(site):
     assert site.paths() == ["/robots.txt", "/"]
 
 
+@pytest.mark.parametrize("next_path", ["/news/3_2.html", "/private/3_2.html"])
+def test_preview_names_a_next_page_that_cannot_be_had(site, next_path):
+    site.page("/news/3.html", story("day 3", tail=f"<a rel=next href={next_path}>2</a>"))
+    rules = rules_for(site, "next_page: 'a[rel=next]'")
+    article = preview(rules, site.url("/news/3.html"), WORKER, HOSTS).article
+    assert article.text.endswith("mend the old bridge.")
+    assert article.extra == {"missing_page": site.url(next_path)}
+
+
 def test_preview_joins_a_split_article(site):
     site.page("/news/3.html", story("day 3", tail="<a rel=next href=3_2.html>2</a>"))
     site.page("/news/3_2.html", "<h1>Page 2</h1><div class=story>The end.</div>")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from hashlib import blake2b
 from itertools import chain
 
@@ -15,6 +14,7 @@ from streamspider.spiders.handler import Handler, Retry
 from streamspider.spiders.news_leads import distinct, sitemap_leads
 from streamspider.spiders.news_links import Lead, Plan, Role
 from streamspider.spiders.news_memory import Memory, NewsStore
+from streamspider.spiders.news_parts import cut_short
 from streamspider.spiders.news_reader import Findings, PageReader
 from streamspider.spiders.rules import parse_rules
 
@@ -95,8 +95,7 @@ class NewsHandler(Handler):
         next_url = found.next_page.url
         memo = self._memory.ask_for_next(url, next_url, self._version)
         if memo is None:
-            extra = {**found.article.extra, "missing_page": next_url}
-            found.article, found.next_page = replace(found.article, extra=extra), None
+            found.article, found.next_page = cut_short(found.article, next_url), None
             counts["incomplete_articles"] = 1
         return memo
 
@@ -135,11 +134,19 @@ class NewsHandler(Handler):
         counts["article_links"] = memo["article_links"]
         return Findings(leads=[Lead(*lead) for lead in memo["leads"]], is_list=True)
 
-    @staticmethod
     def _count_rules(
-        entry: Entry, found: Findings, reader: PageReader, counts: Counter[str]
+        self, entry: Entry, found: Findings, reader: PageReader, counts: Counter[str]
     ) -> None:
-        for name, matched in found.matched.items():
+        url, matches = entry.request.url, dict(found.matched) if found.article else {}
+        # A page without any text, such as a video, counts once, and against no field's rule.
+        if not found.is_list and reader.links.role(url) is Role.ARTICLE:
+            if found.article:
+                matches["articles"] = True
+            elif not (
+                found.leads or found.refresh_to or self._memory.had_no_text(url, self._version)
+            ):
+                matches["articles"] = False
+        for name, matched in matches.items():
             counts[f"rule_{'hit' if matched else 'miss'}:{name}"] = 1
         is_page = isinstance(found.leads, list)
         if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:

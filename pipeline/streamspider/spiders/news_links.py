@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class LinkPolicy:
         self, rules: SiteRules | None, bounded: bool, known: Callable[[list[str]], set[str]]
     ) -> None:
         self._rules, self._bounded, self._known = rules, bounded, known
-        self.follows = any_of(rules.follow if rules else ())
+        self.follows = lru_cache(_CACHED_URLS)(any_of(rules.follow if rules else ()))
         self._is_article = any_of(rules.articles if rules else ())
         self._is_ignored = any_of(rules.ignore if rules else ())
         self._domains = {top_domain(host_of(url)) for url in rules.start} if rules else set()
@@ -230,8 +231,9 @@ class LinkPolicy:
             else:
                 recent.append(lead)
         for lead in sorted(lists, key=lambda lead: lead.kind == "next"):
-            goes_on = bool(recent) and (lead.kind == "next" or self.follows(lead.url))
-            if depth < rules.depth or (goes_on and rules.depth):
+            if depth < rules.depth or (
+                recent and rules.depth and (lead.kind == "next" or self.follows(lead.url))
+            ):
                 plan.low.append(lead)
             else:
                 plan.postponed.append(lead)

@@ -55,9 +55,12 @@ class Memory:
                 read = was_read(max(visits, key=lambda some: some.last))
                 alike = [some for some in visits if was_read(some) == read]
                 if is_resting(alike, now):
-                    verdicts[url] = not read or self.recall(url + _NO_TEXT, version) is not None
+                    verdicts[url] = not read or self.had_no_text(url, version)
             self._resting.update(verdicts)
         return {url for url in urls if self._resting[url]}
+
+    def had_no_text(self, url: str, version: str) -> bool:
+        return self.recall(url + _NO_TEXT, version) is not None
 
     def no_text(self, url: str, version: str) -> Memo:
         return Memo(self._site, url + _NO_TEXT, {"rules": version})

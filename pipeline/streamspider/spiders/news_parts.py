@@ -66,6 +66,10 @@ def continues(earlier: Article, part: Article) -> bool:
     return _PAGE_IN_TITLE.sub("", part.title) in ("", _PAGE_IN_TITLE.sub("", earlier.title))
 
 
+def cut_short(article: Article, missing_url: str) -> Article:
+    return replace(article, extra={**article.extra, "missing_page": missing_url})
+
+
 def joined(earlier: Article, part: Article) -> Article:
     aliases = (*earlier.aliases, *part.aliases, part.url)
     if part.text in earlier.text:  # a page number past the end often repeats a page

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from streamspider.errors import PageError
-from streamspider.fetch.polite import PoliteFetcher
+from streamspider.fetch.polite import Fetched, PoliteFetcher
 from streamspider.model import Article, Entry, Request
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
@@ -17,6 +17,7 @@ from streamspider.parse.urls import host_of, origin_of, seed_url
 from streamspider.settings import TaskOptions, WorkerOptions
 from streamspider.spiders.news_leads import distinct, sitemap_leads
 from streamspider.spiders.news_links import Plan
+from streamspider.spiders.news_parts import cut_short
 from streamspider.spiders.news_reader import Findings, PageReader
 from streamspider.spiders.rules import STANDARD_FIELDS, SiteRules
 
@@ -58,9 +59,7 @@ def preview(
     clock = reader.clock()
     seed = rules is None or asked in rules.start
     with PoliteFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
-        page = fetcher.get(Request(asked))
-        if not 200 <= page.reply.status < 300:
-            raise PageError(f"{page.url} answered with status {page.reply.status}")
+        page = _successful(fetcher, Request(asked))
         entry = Entry(Request(page.url), seed=seed, chain=() if page.url == asked else (asked,))
         found = reader.read(entry, page.reply, page.body, clock)
         robots = fetcher.robots(page.url)
@@ -89,11 +88,21 @@ def preview(
     return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
 
 
+def _successful(fetcher: PoliteFetcher, request: Request) -> Fetched:
+    page = fetcher.get(request)
+    if not 200 <= page.reply.status < 300:
+        raise PageError(f"{page.url} answered with status {page.reply.status}")
+    return page
+
+
 def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) -> Article | None:
     for _ in range(_MOST_FURTHER_PAGES):
         if found.next_page is None:
             break
-        page = fetcher.get(found.next_page)
+        try:
+            page = _successful(fetcher, found.next_page)
+        except PageError:
+            return found.article and cut_short(found.article, found.next_page.url)
         entry = Entry(replace(found.next_page, url=page.url))
         found = reader.read(entry, page.reply, page.body, reader.clock())
     return found.article

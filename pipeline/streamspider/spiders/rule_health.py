@@ -18,7 +18,10 @@ def rules_warning(counts: Mapping[str, int]) -> str | None:
         hits = counts.get(f"rule_hit:{field}", 0)
         essential = field in ("title", "text", "published")
         if misses > hits and (misses >= _FEWEST_MISSES or (essential and not hits)):
-            faults.append(f'the "{field}" rule found nothing on {misses} of {hits + misses} pages')
+            fault = (
+                "no text was found" if field == "articles" else f'the "{field}" rule found nothing'
+            )
+            faults.append(f"{fault} on {misses} of {hits + misses} pages")
     if counts.get("lists") and not counts.get("article_links") and not counts.get("articles"):
         faults.append('no link to an article was found, so check "articles" and "follow"')
     elif counts.get("follow_tried") and not counts.get("follow_links"):
