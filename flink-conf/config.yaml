@@ -1,8 +1,11 @@
 # A standalone Flink cluster for streamspider. Point FLINK_CONF_DIR at this folder.
 
-# As shipped, everything listens on this machine alone. For several machines, set the two
-# addresses to the JobManager's host, each taskmanager.host to its own, and the bind settings to
-# an interface of a private network. Flink has no login: whoever reaches its ports can run code.
+# Flink has no login: whoever reaches its ports can run code. Its own ports are on loopback here,
+# but each slot that runs Python opens more on all interfaces, whatever is set below. So a firewall
+# is needed even on one machine: see docs/deployment.md.
+#
+# For several machines, set the two addresses to the JobManager's host, each taskmanager.host to
+# its own, and the bind settings to an interface of a private network.
 jobmanager.rpc.address: localhost
 rest.address: localhost
 taskmanager.host: localhost
@@ -18,6 +21,8 @@ taskmanager.rpc.port: 6130-6139
 taskmanager.data.bind-port: 6140-6149
 metrics.internal.query-service.port: 6150-6169
 web.submit.enable: false
+# Flink's own * lets any web page in an operator's browser use the REST API.
+web.access-control-allow-origin: none
 
 # One slot is one Python worker: give a TaskManager as many slots as its machine has cores.
 taskmanager.numberOfTaskSlots: 1

@@ -1,5 +1,6 @@
 import psutil
 import pytest
+import requests
 
 from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
@@ -33,6 +34,7 @@ def test_a_cluster_job_moves_on_grows_hides_passwords_and_leaves_no_worker(tmp_p
         FlinkCluster(tmp_path, settings={"execution.checkpointing.interval": "1 s"}) as cluster,
     ):
         env = {"R": redis.url.replace("//", f"//:{PASSWORD}@"), "S": f"sqlite:///{tmp_path}/db"}
+        assert requests.get(f"{cluster.url}/jobs").headers["Access-Control-Allow-Origin"] == "none"
         job = cluster.run(script, env=env)
         running_workers(cluster, job, 1)
         body = {"target-directory": str(tmp_path / "savepoints")}

@@ -87,7 +87,9 @@ def test_a_local_job_keeps_to_itself_replaces_workers_and_leaves_nothing(tmp_pat
     with LocalJob(config(workers=2), folder) as job:
         wait_until_running(job)
         wait_for(lambda: len(python_workers(os.getpid())) == 2, "a process for each worker")
-        (listed,) = requests.get(f"{job.web_url}/jobs").json()["jobs"]
+        answer = requests.get(f"{job.web_url}/jobs")
+        assert answer.headers["Access-Control-Allow-Origin"] == "none"
+        (listed,) = answer.json()["jobs"]
         vertices = requests.get(f"{job.web_url}/jobs/{listed['id']}").json()["vertices"]
         assert {vertex["name"]: vertex["parallelism"] for vertex in vertices} == {
             "Source: Worker ticks -> RedisSource, Crawl, RedisSink": 2,

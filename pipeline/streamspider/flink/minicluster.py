@@ -26,6 +26,7 @@ _SETTINGS = {
     "taskmanager.host": "127.0.0.1",
     "web.submit.enable": "false",
     "web.cancel.enable": "false",
+    "web.access-control-allow-origin": "none",  # Flink's own * lets any web page use its REST API
     # No record passes between tasks.
     "taskmanager.memory.network.min": "4 mb",
     "taskmanager.memory.network.max": "4 mb",
