@@ -10,6 +10,7 @@ from streamspider.cli.job import long_lived_config, worker_options
 from streamspider.cli.supervise import local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.local.lock import crawl_lock
+from streamspider.local.programs import ensure_program
 from streamspider.settings import WebOptions
 from streamspider.web.server import address_of, listen, serving
 
@@ -23,6 +24,7 @@ def run(flags: Namespace) -> int:
         backend = stack.enter_context(backend_of(flags, create=True))
         stack.enter_context(crawl_lock(backend.location.folder))
         config = long_lived_config(flags, backend)
+        ensure_program("java")  # while Ctrl-C can still cut a download short
         stop = stack.enter_context(stop_signal())
         job = stack.enter_context(local_job(backend, config))
         say(f"Starting Flink. Redis is at {backend.connection.address}.")

@@ -47,7 +47,7 @@ def retry(flags: Namespace) -> None:
 
 def note_no_worker(backend: Backend) -> None:
     if not Overview(backend.connection).workers():
-        say("No job is running yet: start one with `streamspider run`.")
+        say("No job is running yet. Unless one is starting, start one with `streamspider run`.")
 
 
 def _steer(flags: Namespace, action: Callable[[Client], None]) -> None:

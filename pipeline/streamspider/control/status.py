@@ -79,8 +79,8 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
     if not workers and (has_work or pushed or any(not one.paused for one in repeats)):
         warnings.append(
-            "work is waiting, but no worker is running: start `streamspider run`, "
-            "or repeat the `crawl` command"
+            "work is waiting, but no worker is running: unless a job is starting, "
+            "start `streamspider run` or repeat the `crawl` command"
         )
     warnings += filter(None, [overview.full_message()])
     warnings += dict.fromkeys(f"workers wait: {one.waiting}" for one in workers if one.waiting)
