@@ -37,24 +37,18 @@ def wait_until_archived(rig, *tasks, timeout=60):
         )
 
 
-@contextlib.contextmanager
 def listener(rig, group="producer", **handlers):
-    stop = threading.Event()
-    thread = threading.Thread(
-        target=rig.client.listen, args=[group], kwargs={**handlers, "stop": stop}
-    )
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
+    return _on_a_thread(rig.client.listen, group, **handlers)
+
+
+def another_director(rig):
+    return _on_a_thread(direct, rig.config())
 
 
 @contextlib.contextmanager
-def another_director(rig):
+def _on_a_thread(loop, *args, **options):
     stop = threading.Event()
-    thread = threading.Thread(target=direct, args=(rig.config(), stop))
+    thread = threading.Thread(target=loop, args=args, kwargs={**options, "stop": stop})
     thread.start()
     try:
         yield

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel
 
 from streamspider.control import why as asking
-from streamspider.control.sites import SiteStatus
-from streamspider.control.status import ScheduleStatus, domain_statuses, read_status
-from streamspider.frontier.overview import DomainStatus, Rejected, WorkerStatus
-from streamspider.model import TaskStatus
+from streamspider.control.status import Status as CrawlStatus
+from streamspider.control.status import domain_statuses, read_status
+from streamspider.frontier.overview import DomainStatus
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of, seed_url
 from streamspider.web.context import Crawl
@@ -21,16 +21,8 @@ from streamspider.web.rates import Rate
 router = APIRouter(prefix="/api", tags=["status"])
 
 
-class Status(BaseModel):
-    tasks: Sequence[TaskStatus]
-    queues: Mapping[str, Sequence[str]]
-    schedules: Sequence[ScheduleStatus]
-    sites: Sequence[SiteStatus]
-    domains: Sequence[DomainStatus]
-    workers: Sequence[WorkerStatus]
-    totals: Mapping[str, int]
-    rejected: Sequence[Rejected]
-    warnings: Sequence[str]
+@dataclass(frozen=True)
+class Status(CrawlStatus):
     has_token: bool
 
 
@@ -48,8 +40,7 @@ def status(
 ) -> Status:
     """All unfinished tasks, the newest `finished` ones, and the first `domains`."""
     found = read_status(crawl.backend, finished, domains)
-    has_token = request.app.state.login.required
-    return Status.model_validate(vars(found) | {"has_token": has_token})
+    return Status(**vars(found), has_token=request.app.state.login.required)
 
 
 @router.get("/rates")
