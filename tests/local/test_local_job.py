@@ -111,7 +111,8 @@ def test_a_local_job_keeps_to_itself_replaces_workers_and_leaves_nothing(tmp_pat
         processes = processes_of_job()
         scratch = processes[0].environ()["_STREAMSPIDER_SCRATCH"]
 
-    assert not any(map(is_alive, processes))
+    # One that is exiting has no environment any more, so the job cannot find it to wait for it.
+    wait_for(lambda: not any(map(is_alive, processes)), "the last exit", timeout=2)
     assert not os.path.exists(scratch)
     assert f"worker process {crashed} ended" in (folder / "logs" / "crawl.log").read_text()
     assert all(PASSWORD not in log.read_text() for log in (folder / "logs").iterdir())
