@@ -8,7 +8,8 @@ from streamspider.fetch import proxy_probe
 from streamspider.fetch.proxies import read_proxies
 from streamspider.model import Failure, Fault
 from streamspider.settings import WorkerOptions
-from tests.support.proxies import PASSWORD, Proxy, free_port
+from tests.support.ports import free_port
+from tests.support.proxies import PASSWORD, Proxy
 
 
 @pytest.fixture(params=["http", "socks5"])

@@ -2,7 +2,7 @@ import time
 
 from streamspider.fetch import blame
 from streamspider.model import Call, Fault
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 
 def test_a_request_that_a_freeze_held_back_is_not_sent(connect, site, monkeypatch):

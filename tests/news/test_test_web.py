@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 ARTICLES = 20

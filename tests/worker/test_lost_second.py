@@ -9,7 +9,8 @@ from streamspider.director.director import Director
 from streamspider.worker.crawler import Crawler
 from streamspider.worker.leaser import Leaser
 from streamspider.worker.recorder import Recorder
-from tests.support.crawling import links, wait_for
+from tests.support.crawling import links
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 # No label may be this long, so the resolver refuses the name without asking any server.
 NO_SUCH_HOST = "x" * 64 + ".invalid"

@@ -1,5 +1,6 @@
-from tests.support.crawling import wait_for
-from tests.support.proxies import PASSWORD, Proxy, free_port
+from tests.support.ports import free_port
+from tests.support.proxies import PASSWORD, Proxy
+from tests.support.waiting import wait_for
 
 
 def test_delay_and_robots_txt_hold_across_a_pool_of_proxies(rig, web, tmp_path):
