@@ -5,9 +5,11 @@ import time
 
 def wait_for(condition, what=None, timeout=120):
     """The condition's first true value."""
-    began = time.monotonic()
+    asked = time.monotonic()
+    deadline = asked + timeout
     while not (value := condition()):
-        waited = time.monotonic() - began
-        assert waited < timeout, f"waited {timeout} s for {what or condition}"
-        time.sleep(0.02 if waited < 5 else 0.1)  # a long wait leaves the CPU to what it waits for
+        now = time.monotonic()
+        assert now < deadline, f"waited {timeout} s for {what or condition}"
+        time.sleep(0.02 if now - asked < 0.01 else 0.1)  # a costly condition is asked less often
+        asked = time.monotonic()
     return value
