@@ -11,7 +11,7 @@ from benchmarks.crawlers import Crawler
 from benchmarks.measure import crawl_of_test_web, samples
 from benchmarks.speed import Rows
 from streamspider import Client
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 
 def _shortest_gap(start, **options) -> float:

@@ -17,9 +17,9 @@ from streamspider.frontier.connection import Connection
 from streamspider.frontier.events import trim_page_log
 from streamspider.frontier.overview import Overview
 from streamspider.store.store import Store
-from tests.support.crawling import wait_for
 from tests.support.frontier import Frontier, urls_of
 from tests.support.redis_server import RedisServer
+from tests.support.waiting import wait_for
 
 _URL = "http://www.site{}.test/news/2026/{}.html"
 _SETTLED_PER_CALL = 200  # as in the sink

@@ -10,7 +10,7 @@ from benchmarks import crawlers
 from benchmarks.crawlers import PROGRAM, Crawler
 from benchmarks.measure import crawl_of_test_web, scratch
 from benchmarks.speed import Rows
-from tests.support.crawling import wait_for
+from tests.support.waiting import wait_for
 
 
 def startup(size: float) -> Rows:

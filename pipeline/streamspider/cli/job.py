@@ -8,7 +8,6 @@ import secrets
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamspider.backend import Backend
@@ -73,20 +72,18 @@ def job_config(backend: Backend, worker: WorkerOptions, sources: dict[str, str])
     return JobConfig(
         id=secrets.token_hex(6),
         redis_url=backend.redis_url,
-        store_url=_anchored(location.store) if location.store else location.store_url,
+        store_url=_store_url(location),
         worker=worker,
         sources=sources,
     )
 
 
-def _anchored(store_url: str) -> str:
-    """Workers run in other folders, where a relative path would name another file."""
-    from streamspider.store.engines import parse_url
+def _store_url(location: Location) -> str:
+    if not location.store:
+        return location.store_url  # absolute already, and SQLAlchemy is slow to import
+    from streamspider.store.engines import anchored
 
-    url = parse_url(store_url)
-    if url.get_backend_name() != "sqlite":
-        return store_url
-    return url.set(database=str(Path(str(url.database)).absolute())).render_as_string()
+    return anchored(location.store)
 
 
 def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:

@@ -14,6 +14,7 @@ from streamspider.frontier.intake import Intake
 from streamspider.frontier.leases import Leases
 from streamspider.frontier.tasks import Tasks
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
+from streamspider.parse import scope
 from streamspider.parse.domains import top_domain
 from streamspider.parse.robots import Robots
 from streamspider.parse.traps import trap_reason
@@ -21,7 +22,6 @@ from streamspider.parse.urls import host_of, origin_of, seed_url, without_creden
 from streamspider.patterns import any_of
 from streamspider.settings import TaskOptions
 from streamspider.store.results import Results
-from streamspider.worker import scope
 from streamspider.worker.verdict import DISALLOWED
 
 Verdict = Literal[

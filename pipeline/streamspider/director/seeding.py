@@ -14,11 +14,12 @@ from streamspider.frontier.intake import Admission, Intake
 from streamspider.frontier.items import Inheritance
 from streamspider.frontier.tasks import Tasks
 from streamspider.model import Entry, Page, Record, Request, Seed
+from streamspider.parse import scope
 from streamspider.parse.urls import without_credentials
 from streamspider.settings import JobConfig
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
-from streamspider.worker import admission, scope
+from streamspider.worker import admission
 from streamspider.worker.context import TaskContext, TaskContexts
 from streamspider.worker.outcome import describe
 

@@ -13,7 +13,7 @@ from streamspider.errors import PageError
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
 from streamspider.fetch.redirects import MAX_REDIRECTS, is_redirect, redirected
-from streamspider.model import Call, Failure, Reply, Request
+from streamspider.model import Call, Failure, Fault, Reply, Request
 from streamspider.parse.domains import top_domain
 from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
 from streamspider.parse.urls import host_of, normalize, origin_of, redirect_target
@@ -28,6 +28,10 @@ class Fetched:
     url: str  # after redirects
     reply: Reply
     body: bytes  # decoded
+
+
+class _GuardError(PageError):
+    """The address is refused, whichever of its files was asked for."""
 
 
 class PoliteFetcher:
@@ -83,6 +87,8 @@ class PoliteFetcher:
         if origin not in self._robots:
             try:
                 robots = self._robots[origin] = self._fetch_robots(origin)
+            except _GuardError:
+                raise
             except PageError as error:
                 raise PageError(f"robots.txt is unreachable: {error}") from None
             if robots.crawl_delay <= MAX_CRAWL_DELAY:
@@ -127,7 +133,8 @@ class PoliteFetcher:
         result = fetch_once(self._fetcher, replace(call, headers=headers, allow_private=allowed))
         self._ended[domain] = result.ended
         if isinstance(result, Failure):
-            raise PageError(result.message)
+            refused = result.fault == Fault.PRIVATE_ADDRESS
+            raise (_GuardError if refused else PageError)(result.message)
         jar.update(call.url, result.header_values("set-cookie"))
         return result
 

@@ -20,7 +20,7 @@ from streamspider.flink.read_operator import Read
 from streamspider.flink.readers import Reading, first_bookmark
 from streamspider.flink.stream_rows import LAYOUTS
 from streamspider.settings import Location
-from streamspider.store.engines import parse_url
+from streamspider.store.engines import anchored, parse_url
 
 if TYPE_CHECKING:
     from pyflink.table import StreamTableEnvironment, Table
@@ -77,16 +77,13 @@ def _reading(
     if task is not None and not (isinstance(task, str) and task):
         raise InputError(f"task: {task!r} is not a task's id; leave it out to read all tasks")
     location = Location.from_flags(Namespace(data=data, redis=redis, store=store))
-    url = parse_url(location.store_url)
-    if url.get_backend_name() == "sqlite":
-        file = Path(str(url.database)).absolute()  # workers run in another folder
-        if not file.is_file():
-            raise InputError(
-                f"there is no store at {file}: start the crawl first, or set STREAMSPIDER_REDIS and"
-                " STREAMSPIDER_STORE, or STREAMSPIDER_DATA, as for the crawl"
-            )
-        url = url.set(database=str(file))
-    store_url = url.render_as_string(hide_password=False)
+    store_url = anchored(location.store_url)
+    url = parse_url(store_url)
+    if url.get_backend_name() == "sqlite" and not Path(str(url.database)).is_file():
+        raise InputError(
+            f"there is no store at {url.database}: start the crawl first, or set STREAMSPIDER_REDIS"
+            " and STREAMSPIDER_STORE, or STREAMSPIDER_DATA, as for the crawl"
+        )
     return Reading(redis_url=location.redis_url, store_url=store_url, task=task, bodies=bodies)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,8 +11,9 @@ from streamspider.fetch.polite import Fetched, PoliteFetcher
 from streamspider.model import Article, Entry, Request
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
+from streamspider.parse.scope import marks_of, seed_marks
 from streamspider.parse.traps import trap_reason
-from streamspider.parse.urls import host_of, origin_of, seed_url
+from streamspider.parse.urls import origin_of, seed_url
 from streamspider.settings import TaskOptions, WorkerOptions
 from streamspider.spiders.news_leads import distinct, sitemap_leads
 from streamspider.spiders.news_links import Plan
@@ -109,12 +109,8 @@ def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) 
 
 
 def _in_scope(url: str, scope: str, homes: Sequence[str]) -> bool:
-    if scope == "prefix":
-        return url.startswith(
-            tuple(re.sub(r"(?<=/)[^/]*\.[^/]*$|\?.*", "", home) for home in homes)
-        )
-    sites = tuple("." + host_of(home).removeprefix("www.") for home in homes)
-    return scope != "site" or f".{host_of(url)}".endswith(sites)
+    marks = set(marks_of(url, scope))
+    return scope == "any" or any(marks.intersection(seed_marks(home, scope)) for home in homes)
 
 
 def _planned(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
@@ -70,6 +71,14 @@ def parse_url(text: str) -> URL:
     if not url.database:
         raise InputError("the store URL names no database: add /NAME after the host")
     return url.update_query_dict({"charset": "utf8mb4"}) if kind == "mysql" else url
+
+
+def anchored(text: str) -> str:
+    """The same store for workers, in whose folders a relative path would name another file."""
+    url = parse_url(text)
+    if url.get_backend_name() != "sqlite":
+        return text
+    return url.set(database=os.path.abspath(str(url.database))).render_as_string()
 
 
 def describe(url: URL) -> str:

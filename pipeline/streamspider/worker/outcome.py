@@ -21,9 +21,10 @@ from streamspider.model import (
     Reply,
     Request,
 )
+from streamspider.parse import scope
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import without_credentials
-from streamspider.worker import admission, scope
+from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.report import Found, Hop, Report
 from streamspider.worker.verdict import DISALLOWED

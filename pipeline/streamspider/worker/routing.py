@@ -9,10 +9,11 @@ from streamspider.frontier import entries
 from streamspider.frontier.leases import Leases
 from streamspider.frontier.messages import Lease, Parcel, Priority
 from streamspider.model import Request
+from streamspider.parse import scope
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import host_of, origin_of
-from streamspider.worker import admission, scope
+from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.report import Found, Hop
 

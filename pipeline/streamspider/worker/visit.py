@@ -14,10 +14,11 @@ from streamspider.frontier import entries
 from streamspider.frontier.leases import Leases
 from streamspider.frontier.messages import Batch, Lease
 from streamspider.model import Call, Entry, Failure, Fault, Reply, Request, Seed
+from streamspider.parse import scope
 from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
 from streamspider.parse.urls import host_of, origin_of, redirect_target, seed_url
 from streamspider.settings import WorkerOptions
-from streamspider.worker import admission, scope
+from streamspider.worker import admission
 from streamspider.worker import health as health_rules
 from streamspider.worker.answers import page_answer, robots_answer
 from streamspider.worker.conduct import Conduct, unreachable
