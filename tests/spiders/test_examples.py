@@ -3,9 +3,9 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from streamspider.fetch.polite import PoliteFetcher
 
 from streamspider.errors import InputError, PageError
+from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Entry, Seed
 from streamspider.parse.seeds import read_seeds
 from streamspider.settings import TaskOptions, WorkerOptions
