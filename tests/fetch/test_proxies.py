@@ -1,3 +1,4 @@
+import os
 import signal
 import time
 
@@ -60,6 +61,7 @@ def test_a_proxy_that_hangs_is_our_fault(connect, kind, proxy, site, monkeypatch
     assert get(url).status == 200
     monkeypatch.setattr(proxy_probe, "PROBE_TIMEOUT", 0.2)
     proxy.process.send_signal(signal.SIGSTOP)
+    os.waitpid(proxy.process.pid, os.WUNTRACED)  # until all of its threads have stopped
     assert get(url, timeout=0.4).fault is Fault.OURS
     assert connect(kind, proxies=[proxy.url()])(url, timeout=3600).fault is Fault.OURS
 

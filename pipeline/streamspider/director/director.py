@@ -54,7 +54,7 @@ class Director:
             _Chore(0, intake.wake_tasks),
             _Chore(0, self._spiller.balance),
             _Chore(0.4, lambda: archive_finished(connection, store)),
-            _Chore(1, self._trim),
+            _Chore(2, self._trim),
             _Chore(10, self._spiller.sweep),
             _Chore(3600, lambda: Tasks(connection).note_user_agent(config.worker.user_agent)),
         ]

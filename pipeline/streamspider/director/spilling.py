@@ -18,6 +18,7 @@ _FULL = 0.95
 # Longer than Redis can take to save a refill, so that a crash never loses both copies.
 SPENT_AFTER_S = 30.0
 _TIME_S = 0.15
+_REST_S = 2.0  # without a budget there is little to watch, and an idle job should cost little
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +31,13 @@ class Spiller:
         self._cursor = self._refill_cursor = "0"
         self._full: bool | None = None
         self._epoch = 0
+        self._rest_until = 0.0
 
     def balance(self) -> bool:
         """True if entries moved."""
+        if not self.budget and time.monotonic() < self._rest_until:
+            return False
+        self._rest_until = time.monotonic() + _REST_S
         share = self._share()
         self._say_full(share)
         moved = False
@@ -100,7 +105,7 @@ class Spiller:
                 log.error("the store lacks chunk %s of %s: is it the same store?", chunk, list_name)
                 continue
             self._overflow.refill(list_name, chunk, entries)
-            moved = True
+            moved, self._rest_until = True, 0.0
             if time.monotonic() > deadline or self._share() >= max(share + 0.05, 0.4):
                 break
         return moved
