@@ -17,7 +17,7 @@ from tests.support.commands import Shell
 from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
 from tests.support.shared import ROOT
-from tests.support.waiting import wait_for
+from tests.support.waiting import promised, wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(600)]
 
@@ -120,7 +120,7 @@ class TestOnPostgresql:
 
     @pytest.mark.parametrize("way", seeding.WAYS)
     def test_a_url_pushed_to_an_idle_job_is_requested_within_2_s(self, job, way):
-        assert seeding.seconds_to_request(job.shell, job.cli, way) < 2
+        assert seeding.seconds_to_request(job.shell, job.cli, way) < promised(2)
 
     def test_spiders_and_certificate_authorities_travel_with_the_job(self, job):
         with own_site(tls=job.authority) as site:
@@ -142,7 +142,7 @@ class TestOnPostgresql:
             cluster.start_taskmanager()
             job.shell.finish(task)
             sites.check(job.shell, task, most_repeats=in_flight)
-        assert seconds < 20
+        assert seconds < promised(20)
         wait_for_workers(job.shell, 2)
         check_passwords_are_hidden(cluster, job.shell, job.jobs[-1])
 
