@@ -35,20 +35,20 @@ def _crawl_hubs(links: int) -> Figures:
     start = crawlers.ours_without_bodies
     with crawl_of_test_web(start, sites=100, articles=1, hub_links=links) as (crawler, web):
         wait_for(lambda: web.report()["fetched"])
-        first = last = Sample(time.monotonic(), web.report()["fetched"], crawler.cpu())
+        taken = [Sample(time.monotonic(), web.report()["fetched"], crawler.cpu())]
         peak = 0
         # The test web's report slows down as it grows, so progress is read from the crawl itself.
         overview = Overview(Connection(f"unix://{crawler.folder}/crawl-data/redis.sock"))
         with suppress(UnavailableError, psutil.Error):  # the crawl takes its Redis with it
             while (cpu := crawler.cpu()) and (totals := overview.totals())["fetched"] < 100 * links:
-                last = Sample(time.monotonic(), totals["fetched"], cpu)
+                taken.append(Sample(time.monotonic(), totals["fetched"], cpu))
                 pythons = [one for one in crawler.processes() if "java" not in one.name()]
                 busiest = max(pythons, key=lambda one: one.cpu_times().user)
                 peak = max(peak, busiest.memory_info().rss)
                 time.sleep(1)
         crawler.wait(300)
         assert not web.faults(), web.faults()
-        return cost([first, last]) | {"worker_peak_mb": peak / 2**20}
+        return cost(taken) | {"worker_peak_mb": peak / 2**20}
 
 
 def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:

@@ -70,7 +70,9 @@ def samples(
 
 def cost(taken: list[Sample]) -> Figures:
     """CPU milliseconds per page, in all and by kind of process, and pages per second."""
-    first, last = taken[0], taken[-1]
+    # A process that has ended is charged to its parent whole, with its start-up.
+    first = taken[0]
+    last = next(one for one in reversed(taken) if one.cpu.keys() >= first.cpu.keys())
     pages = last.pages - first.pages
     if pages <= 0:
         raise RejectedRun("the crawl was too short to measure")
