@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import os
+import signal
 
 import pytest
 
@@ -34,3 +35,8 @@ def new_site():
 @pytest.fixture
 def site(new_site):
     return new_site()
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
