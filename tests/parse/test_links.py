@@ -1,9 +1,12 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streamspider.errors import PageError
 from streamspider.model import Entry, Reply, Request
-from streamspider.parse import links
+from streamspider.parse import hrefs
 from streamspider.parse.html import MAX_TAGS, MAX_TITLE_LENGTH, decode_text
+from streamspider.parse.urls import normalize
 from streamspider.spiders.pages import PagesHandler
 
 A = "http://a.test"
@@ -50,10 +53,10 @@ def test_one_href_is_resolved_for_each_page_that_has_it():
 
 
 def test_the_cache_of_links_is_bounded(monkeypatch):
-    monkeypatch.setattr(links, "_CACHE_BYTES", 10_000)
+    monkeypatch.setattr(hrefs, "_CACHE_BYTES", 10_000)
     found = harvest("".join(f"<a href=/bounded/{number}></a>" for number in range(1000)))
     assert len(found.low_links) == 1000
-    assert len(links._resolved) < 50
+    assert len(hrefs._cache) < 50
 
 
 @pytest.mark.parametrize(
@@ -181,3 +184,33 @@ def test_a_page_with_too_many_tags_is_refused():
 def test_a_small_page_that_multiplies_its_links_is_refused(body):
     with pytest.raises(PageError, match="links add up to more than"):
         harvest(body)
+
+
+HREF_PIECES = [
+    *"//.?#;%: \t\\aA1-",
+    "..",
+    "%2e",
+    "%7e",
+    "page/2",
+    "http://",
+    "b.test",
+    ":80",
+    "xn--",
+]
+
+
+@settings(derandomize=True, max_examples=2000, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from(HREF_PIECES), min_size=1, max_size=8).map("".join),
+    st.sampled_from([A + "/", A + "/d/p?q=/1", "https://u:p@b.test:81/%7ed;jsessionid=1/p"]),
+)
+def test_shortcuts_and_the_cache_agree_with_the_url_parser(href, base):
+    url = None if href.startswith("#") else normalize(href, base)
+    for _ in range(2):
+        assert list(hrefs.Resolver(base, "UTF-8").urls([href])) == ([url] if url else [])
+
+
+def test_a_link_that_is_too_long_on_this_origin_is_dropped():
+    base = f"http://{'u' * 7970}@a.test/"
+    for _ in range(2):
+        assert harvest(f"<a href=/{'x' * 100}><a href=/y>", base).low_links == [base + "y"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import string
+from functools import lru_cache
 from urllib.parse import quote
 
 import can_ada
@@ -34,6 +35,11 @@ _SESSION = (
 _is_tracking = re.compile(_TRACKING, re.IGNORECASE).match
 _is_noise = re.compile(f"{_TRACKING}|{_SESSION}", re.IGNORECASE).match
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)(?=/)", re.IGNORECASE)
+
+# A path with nothing to escape, decode or drop, perhaps after an origin.
+_plain_link = re.compile(
+    r"(?:(https?://[\w.:-]{1,300}+)|(?!//))(?:/(?!\.)[\w.~,+=@:!$&*-]*+)++", re.ASCII
+).fullmatch
 
 _BARE_HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[^\s/?#:@]+)(?::(\d+))?(?:[/?#].*)?")
 _IPV4 = re.compile(r"\d+\.\d+\.\d+\.\d+")
@@ -67,6 +73,17 @@ def resolve(url: str, base: str | None = None) -> str | None:
     if len(host) > _MAX_HOST_LENGTH or not _HOST_NAME.fullmatch(host) or host != parsed.hostname:
         return None
     return href.partition("#")[0]
+
+
+def is_plain(link: str) -> bool:
+    """A quick test that most links pass: a URL or a rooted path that is already normal."""
+    match = _plain_link(link)
+    return match is not None and (match[1] is None or _is_normal_origin(match[1]))
+
+
+@lru_cache(maxsize=4096)
+def _is_normal_origin(origin: str) -> bool:
+    return resolve(origin) == origin + "/"
 
 
 def _clean(url: str, keep_session: bool) -> str | None:
