@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of, path_of
 
@@ -31,6 +33,11 @@ def marks_of(url: str, scope: str) -> tuple[str, ...]:
     if scope == "prefix":
         path = path_of(url).partition("?")[0] + "/"
         return tuple(_bare(host) + path[: at + 1] for at, char in enumerate(path) if char == "/")
+    return _host_marks(host, scope)
+
+
+@lru_cache(maxsize=4096)
+def _host_marks(host: str, scope: str) -> tuple[str, ...]:
     domain = top_domain(host)
     if scope == "domain":
         return "=" + host, domain

@@ -28,6 +28,8 @@ IDLE_TICK_S = 0.25
 BUSY_TICK_S = 0.05
 # While replies queue up, longer ticks spread the cost of Redis calls and commits over more pages.
 FULL_TICK_S = 0.15
+# So many the sink queues in one tick. More would pile up in memory while index pages are read.
+_LINKS_PER_TICK = 20_000
 _SHORTEST_TICK_S = 0.02
 _SESSION_POLL_S = 0.005
 _UNRUNNABLE_PAUSE_MS = 500
@@ -49,6 +51,7 @@ class Crawler:
         self._ready: deque[tuple[Visit, Reply | Failure]] = deque()
         self._stalled: list[tuple[Visit, Reply | Failure]] = []
         self._reports: list[Report] = []
+        self._links = 0  # found in this tick
         self._outage = Outage(pause=1.0)
         self._worker = ""
         self._watchdog = Watchdog(
@@ -56,7 +59,7 @@ class Crawler:
         )
 
     def step(self, batch: Batch) -> Outcomes:
-        self._worker, self._reports = batch.worker, []
+        self._worker, self._reports, self._links = batch.worker, [], 0
         with self._watchdog if batch.leases or self._visits else nullcontext():
             for lease in batch.leases:
                 self._begin(lease, batch)
@@ -92,6 +95,8 @@ class Crawler:
                     return
             if self._ready:
                 self._finish(*self._ready.popleft())
+            if self._links >= _LINKS_PER_TICK:
+                break
         self._poll(0.0)  # sends the requests that were just started
 
     def _poll(self, wait: float) -> None:
@@ -144,7 +149,8 @@ class Crawler:
             report.release["pause"] = _UNRUNNABLE_PAUSE_MS
 
     def _finish(self, visit: Visit, result: Reply | Failure) -> None:
-        finished = False
+        finished, found = False, visit.report.found
+        slices = len(found)
         if self._outage.may_try:
             with self._outage:
                 if suspect := visit.suspect:
@@ -156,6 +162,7 @@ class Crawler:
                     if suspect:
                         self._leases.mark_suspect(self._worker, "")
         if finished:
+            self._links += sum(map(len, found[slices:]))
             self._advance(visit)
         else:
             self._stalled.append((visit, result))

@@ -18,12 +18,12 @@ from streamspider.settings import JobConfig
 from streamspider.store.results import Results
 from streamspider.store.store import Store
 from streamspider.worker.outage import Outage
-from streamspider.worker.report import Outcomes, Report
-from streamspider.worker.routing import Fresh, Router
+from streamspider.worker.report import Found, Outcomes, Report
+from streamspider.worker.routing import Router
 
 _LINKS_PER_SCRIPT = 500
 _SETTLED_PER_SCRIPT = 200
-_LINK_TIME_S = 0.3  # per tick
+_LINK_TIME_S = 0.5  # per tick; ample for what the crawl operator finds in one
 _RENEW_EVERY_S = 2.0
 
 
@@ -89,15 +89,16 @@ class Recorder:
         for report in stored:
             report.hops = []
             # Pages without a new link are done, even while Redis is too full for the others.
-            if len(report.found) <= 3 and not any(map(self._router.fresh, report.found)):
-                report.found = []
+            if not report.sifted:
+                report.found = list(filter(None, map(self._router.fresh, report.found)))
+                report.sifted = True
         deadline = time.monotonic() + _LINK_TIME_S
-        while (some := self._next_slices(stored)) and time.monotonic() < deadline:
+        while time.monotonic() < deadline and (some := self._next_slices(stored)):
             self._counts["links"] += self._router.send([fresh for _, fresh in some])
             for report, _ in some:
                 del report.found[0]
 
-    def _next_slices(self, reports: list[Report]) -> list[tuple[Report, Fresh]]:
+    def _next_slices(self, reports: list[Report]) -> list[tuple[Report, Found]]:
         some, size = [], 0
         for report in reports:
             for found in report.found:

@@ -25,19 +25,10 @@ class _Memory:
     """Spares Redis the links that most pages repeat. It holds only what Redis has confirmed."""
 
     versions: tuple[int, int, int]
-    handled: set[str] = field(default_factory=set)  # queued, seen, or refused for good
+    # URLs that are queued, seen or refused for good. Their hashes have 64 bits, like the seen
+    # keys in Redis, and take the same small room however long a URL is.
+    handled: set[int] = field(default_factory=set)
     marks: dict[str, bool] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Fresh:
-    """The part of a slice that this worker has not handled before."""
-
-    found: Found
-    urls: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.urls) + len(self.found.requests)
 
 
 class Router:
@@ -46,29 +37,31 @@ class Router:
         self._memories: dict[str, _Memory] = {}
         self._size = 0
 
-    def fresh(self, found: Found) -> Fresh:
+    def fresh(self, found: Found) -> Found:
+        """The part of a slice that this worker has not handled before."""
         handled = self._memory(found.lease).handled
-        return Fresh(found, [url for url in found.urls if url not in handled])
+        return found.with_urls([url for url in found.urls if hash(url) not in handled])
 
-    def send(self, slices: Sequence[Fresh]) -> int:
+    def send(self, slices: Sequence[Found]) -> int:
         """Queues the links that pass, and returns how many were new."""
         parcels: dict[tuple[str, str, Priority, str], Parcel] = {}
         self._learn_scope(
-            (one.found.lease, one.found.task, [*one.urls, *(r.url for r in one.found.requests)])
+            (one.lease, one.task, [*one.urls, *(request.url for request in one.requests)])
             for one in slices
         )
-        packed: set[tuple[str, str]] = set()
+        packed: dict[str, set[str]] = {}  # by lease
         for one in slices:
-            token = one.found.lease.token
-            urls = [url for url in one.urls if (token, url) not in packed]
-            packed.update((token, url) for url in urls)
-            self._pack(one.found, urls, parcels)
+            before = packed.setdefault(one.lease.token, set())
+            self._pack(one, [url for url in one.urls if url not in before], parcels)
+            before.update(one.urls)
         results = self._leases.add_links(list(parcels.values())) if parcels else []
         stale = {name[0] for name, result in zip(parcels, results, strict=True) if result < 0}
         for one in slices:
-            if one.found.lease.token not in stale:
-                self._memory(one.found.lease).handled.update(one.urls)
-                self._size += len(one.urls)
+            if one.lease.token not in stale:
+                handled = self._memory(one.lease).handled
+                before_size = len(handled)
+                handled.update(map(hash, one.urls))
+                self._size += len(handled) - before_size
         return sum(result for result in results if result > 0)
 
     def follow(self, hops: Sequence[Hop]) -> None:
