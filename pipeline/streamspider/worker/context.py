@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from streamspider.errors import PageError
@@ -18,6 +18,7 @@ from streamspider.settings import JobConfig, TaskOptions
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
+from streamspider.worker.link_memory import LinkMemory
 
 _KEPT_TASKS = 500
 _SITE_FRESH_S = 2.0
@@ -30,6 +31,7 @@ class TaskContext:
     options: TaskOptions
     started: float
     handler: Handler
+    links: LinkMemory = field(default_factory=LinkMemory)
 
     @cached_property
     def first_stage(self) -> str:
@@ -83,9 +85,6 @@ class TaskContexts:
         if len(self._known) > _KEPT_TASKS:
             del self._known[next(iter(self._known))]
         return known
-
-    def forget(self, task: str) -> None:
-        self._known.pop(task, None)
 
     def _load(self, task: str, version: int) -> TaskContext | None:
         try:

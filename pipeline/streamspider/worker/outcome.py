@@ -155,6 +155,8 @@ class Outcome:
         found, source = self._report.found, (self._lease, self._task, self._entry, robots)
         for start in range(0, len(harvest.requests), _SLICE):
             found.append(Found(*source, requests=harvest.requests[start : start + _SLICE]))
-        for urls, high in (harvest.high_links, True), (harvest.low_links, False):
+        memory = self._task.links.for_lease(self._lease)
+        for links, high in (harvest.high_links, True), (harvest.low_links, False):
+            urls = memory.fresh(links)
             for start in range(0, len(urls), _SLICE):
                 found.append(Found(*source, urls[start : start + _SLICE], high))

@@ -88,13 +88,9 @@ class Recorder:
         self._router.follow([hop for report in stored for hop in report.hops])
         for report in stored:
             report.hops = []
-            # Pages without a new link are done, even while Redis is too full for the others.
-            if not report.sifted:
-                report.found = list(filter(None, map(self._router.fresh, report.found)))
-                report.sifted = True
         deadline = time.monotonic() + _LINK_TIME_S
         while time.monotonic() < deadline and (some := self._next_slices(stored)):
-            self._counts["links"] += self._router.send([fresh for _, fresh in some])
+            self._counts["links"] += self._router.send([found for _, found in some])
             for report, _ in some:
                 del report.found[0]
 
@@ -102,8 +98,8 @@ class Recorder:
         some, size = [], 0
         for report in reports:
             for found in report.found:
-                some.append((report, fresh := self._router.fresh(found)))
-                size += len(fresh)
+                some.append((report, found))
+                size += len(found)
                 if size >= _LINKS_PER_SCRIPT:
                     return some
         return some

@@ -13,7 +13,7 @@ from streamspider.worker.context import TaskContext
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """A bounded slice of what one page links to."""
+    """A bounded slice of what one page links to, without the links that the worker has handled."""
 
     lease: Lease
     task: TaskContext
@@ -25,11 +25,6 @@ class Found:
 
     def __len__(self) -> int:
         return len(self.urls) + len(self.requests)
-
-    def with_urls(self, urls: Sequence[str]) -> Found:
-        return Found(
-            self.lease, self.task, self.parent, self.robots, urls, self.high, self.requests
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +46,6 @@ class Report:
     records: list[tuple[Record, Settled]] = field(default_factory=list)
     hops: list[Hop] = field(default_factory=list)
     found: list[Found] = field(default_factory=list)
-    sifted: bool = False  # `found` has lost the links that the worker had handled before
     settled: list[Settled] = field(default_factory=list)
     release: Release | None = None
     ended: float | None = None  # time.monotonic() of the lease's last response

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 from streamspider.frontier import entries
 from streamspider.frontier.leases import Leases
@@ -15,32 +14,17 @@ from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import host_of, origin_of
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
+from streamspider.worker.link_memory import LinkMemory
 from streamspider.worker.report import Found, Hop
 
 _REMEMBERED = 200_000
 
 
-@dataclass
-class _Memory:
-    """Spares Redis the links that most pages repeat. It holds only what Redis has confirmed."""
-
-    versions: tuple[int, int, int]
-    # URLs that are queued, seen or refused for good. Their hashes have 64 bits, like the seen
-    # keys in Redis, and take the same small room however long a URL is.
-    handled: set[int] = field(default_factory=set)
-    marks: dict[str, bool] = field(default_factory=dict)
-
-
 class Router:
     def __init__(self, leases: Leases) -> None:
         self._leases = leases
-        self._memories: dict[str, _Memory] = {}
+        self._memories: set[LinkMemory] = set()
         self._size = 0
-
-    def fresh(self, found: Found) -> Found:
-        """The part of a slice that this worker has not handled before."""
-        handled = self._memory(found.lease).handled
-        return found.with_urls([url for url in found.urls if hash(url) not in handled])
 
     def send(self, slices: Sequence[Found]) -> int:
         """Queues the links that pass, and returns how many were new."""
@@ -52,13 +36,14 @@ class Router:
         packed: dict[str, set[str]] = {}  # by lease
         for one in slices:
             before = packed.setdefault(one.lease.token, set())
-            self._pack(one, [url for url in one.urls if url not in before], parcels)
-            before.update(one.urls)
+            urls = self._memory(one.lease, one.task).fresh(one.urls)
+            self._pack(one, [url for url in urls if url not in before], parcels)
+            before.update(urls)
         results = self._leases.add_links(list(parcels.values())) if parcels else []
         stale = {name[0] for name, result in zip(parcels, results, strict=True) if result < 0}
         for one in slices:
             if one.lease.token not in stale:
-                handled = self._memory(one.lease).handled
+                handled = self._memory(one.lease, one.task).handled
                 before_size = len(handled)
                 handled.update(map(hash, one.urls))
                 self._size += len(handled) - before_size
@@ -67,45 +52,34 @@ class Router:
     def follow(self, hops: Sequence[Hop]) -> None:
         self._learn_scope((hop.lease, hop.task, [hop.url]) for hop in hops)
         for hop in hops:
-            if self._allows(hop.lease, hop.task, hop.url):
+            if _allows(hop.task, hop.url):
                 hop.settled["pushes"] = [hop.push]
 
     def tidy(self) -> None:
         """Forgets all when too much is remembered."""
         if self._size > _REMEMBERED:
-            self._memories, self._size = {}, 0
+            while self._memories:
+                self._memories.pop().clear()
+            self._size = 0
 
-    def _memory(self, lease: Lease) -> _Memory:
-        memory = self._memories.get(lease.task)
-        versions = lease.era, lease.version, lease.scope_version
-        if memory is None or memory.versions < versions:
-            memory = self._memories[lease.task] = _Memory(versions)
+    def _memory(self, lease: Lease, task: TaskContext) -> LinkMemory:
+        if task.links not in self._memories:
+            self._memories.add(task.links)
             self._size += 10
-        return memory
+        return task.links.for_lease(lease)
 
     def _learn_scope(self, groups: Iterable[tuple[Lease, TaskContext, Sequence[str]]]) -> None:
-        unknown: dict[str, tuple[_Memory, set[str]]] = {}
-        for lease, task, urls in list(groups):
-            if task.options.scope == "any":
-                continue
-            memory = self._memory(lease)
-            wanted = unknown.setdefault(task.id, (memory, set()))[1]
-            if memory is not unknown[task.id][0]:
-                unknown[task.id] = memory, wanted
-            for url in urls:
-                wanted.update(scope.marks_of(url, task.options.scope))
-        for task_id, (memory, wanted) in unknown.items():
-            if marks := [mark for mark in wanted if mark not in memory.marks]:
-                present = self._leases.in_scope(task_id, marks)
-                memory.marks.update((mark, mark in present) for mark in marks)
-                self._size += len(marks)
-
-    def _allows(self, lease: Lease, task: TaskContext, url: str) -> bool:
-        if task.options.scope != "any":
-            marks = self._memory(lease).marks
-            if not any(map(marks.get, scope.marks_of(url, task.options.scope))):
-                return False
-        return task.passes_filters(url)
+        wanted: dict[tuple[str, LinkMemory], set[str]] = {}
+        for lease, task, urls in groups:
+            if task.options.scope != "any":
+                marks = wanted.setdefault((task.id, self._memory(lease, task)), set())
+                for url in urls:
+                    marks.update(scope.marks_of(url, task.options.scope))
+        for (task_id, memory), marks in wanted.items():
+            if unknown := [mark for mark in marks if mark not in memory.marks]:
+                present = self._leases.in_scope(task_id, unknown)
+                memory.marks.update((mark, mark in present) for mark in unknown)
+                self._size += len(unknown)
 
     def _pack(
         self,
@@ -146,7 +120,7 @@ class Router:
             add(request.url, request.high, task.stage_of(request), key, entries.encode(entry))
 
         for url in urls:
-            if not self._allows(lease, task, url) or not worth_a_place(url):
+            if not _allows(task, url) or not worth_a_place(url):
                 continue
             if parent.request.meta:
                 add_request(Request(url, high=found.high))
@@ -157,5 +131,12 @@ class Router:
         for request in found.requests:
             # What a user's spider asks for is never dropped unseen as a trap or for robots.txt.
             chosen = task.handler.separate_seeds
-            if self._allows(lease, task, request.url) and (chosen or worth_a_place(request.url)):
+            if _allows(task, request.url) and (chosen or worth_a_place(request.url)):
                 add_request(request)
+
+
+def _allows(task: TaskContext, url: str) -> bool:
+    """The URL's marks have been learnt."""
+    kind = task.options.scope
+    in_scope = kind == "any" or any(map(task.links.marks.get, scope.marks_of(url, kind)))
+    return in_scope and task.passes_filters(url)
