@@ -202,7 +202,7 @@ HREF_PIECES = [
 @settings(derandomize=True, max_examples=2000, deadline=None, database=None)
 @given(
     st.lists(st.sampled_from(HREF_PIECES), min_size=1, max_size=8).map("".join),
-    st.sampled_from([A + "/", A + "/d/p?q=/1", "https://u:p@b.test:81/%7ed;jsessionid=1/p"]),
+    st.sampled_from([A + "//d/", A + "/d/p?q=/1", "https://u:p@b.test:81/%7ed;jsessionid=1/p"]),
 )
 def test_shortcuts_and_the_cache_agree_with_the_url_parser(href, base):
     url = None if href.startswith("#") else normalize(href, base)

@@ -182,3 +182,11 @@ def test_ordinary_addresses_are_not_traps(path):
 def test_several_values_are_not_joined_into_one_address(typed):
     with pytest.raises(InputError, match="more than one"):
         seed_url(typed)
+
+
+@pytest.mark.parametrize(
+    ("href", "path"),
+    [("/d/.a/../private/x?q=/../", "/d/private/x?q=/../"), ("/d/.a/./x", "/d/.a/x")],
+)
+def test_dot_segments_after_a_hidden_folder_are_resolved(href, path):
+    assert normalize("http://a.test" + href) == normalize(href, BASE) == "http://a.test" + path

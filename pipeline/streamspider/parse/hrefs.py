@@ -68,7 +68,7 @@ class Resolver:
         self.numbered: set[str] = set()  # the URLs so far that look like a page of a list
         self._base, self._encoding = base, encoding
         self._root = base[: base.index("/", 8)]
-        self._folder = base[: base.partition("?")[0].rindex("/") + 1]
+        self._folder = base[len(self._root) : base.partition("?")[0].rindex("/") + 1]
         self._budget = MAX_LINK_CHARACTERS
 
     def urls(self, hrefs: Iterable[str | None]) -> dict[str, None]:
@@ -90,10 +90,10 @@ class Resolver:
         self._spend(len(href))
         if href.startswith(_NEVER_PAGES):
             return ""
-        rooted = _is_rooted(href)
-        if _is_in_folder(href) and is_plain(url := self._folder + href):
-            target = url
-        elif rooted:
+        if _is_in_folder(href) and _is_rooted(path := self._folder + href):
+            self._spend(len(self._folder))
+            return _cache.get(path) or self._resolve(path)
+        if rooted := _is_rooted(href):
             target = (resolve_href(href, _ANY_ROOT, self._encoding) or "").removeprefix(_ANY_ROOT)
             url = self._root + target
         else:

@@ -19,6 +19,7 @@ _SCHEMES = ("http://", "https://")
 _HUGE_HOST = re.compile(
     r"[\x00-\x20]*+(?:[a-zA-Z\t\r\n]++:|[/\\][\t\r\n]*+[/\\])[/\\\t\r\n]*+[^/\\?#]{500}"
 )
+_DOT_SEGMENT = re.compile(r"/\.\.?(?:/|$)")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape just after a stray "%" stays: decoding it could spell a new escape.
 _ESCAPE = re.compile(r"%(?<!%%)(?<!%[0-9A-Fa-f]%)[0-9A-Fa-f]{2}")
@@ -66,6 +67,10 @@ def resolve(url: str, base: str | None = None) -> str | None:
     href = parsed.href
     if not href.startswith(_SCHEMES):
         return None
+    if "/." in href and _DOT_SEGMENT.search(path := parsed.pathname):
+        # Ada keeps them if the first segment that starts with a dot is a name, like `.well-known`.
+        parsed.pathname = "/." + path
+        href = parsed.href
     host = parsed.hostname
     if host[-1] == ".":
         parsed.hostname = host = host[:-1]
