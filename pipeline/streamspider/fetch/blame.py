@@ -18,6 +18,7 @@ PROXY_HANDSHAKE = (Fault.OURS, "its handshake failed")
 PROXY_FAULTS = (PROXY_LOGIN, PROXY_QUOTA, PROXY_DOWN, PROXY_HANDSHAKE)
 # A shorter absence is the ordinary work between two polls.
 SHORTEST_STALL = 0.25
+MAX_IDLE_CONNECTIONS = 2048  # with TLS, each takes about 100 kB
 # After a longer one, another worker may have been given the domain, so nothing more is sent.
 LONGEST_STALL = 5.0
 STALLED = (Fault.OURS, "the worker was too busy to finish the request in time")
@@ -61,4 +62,4 @@ def spare_connections(concurrency: int) -> int:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
                 soft = wanted
     # Half is left to the rest of the worker, which may hold further fetchers.
-    return max(8, min(4096, soft // 2 - concurrency))
+    return max(8, min(MAX_IDLE_CONNECTIONS, soft // 2 - concurrency))

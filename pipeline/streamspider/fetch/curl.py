@@ -16,6 +16,8 @@ from streamspider.fetch.protocol import Finished
 from streamspider.model import Call, Failure, Fault, Reply
 from streamspider.settings import WorkerOptions
 
+# A transfer with a DNS timeout ends by walking the whole cache, so only a few are given one.
+_DNS_SWEEP_S = 1.0
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
@@ -42,13 +44,14 @@ class CurlFetcher:
         self._next_deadline = math.inf
         self._stalls = StallClock()
         self._attended = time.monotonic()
+        self._dns_swept = -math.inf
 
     def start(self, call: Call) -> None:
         now = time.monotonic()
         self._attend(now)
         try:
             transfer = self._idle.pop() if self._idle else self._new_transfer()
-            transfer.prepare(call, now)
+            transfer.prepare(call, now, sweeps_dns=now - self._dns_swept > _DNS_SWEEP_S)
             self._multi.add_handle(transfer.handle)
         except (ValueError, TypeError) as error:
             self._finished.append((call, failure(Fault.INVALID, str(error), now)))
@@ -119,6 +122,8 @@ class CurlFetcher:
         transfer = self._open.pop(handle)
         self._multi.remove_handle(handle)
         self._finished.append((transfer.call, result))
+        if transfer.sweeps_dns and isinstance(result, Reply):
+            self._dns_swept = result.ended
         transfer.clear()
         self._idle.append(transfer)
 

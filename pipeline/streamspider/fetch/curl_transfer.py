@@ -17,6 +17,7 @@ from streamspider.fetch.outgoing import check_call, own_headers, request_target
 from streamspider.model import Call, Failure, Fault, Reply
 from streamspider.parse.urls import origin_of
 
+DNS_LIFETIME_S = 300
 # libcurl's codes that pycurl has no name for.
 _E_PROXY, _E_TOO_LARGE = 97, 100
 # CURLproxycode: a SOCKS proxy has accepted us, and answers about the target or not at all.
@@ -47,6 +48,7 @@ class Transfer:
         self._plain_get = True
         self._headers: dict[str, str] | None = None
         self._proxy = self._target = ""
+        self.sweeps_dns: bool | None = None  # whether it drops old addresses from libcurl's cache
 
         handle = self.handle = pycurl.Curl()
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
@@ -54,7 +56,6 @@ class Transfer:
         handle.setopt(pycurl.NOSIGNAL, 1)
         handle.setopt(pycurl.PATH_AS_IS, 1)
         handle.setopt(pycurl.BUFFERSIZE, 2**17)
-        handle.setopt(pycurl.DNS_CACHE_TIMEOUT, 300)
         # Empty values override the environment's http_proxy and no_proxy.
         handle.setopt(pycurl.PROXY, "")
         handle.setopt(pycurl.NOPROXY, "")
@@ -66,8 +67,11 @@ class Transfer:
         handle.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
         handle.setopt(pycurl.PREREQFUNCTION, self._before_request)
 
-    def prepare(self, call: Call, now: float) -> None:
+    def prepare(self, call: Call, now: float, sweeps_dns: bool) -> None:
         check_call(call)
+        if sweeps_dns is not self.sweeps_dns:
+            self.handle.setopt(pycurl.DNS_CACHE_TIMEOUT, DNS_LIFETIME_S if sweeps_dns else -1)
+            self.sweeps_dns = sweeps_dns
         self.call, self.started, self.deadline = call, now, now + call.timeout
         self._guarded = not (call.allow_private or call.proxy)
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
