@@ -36,7 +36,7 @@ def _crawl_hubs(links: int) -> Figures:
     with crawl_of_test_web(start, sites=100, articles=1, hub_links=links) as (crawler, web):
         wait_for(lambda: web.report()["fetched"])
         taken = [Sample(time.monotonic(), web.report()["fetched"], crawler.cpu())]
-        peak = 0
+        peak = half_way = 0
         # The test web's report slows down as it grows, so progress is read from the crawl itself.
         overview = Overview(Connection(f"unix://{crawler.folder}/crawl-data/redis.sock"))
         with suppress(UnavailableError, psutil.Error):  # the crawl takes its Redis with it
@@ -45,10 +45,12 @@ def _crawl_hubs(links: int) -> Figures:
                 pythons = [one for one in crawler.processes() if "java" not in one.name()]
                 busiest = max(pythons, key=lambda one: one.cpu_times().user)
                 peak = max(peak, busiest.memory_info().rss)
+                if totals["fetched"] <= 50 * links:
+                    half_way = peak
                 time.sleep(1)
         crawler.wait(300)
         assert not web.faults(), web.faults()
-        return cost(taken) | {"worker_peak_mb": peak / 2**20}
+        return cost(taken) | {"worker_peak_mb": peak / 2**20, "half_way_mb": half_way / 2**20}
 
 
 def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:

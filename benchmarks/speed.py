@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import gzip
+import ssl
 import time
 from collections.abc import Iterator
 from functools import partial
+
+import trustme
 
 from benchmarks import crawlers
 from benchmarks.crawlers import Crawler
@@ -48,26 +51,38 @@ def real_pages(size: float) -> Rows:
     copies = max(round(5 * size), 1)
     yield "streamspider, news", _crawl_real(packed, copies, "--spider", "news", "--max-depth", 0)
     yield "trafilatura alone", _extract([gzip.decompress(page).decode() for page in packed], copies)
-    yield (
-        "streamspider, pages",
-        _crawl_real(packed, 6 * copies, "--max-depth", 1, "--include", "^$"),
-    )
+    pages = partial(_crawl_real, packed, 6 * copies, "--max-depth", 1, "--include", "^$")
+    yield "streamspider, pages", pages()
+    yield "streamspider, pages over TLS", pages(secure=True)
+    yield "streamspider, pages with a TLS handshake each", pages(secure=True, keep_alive=False)
 
 
-def _crawl_real(packed: list[bytes], copies: int, *flags: object) -> Figures:
+def _crawl_real(
+    packed: list[bytes], copies: int, *flags: object, secure: bool = False, keep_alive: bool = True
+) -> Figures:
+    headers = {"Content-Encoding": "gzip"} | ({} if keep_alive else {"Connection": "close"})
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    tls.num_tickets = 0  # among many sites, a session is seldom resumed
+
     def page(visit):
         if visit.path == "/robots.txt":
             return Answer("")
         body = packed[int(visit.path[1:]) % len(packed)]
-        return Answer(body, 200, {"Content-Encoding": "gzip"}, "text/html; charset=utf-8")
+        return Answer(body, 200, headers, "text/html; charset=utf-8")
 
     # The first copy warms up, as it does for the extractor alone.
     total = len(packed) * (copies + 1)
-    with scratch() as folder, WebServer() as site, Crawler(folder / "c") as crawler:
+    with (
+        scratch() as folder,
+        WebServer(tls=tls if secure else None) as site,
+        Crawler(folder / "c") as crawler,
+    ):
+        authority.cert_pem.write_to_path(ca_file := folder / "ca.pem")
         site.fallback(page)
         seeds = folder / "seeds.txt"
         seeds.write_text("\n".join(site.url(f"/{number}") for number in range(total)))
-        crawlers.ours(crawler, seeds, "--no-body", *flags)
+        crawlers.ours(crawler, seeds, "--no-body", "--ca-file", ca_file, *flags)
         taken = samples(crawler, lambda: max(len(site.visits) - 1, 0), total, every=0.1)
         return cost([sample for sample in taken if sample.pages >= len(packed)])
 
