@@ -10,6 +10,7 @@ from turbohtml import Document, Element
 
 from streamspider.parse.news.clean import Body, clean_body
 from streamspider.parse.news.density import densest
+from streamspider.parse.news.lean import lean_markup
 
 
 def find_body(
@@ -30,7 +31,8 @@ def find_body(
 def _options() -> Any:
     from trafilatura.settings import Extractor
 
-    return Extractor(output_format="python", fast=True, comments=False)
+    # Only the tree is used. For "python", it would also render that as text.
+    return Extractor(output_format="xml", fast=True, comments=False)
 
 
 def _by_trafilatura(document: Document) -> Element | None:
@@ -38,23 +40,25 @@ def _by_trafilatura(document: Document) -> Element | None:
     from trafilatura import bare_extraction
     from trafilatura.htmlprocessing import convert_to_html
 
-    # It would drop these itself, at many times the cost.
-    document.remove("meta, nav, footer, aside, select, iframe, button, source")
-    found: Any = bare_extraction(document.html, options=_options())
+    document.remove("nav, footer, aside, select, iframe, button")
+    flow = document.select("p, img:not(a img, noscript img)")
+    found: Any = bare_extraction(lean_markup(document), options=_options())
     if found is None:
         return None
     markup = tostring(convert_to_html(found.body)[0], encoding="unicode", method="html")
-    story = turbohtml.parse_fragment(markup)
-    _restore_pictures(document, story)
+    story = turbohtml.parse_fragment(markup, positions=False)
+    _restore_pictures(flow, story)
     return story
 
 
-def _restore_pictures(document: Document, story: Element) -> None:
+def _restore_pictures(flow: list[Element], story: Element) -> None:
     """Those between its paragraphs. Asked for them, trafilatura also lets in whole galleries."""
     kept = {_opening(paragraph): paragraph for paragraph in story.select("p")}
     kept.pop("", None)
     waiting: list[Element] | None = None
-    for element in document.select("p, img:not(a img, noscript img)"):
+    for element in flow:
+        if not kept:
+            break
         if element.tag == "img":
             if waiting is not None:
                 waiting.append(element)
