@@ -100,9 +100,7 @@ def _draft(page: Values, article: Article) -> _Draft:
 
 def _taken(connection: Connection, drafts: Sequence[_Draft]) -> set[PageId | str | None]:
     """Which of their pages and hashes are stored; and None, since no text finds no row again."""
-    stored = rows_of_pages(
-        connection, "SELECT task, page_key FROM articles", (draft.page for draft in drafts)
-    )
+    stored = rows_of_pages(connection, "task, page_key", "articles", [one.page for one in drafts])
     taken: set[PageId | str | None] = {None, *((task, key) for task, key in stored)}
     taken.update(_ids_by_text(connection, drafts))
     for group in in_groups([digest for draft in drafts for digest in draft.urls]):
@@ -159,10 +157,15 @@ def _merge(connection: Connection, row: Values, urls: dict[str, Values]) -> int:
 
 
 def _text_hash(title: str, text: str) -> str | None:
-    letters = "".join(text.split())
+    letters = _without_spaces(text)
     if not letters:
         return None
     return long_hash(letters if len(letters) >= _TELLING_LENGTH else f"{title}\0{letters}")
+
+
+def _without_spaces(text: str) -> str:
+    """Splitting at every space would make a string of each word."""
+    return "".join(text.encode().translate(None, b" ").decode().split())
 
 
 def _urls(article: Article) -> dict[str, Values]:

@@ -34,7 +34,13 @@ _CONNECT_ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 # The idle limits free the row locks of a frozen worker.
 _SESSION_SETTINGS = {
-    "sqlite": ("PRAGMA synchronous = FULL", "PRAGMA journal_size_limit = 67108864"),
+    "sqlite": (
+        "PRAGMA synchronous = FULL",
+        "PRAGMA journal_size_limit = 67108864",
+        # Batches change the same index pages: keep them at hand, and copy them back less often.
+        "PRAGMA cache_size = -8000",
+        "PRAGMA wal_autocheckpoint = 4000",
+    ),
     "mysql": (
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
         f"SET SESSION innodb_lock_wait_timeout = {PATIENCE}, lock_wait_timeout = {PATIENCE},"
@@ -100,7 +106,7 @@ def open_engine(url: URL) -> Engine:
             url,
             connect_args=arguments,
             isolation_level="AUTOCOMMIT",
-            paramstyle="named" if kind == "sqlite" else "pyformat",
+            paramstyle="qmark" if kind == "sqlite" else "pyformat",
             hide_parameters=True,
             pool_size=2,
             max_overflow=-1,

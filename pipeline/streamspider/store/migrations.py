@@ -24,6 +24,8 @@ def migrate(connection: Connection) -> None:
     version = _version(connection, latest)
     if connection.dialect.name == "sqlite":
         if not connection.exec_driver_sql("PRAGMA page_count").scalar():
+            # Halves the system calls for a body. Larger pages make each index entry dear.
+            connection.exec_driver_sql("PRAGMA page_size = 8192")
             connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
     if version == latest:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from sqlalchemy import Connection
 
@@ -11,7 +12,7 @@ from streamspider.store.values import in_groups
 
 PageId = tuple[str, int]
 
-_TASKS_PER_QUERY = 50
+_IDS_PER_QUERY = 400  # older SQLite binds at most 999 values
 
 
 def keys_by_task(ids: Iterable[PageId]) -> list[tuple[str, Sequence[int]]]:
@@ -23,18 +24,23 @@ def keys_by_task(ids: Iterable[PageId]) -> list[tuple[str, Sequence[int]]]:
 
 
 def rows_of_pages(
-    connection: Connection, select: str, ids: Iterable[PageId], lock: bool = False
+    connection: Connection, columns: str, table: str, ids: Iterable[PageId], lock: bool = False
 ) -> Iterator[AnyRow]:
-    """`select` ends with its table. Written out, as binding IN lists costs more than the look-up.
+    """Written out, as SQLAlchemy's IN lists cost more than the look-up.
 
     A server is asked task by task, since an OR can make it scan, and lock, the whole table.
     """
-    sqlite = connection.dialect.name == "sqlite"
-    mark, ending = (":t{}", "") if sqlite else ("%(t{})s", " FOR UPDATE" if lock else "")
-    for group in in_groups(keys_by_task(ids), _TASKS_PER_QUERY if sqlite else 1):
-        wanted = " OR ".join(
-            f"task = {mark.format(n)} AND page_key IN ({','.join(f'{key:d}' for key in keys)})"
-            for n, (_, keys) in enumerate(group)
-        )
-        tasks = {f"t{n}": task for n, (task, _) in enumerate(group)}
-        yield from connection.exec_driver_sql(f"{select} WHERE {wanted}{ending}", tasks).all()
+    run = connection.exec_driver_sql
+    if connection.dialect.name == "sqlite":
+        for group in in_groups(list(ids), _IDS_PER_QUERY):
+            # CROSS JOIN fixes the order of the loops, so each id is one look in the index.
+            query = (
+                f"SELECT {columns} FROM (VALUES {','.join(['(?,?)'] * len(group))})"
+                f" CROSS JOIN {table} ON task = column1 AND page_key = column2"
+            )
+            yield from run(query, tuple(chain.from_iterable(group))).all()
+        return
+    for task, keys in keys_by_task(ids):
+        wanted = f"task = %(task)s AND page_key IN ({','.join(f'{key:d}' for key in keys)})"
+        query = f"SELECT {columns} FROM {table} WHERE {wanted}{' FOR UPDATE' if lock else ''}"
+        yield from run(query, {"task": task}).all()

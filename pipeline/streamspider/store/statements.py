@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from datetime import datetime
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Column, Connection, DateTime, Dialect, Insert, LargeBinary, Table, insert
@@ -11,9 +13,15 @@ from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from streamspider.store.database import RefusedError
 from streamspider.store.tables import Instant
+from streamspider.store.values import in_utc
 
 Values = dict[str, Any]
-_Converters = list[tuple[str, Callable[[Any], Any]]]
+
+
+class _Compiled(NamedTuple):
+    sql: str
+    converters: list[tuple[str, Callable[[datetime], Any]]]
+    in_order: Callable[[Values], tuple[Any, ...]] | None  # if the driver binds by position
 
 
 class BulkInsert:
@@ -24,7 +32,7 @@ class BulkInsert:
         self._key = key
         self._columns = [column for column in table.c if column is not table.autoincrement_column]
         self._from_json = "" if key else _postgresql_insert(table, self._columns)
-        self._compiled: dict[str, tuple[str, _Converters]] = {}
+        self._compiled: dict[str, _Compiled] = {}
 
     def __call__(self, connection: Connection, rows: Sequence[Values]) -> None:
         if not rows:
@@ -36,22 +44,23 @@ class BulkInsert:
             return
         if kind not in self._compiled:
             self._compiled[kind] = self._compile(connection.dialect)
-        sql, converters = self._compiled[kind]
+        sql, converters, in_order = self._compiled[kind]
         for name, convert in converters:
-            rows = [{**row, name: convert(row[name])} for row in rows]
+            rows = [{**row, name: row[name] and convert(row[name])} for row in rows]
         check_size(connection, rows)
-        connection.exec_driver_sql(sql, rows)
+        connection.exec_driver_sql(sql, list(map(in_order, rows)) if in_order else rows)
 
-    def _compile(self, dialect: Dialect) -> tuple[str, _Converters]:
+    def _compile(self, dialect: Dialect) -> _Compiled:
         names = [column.name for column in self._columns]
         statement = self._statement(dialect.name, [name for name in names if name not in self._key])
-        converters: _Converters = [
+        compiled = statement.inline().compile(dialect=dialect, column_keys=names)
+        converters = [
             (column.name, convert)
             for column in self._columns
-            if isinstance(column.type, Instant | DateTime)
-            and (convert := column.type.dialect_impl(dialect).bind_processor(dialect))
+            if (convert := _time_converter(column, dialect))
         ]
-        return str(statement.inline().compile(dialect=dialect, column_keys=names)), converters
+        order = compiled.positiontup
+        return _Compiled(str(compiled), converters, itemgetter(*order) if order else None)
 
     def _statement(self, kind: str, replaced: list[str]) -> Insert:
         if not self._key:
@@ -63,6 +72,21 @@ class BulkInsert:
         return upsert.on_conflict_do_update(
             index_elements=self._key, set_={name: upsert.excluded[name] for name in replaced}
         )
+
+
+def _time_converter(column: Column[Any], dialect: Dialect) -> Callable[[datetime], Any] | None:
+    if not isinstance(column.type, Instant | DateTime):
+        return None
+    if dialect.name != "sqlite":
+        return column.type.dialect_impl(dialect).bind_processor(dialect)
+    if isinstance(column.type, Instant):
+        return lambda moment: _as_sqlite_text(in_utc(moment))
+    return _as_sqlite_text
+
+
+def _as_sqlite_text(moment: datetime) -> str:
+    """As SQLAlchemy writes it, only faster."""
+    return moment.isoformat(" ", "microseconds")[:26]
 
 
 def _postgresql_insert(table: Table, columns: Sequence[Column[Any]]) -> str:

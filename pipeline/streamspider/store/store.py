@@ -17,7 +17,7 @@ from streamspider.store.database import Database
 from streamspider.store.prune import prune
 from streamspider.store.rows import memo_hash, read_task, task_row
 from streamspider.store.statements import BulkInsert
-from streamspider.store.tables import memos, overflow, schema
+from streamspider.store.tables import overflow, schema
 from streamspider.store.values import clean, compress, from_json, in_groups, in_parts
 from streamspider.store.writer import PageId, write
 
@@ -139,8 +139,9 @@ class Store:
         return self.database.run(lambda connection: known_urls(connection, wanted))
 
     def memo(self, site: str, url: str) -> Json | None:
-        query = select(memos.c.data).where(memos.c.memo_hash == memo_hash(site, url))
-        rows = self.database.rows(query)
+        # Written out, as building it costs more than the look-up. A hash is hexadecimal.
+        query = f"SELECT data FROM site_memos WHERE memo_hash = '{memo_hash(site, url)}'"
+        rows = self.database.run(lambda connection: connection.exec_driver_sql(query).all())
         return from_json(rows[0].data) if rows else None
 
     def prune(self, older_than: datetime) -> dict[str, int]:

@@ -42,4 +42,9 @@ def visits_of(database: Database, urls: Sequence[str]) -> dict[str, list[Visits]
 
 
 def _grouped(hashes: list[int], connection: Connection) -> Sequence[AnyRow]:
+    # Most links were never fetched, and a written-out query shows that at less cost.
+    listed = ",".join(map(str, hashes))
+    count = f"SELECT count(*) FROM pages WHERE url_hash IN ({listed})"
+    if not connection.exec_driver_sql(count).scalar():
+        return []
     return connection.execute(_VISITS, {"hashes": hashes}).all()

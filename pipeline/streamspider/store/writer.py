@@ -29,7 +29,7 @@ _add_bodies = BulkInsert(bodies)
 _replace_pages = BulkInsert(pages, key=("task", "page_key"))
 _put_items = BulkInsert(items, key=("task", "page_key", "position"))
 _put_memos = BulkInsert(memos, key=("memo_hash",))
-_SUCCEEDED = "SELECT task, page_key, NOT failed AND redirect_to IS NULL FROM pages"
+_SUCCEEDED = "task, page_key, NOT failed AND redirect_to IS NULL"
 _DROP_BODY = delete(bodies).where(
     bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
 )
@@ -95,7 +95,7 @@ class _Batch:
         self._ids = list(latest)
 
     def write(self, connection: Connection) -> None:
-        stored = rows_of_pages(connection, _SUCCEEDED, self._ids, lock=True)
+        stored = rows_of_pages(connection, _SUCCEEDED, "pages", self._ids, lock=True)
         succeeded = {(task, key): success for task, key, success in stored}
         new: list[Values] = []
         replaced: list[Values] = []
