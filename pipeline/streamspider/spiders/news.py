@@ -56,6 +56,8 @@ class NewsHandler(Handler):
         leads: Iterable[Lead] = found.leads
         if entry.seed and reader.discovers:
             leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
+        if found.article and not (leads or found.next_page):  # most pages of a round
+            return Harvest(found.title, article=found.article, counts={**counts, "articles": 1})
         share = entry.request.context.get("share", 0)
         plan = reader.links.plan(leads, url, entry.depth, share, clock) if leads else Plan()
         if self._is_round and (plan.high or plan.low):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from streamspider.parse.domains import top_domain
 from streamspider.parse.news.addresses import looks_like_article, looks_like_list
 from streamspider.parse.news.dates import Clock, date_in_url
-from streamspider.parse.urls import host_of
+from streamspider.parse.urls import host_of, path_of
 from streamspider.patterns import any_of
 from streamspider.spiders.rules import SiteRules
 
@@ -57,6 +57,7 @@ class Plan:
         self.low = [lead for lead in self.low if lead.url not in urls]
 
 
+_STORIES = (Role.ARTICLE, Role.PROBABLE)
 _REFUSED = {
     Role.IGNORED: 'it matches "ignore"',
     Role.UNMATCHED: 'it matches neither "follow" nor "articles"',
@@ -94,9 +95,10 @@ class LinkPolicy:
             return plan
         candidates = self._recent(wanted, rules, plan, clock) if self._bounded else list(wanted)
         known = self._known([lead.url for lead in candidates if self._may_be_article(lead)])
-        plan.dropped += [(lead, "the store has it") for lead in candidates if lead.url in known]
-        plan.article_links += sum(self.role(url) is Role.UNSURE for url in known)
-        candidates = [lead for lead in candidates if lead.url not in known]
+        if known:
+            plan.dropped += [(lead, "the store has it") for lead in candidates if lead.url in known]
+            plan.article_links += sum(self.role(url) is Role.UNSURE for url in known)
+            candidates = [lead for lead in candidates if lead.url not in known]
         if self._bounded:
             share = share or max(rules.max_pages // 2, _SMALLEST_SHARE)
             self._route_sitemaps(candidates, share, plan)
@@ -108,18 +110,21 @@ class LinkPolicy:
 
     def _judge(self, url: str) -> Role:
         rules = self._rules
-        if rules and self._is_ignored(url):
+        if rules and rules.ignore and self._is_ignored(url):
             return Role.IGNORED
-        listed = self.follows(url) or (rules is not None and url in rules.start)
         if not (rules and rules.articles):
             if looks_like_article(url):
                 return Role.PROBABLE
-            return Role.LIST if listed else Role.UNSURE
+            return Role.LIST if self._is_listed(url) else Role.UNSURE
         if self._is_article(url):
             # A loose pattern such as /news/ also matches the section's own lists.
             section = url in rules.start and not looks_like_article(url)
-            return Role.LIST if section or (listed and looks_like_list(url)) else Role.ARTICLE
-        return Role.LIST if listed or not rules.follow else Role.UNMATCHED
+            is_list = section or (looks_like_list(url) and self._is_listed(url))
+            return Role.LIST if is_list else Role.ARTICLE
+        return Role.LIST if not rules.follow or self._is_listed(url) else Role.UNMATCHED
+
+    def _is_listed(self, url: str) -> bool:
+        return self._rules is not None and (url in self._rules.start or self.follows(url))
 
     def _may_be_article(self, lead: Lead) -> bool:
         if lead.kind in ("feed", "sitemap"):
@@ -127,24 +132,29 @@ class LinkPolicy:
         return lead.kind == "story" or self.role(lead.url) is not Role.LIST
 
     def _is_story(self, lead: Lead) -> bool:
-        role = self.role(lead.url)
-        if lead.kind in ("feed", "sitemap") or role is Role.LIST:
-            return False
-        return lead.kind == "story" or role in (Role.ARTICLE, Role.PROBABLE)
+        if lead.kind == "story":
+            return self.role(lead.url) is not Role.LIST
+        return lead.kind not in ("feed", "sitemap") and self.role(lead.url) in _STORIES
 
     def _wanted(self, leads: Iterable[Lead], url: str, plan: Plan) -> Iterator[Lead]:
         rules = self._rules
         anywhere = rules is None or rules.scope == "any"
         domains = self._domains | {top_domain(host_of(url))}
+        here = url.removesuffix(path_of(url)) + "/"
         for lead in leads:
-            role = self.role(lead.url)
-            if not (anywhere or top_domain(host_of(lead.url)) in domains):
+            target, kind = lead.url, lead.kind
+            if not (anywhere or target.startswith(here) or top_domain(host_of(target)) in domains):
                 plan.dropped.append((lead, "it is on another site"))
+                continue
+            role = self.role(target)
+            if role in _STORIES:
+                plan.article_links += kind not in ("feed", "sitemap")
+                yield lead
             elif role is Role.IGNORED or (
-                role in _REFUSED and lead.kind not in ("feed", "sitemap")
+                role is Role.UNMATCHED and kind not in ("feed", "sitemap")
             ):
                 plan.dropped.append((lead, _REFUSED[role]))
-            elif rules and rules.articles and lead.kind == "story" and role is Role.LIST:
+            elif kind == "story" and rules and rules.articles and role is Role.LIST:
                 plan.dropped.append((lead, 'it does not match "articles"'))
             else:
                 plan.article_links += self._is_story(lead)

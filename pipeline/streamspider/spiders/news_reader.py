@@ -137,12 +137,13 @@ class PageReader:
         self, entry: Entry, document: Document, clock: Clock, expect: Expect
     ) -> tuple[Article | None, Mapping[str, bool]]:
         rules = self.rules
-        fields, remove = (rules.fields, rules.remove) if rules else ({}, ())
-        reading = read_article(document, entry.request.url, clock, expect, fields, remove)
+        fields, remove, site = (rules.fields, rules.remove, rules.name) if rules else ({}, (), "")
+        reading = read_article(document, entry.request.url, clock, expect, fields, remove, site)
         if reading.article is None:
             return None, reading.matched
-        article = replace(reading.article, site=rules.name if rules else "", aliases=entry.chain)
-        listed = find_date(entry.request.context.get("published", ""), clock)
+        article = replace(reading.article, aliases=entry.chain) if entry.chain else reading.article
+        in_feed = entry.request.context.get("published")
+        listed = find_date(in_feed, clock) if in_feed else None
         own = article.published
         # The feed's time also wins over a bare day, unless a rule gave that day.
         vague = own and not (own.hour or own.minute or reading.matched.get("published"))

@@ -53,6 +53,7 @@ def read_article(
     expect: Expect,
     fields: Mapping[str, Sequence[Selector]],
     remove: Sequence[Selector] = (),
+    site: str = "",
 ) -> Reading:
     """Changes the document, so take its links first."""
     if expect is Expect.UNKNOWN and looks_like_list(url):
@@ -74,7 +75,7 @@ def read_article(
     source = values.get("source") or metadata.source or host_of(url).removeprefix("www.")
     author = values.get("author") or metadata.author
     canonical = _canonical(metadata, url)
-    base = normalize(document.base_url(url), url) or url
+    base = _base(document, url)
     for selector in remove:
         for match in selector.matches(document):
             if isinstance(match, Element):
@@ -110,9 +111,15 @@ def read_article(
         source=source,
         author=author,
         language=values.get("language") or metadata.language(body.text),
+        site=site,
         extra={name: value or None for name, value in values.items() if name not in standard},
     )
     return Reading(article, matched)
+
+
+def _base(document: Document, url: str) -> str:
+    has_base = document.select_one("base[href]")  # quicker than `base_url` at finding none
+    return (normalize(document.base_url(url), url) if has_base else normalize(url)) or url
 
 
 def _ruled_headline(document: Document, selectors: Sequence[Selector]) -> Element | None:
@@ -136,7 +143,8 @@ def ruled_date(document: Document, selectors: Sequence[Selector], clock: Clock) 
             exact = (
                 isinstance(match, Element) and selector.gives_elements and match.attr("datetime")
             )
-            if found := find_date(exact or "", clock) or find_date(selector.value_of(match), clock):
+            found = find_date(exact, clock) if exact else None
+            if found := found or find_date(selector.value_of(match), clock):
                 return found
     return None
 
@@ -153,7 +161,8 @@ def ruled_body(
         if not selector.gives_elements:
             parts = [selector.value_of(part) for part in parts]
         chosen = {part for part in parts if isinstance(part, Element)}
-        parts = [p for p in parts if isinstance(p, str) or chosen.isdisjoint(p.ancestors)]
+        if len(chosen) > 1:
+            parts = [p for p in parts if isinstance(p, str) or chosen.isdisjoint(p.ancestors)]
         # A selector such as div.content also matches on lists.
         if expect is not Expect.ARTICLE and chosen and not _reads_as_story(parts):
             continue

@@ -34,10 +34,13 @@ def _short_texts(nodes: Iterator[Node], paragraphs: int) -> Iterator[str]:
     """Texts in order, until this many paragraphs have gone by."""
     count = 0
     for node in islice(nodes, 1500):
-        if isinstance(node, Element) and node.tag == "time":
+        if isinstance(node, Text):
+            text = node.data
+            if text.isspace() or getattr(node.parent, "tag", "") in _UNSEEN:
+                continue
+            text = " ".join(text.split())
+        elif isinstance(node, Element) and node.tag == "time":
             text = node.attr("datetime") or ""
-        elif isinstance(node, Text) and getattr(node.parent, "tag", "") not in _UNSEEN:
-            text = " ".join(node.data.split())
         else:
             continue
         if is_paragraph(text):

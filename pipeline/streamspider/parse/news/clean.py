@@ -32,6 +32,7 @@ NOT_CONTENT = (
     "script, style, noscript, template, iframe, object, embed, svg, canvas, video, audio, button, "
     "select, textarea, input, ins.adsbygoogle, .ad, .ads, .advert, .advertisement"
 )
+_LINKING = ("a", "img")  # all that keep an address
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 
 
@@ -52,7 +53,8 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         part.remove(NOT_CONTENT)
         for image in part.select("img[data-src], img[data-original]"):
             image.attrs["src"] = image.attr("data-src") or image.attr("data-original")
-        part.resolve_links(base_url)
+        if part.tag in _LINKING or any(part.iter_elements(_LINKING)):
+            part.resolve_links(base_url)
         if part.tag in ("td", "th", "li", "body"):  # not valid on their own
             part.tag = "div"
         holder = Element("div")
@@ -62,5 +64,9 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         markup.append(safe.inner_html)
         flatten_tables(safe)
         texts.append(safe.to_text(PLAIN))
-    lines = (line.strip() for line in _INVISIBLE.sub("", "\n".join(texts)).split("\n"))
+    lines = [
+        (line if line.isprintable() else _INVISIBLE.sub("", line)).strip()  # the test is quicker
+        for line in "\n".join(texts).split("\n")
+        if line
+    ]
     return Body("\n".join(filter(None, lines)), "".join(markup))

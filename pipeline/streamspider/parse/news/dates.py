@@ -107,6 +107,8 @@ _AGO = re.compile(
     rf"(?P<unit>{'|'.join(_UNIT_SECONDS)})s? ?(?:[之以]?前|ago\b)|刚刚|剛剛|\bjust now\b"
 )
 _NAMED_DAY = re.compile(r"今天|今日|昨天|昨日|前天|\btoday\b|\byesterday\b")
+_EPOCH = re.compile(r"1\d{9}(?:\d{3})?")
+_PACKED = re.compile(r"20\d{12}")
 _ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d")
 # As Java and the shell print it.
 _YEAR_LAST = re.compile(r"^[a-z]{3} ([a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$")
@@ -153,9 +155,9 @@ def date_in_url(url: str, clock: Clock) -> Found | None:
 
 
 def _machine_date(text: str, clock: Clock) -> Found | None:
-    if re.fullmatch(r"1\d{9}(?:\d{3})?", text):
+    if _EPOCH.fullmatch(text):
         return Found(datetime.fromtimestamp(int(text[:10]), clock.zone or UTC), text, True)
-    if re.fullmatch(r"20\d{12}", text):
+    if _PACKED.fullmatch(text):
         when = datetime.strptime(text, "%Y%m%d%H%M%S")
     elif _ISO.match(text) and text[10:11] in ("", "T", " "):
         try:
@@ -164,7 +166,7 @@ def _machine_date(text: str, clock: Clock) -> Found | None:
             return None
     else:
         return None
-    return Found(when.replace(tzinfo=when.tzinfo or clock.zone), text, len(text) > 10)
+    return Found(when if when.tzinfo else when.replace(tzinfo=clock.zone), text, len(text) > 10)
 
 
 def _written_date(raw: str, clock: Clock) -> Found | None:

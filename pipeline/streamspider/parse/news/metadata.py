@@ -22,6 +22,7 @@ _SOURCE_LINE = re.compile(rf"(?<!图片)(?:[来來]源于?|[来來]自|出处)\s
 _AUTHOR_LINE = re.compile(
     rf"(?:作者|[记記]者)\s*[:：]\s*{_NAME}|\b[Bb]y:? ((?:[A-Z][\w.'’-]+ ?){{2,3}})"
 )
+_AUTHOR_LABEL = re.compile(r"^(?:[Bb][Yy]:? |作者[:：] ?)")
 _ISO_639_1 = {
     "eng": "en",
     "deu": "de",
@@ -109,7 +110,7 @@ class Metadata:
         if not 0 < len(name) <= 200:
             line = _AUTHOR_LINE.search("  ".join(self._byline))
             name = (line[1] or line[2]) if line else ""
-        return re.sub(r"^(?:[Bb][Yy]:? |作者[:：] ?)", "", name).strip() or None
+        return _AUTHOR_LABEL.sub("", name).strip() or None
 
     @property
     def canonical(self) -> str | None:
@@ -132,7 +133,8 @@ class Metadata:
         language, _, region = self._tags.locale.partition("-")
         # "en-US" is the default of many templates, and settles nothing.
         day_first = language not in ("", "en", "zh", "ja", "ko") or region in ("gb", "au", "in")
-        return replace(self._clock, order=self._clock.order or ("dmy" if day_first else ""))
+        settled = day_first and not self._clock.order
+        return replace(self._clock, order="dmy") if settled else self._clock
 
     @cached_property
     def _title(self) -> tuple[str, Element | None, str]:

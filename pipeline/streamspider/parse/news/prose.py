@@ -20,7 +20,7 @@ _SHORTEST_HEADLINE = 15
 
 def weight(text: str) -> int:
     """Length in a unit that is fair across scripts: a Chinese character says three letters."""
-    return len(text.encode(errors="replace"))
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def is_paragraph(text: str) -> bool:
