@@ -177,6 +177,8 @@ class JobConfig:
     # File name to source text of the user's spiders and actions: code travels with the job.
     sources: dict[str, str] = field(default_factory=dict, repr=False)
     only_task: str = ""  # a one-shot job serves this task alone
+    # Each tick is a round trip to the JVM, so it pays for many steps. Checkpoints wait this long.
+    tick_seconds: float = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)

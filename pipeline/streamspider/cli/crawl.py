@@ -49,9 +49,9 @@ def crawl(flags: Namespace) -> int:
         config = replace(job_config(backend, worker, sources), only_task=task.id)
         ensure_program("java")  # while Ctrl-C can still cut a download short
         try:
-            # Flink is started first, since it takes longest.
+            progress.text("starting Flink")  # first, since it takes longest
             with stop_signal() as stop, local_job(backend, config) as job:
-                _start(backend, task)
+                _start(backend, task, progress)
                 status = _follow(backend, job, task.id, progress, stop)
                 if status and status.finished_at and (options.webhook or worker.actions):
                     _wait_for_callbacks(backend, config, stop)
@@ -73,14 +73,16 @@ def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> s
     return f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{ending}"
 
 
-def _start(backend: Backend, task: Submission) -> None:
+def _start(backend: Backend, task: Submission, progress: Progress) -> None:
     tasks = Tasks(backend.connection)
     backend.store.check()
     if not backend.location.redis:  # then no other crawl is running, whatever Redis says
         for other in tasks.live():
             if other.id != task.id and other.state == "running" and tasks.is_solo(other.id):
                 tasks.control("pause", other.id, note="repeat its `crawl` command to go on")
-    if submit(backend.connection, backend.store, task):
+    is_new = submit(backend.connection, backend.store, task)
+    progress.clear()
+    if is_new:
         say(f"Starting task {task.id}.")
     else:
         tasks.control("retune", task.id, fields=task_fields(task.options, solo=True))

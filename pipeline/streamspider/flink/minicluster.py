@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import sys
+from dataclasses import replace
 from contextlib import suppress
 
 from py4j.protocol import Py4JError
@@ -34,6 +35,7 @@ _SETTINGS = {
     "heartbeat.timeout": "20 d",
     "pekko.ask.timeout": "2 min",
 }
+_TICK_SECONDS = 10.0  # no checkpoint waits for it
 
 
 class MiniCluster:
@@ -51,7 +53,7 @@ class MiniCluster:
         _bind_only_to_loopback()
         workers = config.worker.workers
         env = job_environment(_SETTINGS | {"taskmanager.numberOfTaskSlots": str(workers)})
-        build_job(env, config, workers, Premises())
+        build_job(env, replace(config, tick_seconds=_TICK_SECONDS), workers, Premises())
         self._job = env.execute_async(JOB_NAME)._j_job_client
         cluster = get_field_value(self._job, "miniCluster")
         self.web_url = str(cluster.getRestAddress().get().toString())

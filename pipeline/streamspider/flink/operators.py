@@ -16,9 +16,6 @@ from streamspider.flink import lifetime
 from streamspider.flink.premises import Premises
 from streamspider.settings import JobConfig
 
-# Each tick is a round trip to the JVM, so it pays for many steps. Checkpoints wait this long.
-TICK_SECONDS = 2.0
-
 
 class _Operator(FlatMapFunction):  # type: ignore[misc]
     def __init__(self, config: JobConfig, premises: Premises) -> None:
@@ -43,7 +40,7 @@ class _Operator(FlatMapFunction):  # type: ignore[misc]
     def for_one_tick(self, step: Callable[[], Any]) -> Iterator[Any]:
         """Repeats a step. Fused operators downstream finish with each value before the next."""
         assert self._held
-        deadline = time.monotonic() + TICK_SECONDS
+        deadline = time.monotonic() + self._config.tick_seconds
         while time.monotonic() < deadline and not self._held.stopped:
             with self._held.working:
                 if not self._held.stopped:
