@@ -28,8 +28,8 @@ IDLE_TICK_S = 0.25
 BUSY_TICK_S = 0.05
 # While replies queue up, longer ticks spread the cost of Redis calls and commits over more pages.
 FULL_TICK_S = 0.15
-# So many the sink queues in one tick. More would pile up in memory while index pages are read.
-_LINKS_PER_TICK = 20_000
+# After so many new links the sink has its turn, or those of index pages would pile up in memory.
+_LINKS_PER_TICK = 5000
 _SHORTEST_TICK_S = 0.02
 _SESSION_POLL_S = 0.005
 _UNRUNNABLE_PAUSE_MS = 500

@@ -23,7 +23,7 @@ from streamspider.worker.routing import Router
 
 _LINKS_PER_SCRIPT = 500
 _SETTLED_PER_SCRIPT = 200
-_LINK_TIME_S = 0.5  # per tick; ample for what the crawl operator finds in one
+_LINK_TIME_S = 1.0  # per tick; enough for some 50,000 links
 _RENEW_EVERY_S = 2.0
 
 

@@ -17,7 +17,7 @@ from streamspider.worker.context import TaskContext
 from streamspider.worker.link_memory import LinkMemory
 from streamspider.worker.report import Found, Hop
 
-_REMEMBERED = 200_000
+_REMEMBERED_MARKS = 50_000
 
 
 class Router:
@@ -43,10 +43,7 @@ class Router:
         stale = {name[0] for name, result in zip(parcels, results, strict=True) if result < 0}
         for one in slices:
             if one.lease.token not in stale:
-                handled = self._memory(one.lease, one.task).handled
-                before_size = len(handled)
-                handled.update(map(hash, one.urls))
-                self._size += len(handled) - before_size
+                one.task.links.remember(one.urls)
         return sum(result for result in results if result > 0)
 
     def follow(self, hops: Sequence[Hop]) -> None:
@@ -56,10 +53,10 @@ class Router:
                 hop.settled["pushes"] = [hop.push]
 
     def tidy(self) -> None:
-        """Forgets all when too much is remembered."""
-        if self._size > _REMEMBERED:
+        """Forgets the marks of all scopes when there are too many."""
+        if self._size > _REMEMBERED_MARKS:
             while self._memories:
-                self._memories.pop().clear()
+                self._memories.pop().marks.clear()
             self._size = 0
 
     def _memory(self, lease: Lease, task: TaskContext) -> LinkMemory:
