@@ -15,6 +15,7 @@ EventKind = Literal["started", "stage_completed", "paused", "resumed", "complete
 
 DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
+BUILT_IN_SPIDERS = ("pages", "news")
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
 

@@ -15,7 +15,7 @@ from streamspider.frontier.connection import Connection
 from streamspider.frontier.items import Item
 from streamspider.frontier.schedules import SITE_PREFIX
 from streamspider.frontier.tasks import Tasks, task_fields
-from streamspider.model import DEFAULT_QUEUE, DEFAULT_TASK, Seed
+from streamspider.model import BUILT_IN_SPIDERS, DEFAULT_QUEUE, DEFAULT_TASK, Seed
 from streamspider.parse.urls import seed_url
 from streamspider.schedule import parse_schedule
 from streamspider.settings import TaskOptions
@@ -23,7 +23,6 @@ from streamspider.settings import TaskOptions
 if TYPE_CHECKING:
     from streamspider.store.store import Store
 
-BUILT_IN_SPIDERS = ("pages", "news")
 _NAME = re.compile(r"\w[\w.:=+-]{0,99}")
 
 

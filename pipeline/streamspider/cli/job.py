@@ -18,6 +18,7 @@ from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxies import read_proxies
 from streamspider.flink.command import exit_with
+from streamspider.model import BUILT_IN_SPIDERS
 from streamspider.settings import JobConfig, Location, TaskOptions, WorkerOptions
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
         if not os.path.isdir(os.path.expanduser(worker.spiders)):
             raise InputError(f"--spiders: {worker.spiders} is not a folder")
         paths.append(worker.spiders)
-    if not paths and not worker.actions and task.spider in ("pages", "news"):
+    if not paths and not worker.actions and task.spider in BUILT_IN_SPIDERS:
         return task, {}
 
     from streamspider.spiders import loading

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from streamspider.errors import InputError
-from streamspider.model import Json, Request, Seed
+from streamspider.model import BUILT_IN_SPIDERS, Json, Request, Seed
 from streamspider.spiders.outputs import Stage, build_request, stage_name
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     from streamspider.spiders.response import Response
 
-BUILT_IN = ("pages", "news")
 _NAME = re.compile(r"\w[\w-]{0,63}", re.ASCII)
 
 StageFunction = TypeVar("StageFunction", bound="Callable[[Response], Any]")
@@ -34,7 +33,7 @@ class Spider:
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
-        if name in BUILT_IN:
+        if name in BUILT_IN_SPIDERS:
             raise InputError(f'"{name}" is a built-in spider; choose another name')
         self.name = name
         self.config: Json = config_of_running_file.get({})

@@ -8,8 +8,9 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from streamspider.errors import InputError, PageError
+from streamspider.model import BUILT_IN_SPIDERS
 from streamspider.settings import TaskOptions
-from streamspider.spiders.api import BUILT_IN, Spider
+from streamspider.spiders.api import Spider
 from streamspider.spiders.handler import Handler
 from streamspider.spiders.loading import Modules
 from streamspider.spiders.pages import PagesHandler
@@ -43,7 +44,7 @@ class Catalog:
                 log.warning("%s is left out: %s", file, error)
 
     def names(self) -> list[str]:
-        return [*BUILT_IN, *sorted(self._spiders)]
+        return [*BUILT_IN_SPIDERS, *sorted(self._spiders)]
 
     def handler(self, options: TaskOptions) -> Handler:
         """A new handler for a task. Its `spider` is a name, or the path of a loaded file."""

@@ -8,10 +8,9 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter
 
 from streamspider.frontier.tasks import Tasks
-from streamspider.model import Seed, TaskStatus
+from streamspider.model import BUILT_IN_SPIDERS, Seed, TaskStatus
 from streamspider.settings import TaskOptions
 from streamspider.store.results import FailureGroup
-from streamspider.submission import BUILT_IN_SPIDERS
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import Crawl
 
