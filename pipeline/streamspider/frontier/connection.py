@@ -18,8 +18,10 @@ import redis
 
 from streamspider.errors import InputError, RedisFullError, RedisUnavailableError
 
-# Layout 1; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
-FORMAT = "layout=1 hash=blake2b-64 normaliser=1"
+# Layout 2; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
+FORMAT = "layout=2 hash=blake2b-64 normaliser=1"
+# It differs only in its leases, which `lua/includes/leases.lua` converts as it meets them.
+_EARLIER_FORMAT = "layout=1 hash=blake2b-64 normaliser=1"
 _LUA = Path(__file__).parent / "lua"
 _INCLUDE = re.compile(r"^--@include (\w+)\n", re.MULTILINE)
 _PASSING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "LOADING", "READONLY")
@@ -84,7 +86,9 @@ class Connection:
         info = dict(line.split(":", 1) for line in lines if ":" in line)
         problem = _unsuitable(info)
         if not problem:
-            argument = orjson.dumps({"format": FORMAT, "run_id": info.get("run_id", "")})
+            argument = orjson.dumps(
+                {"format": FORMAT, "earlier": _EARLIER_FORMAT, "run_id": info.get("run_id", "")}
+            )
             connection.send_command("EVAL", _script("connected")[0], 0, argument)
             if (found := connection.read_response().decode()) != FORMAT:
                 problem = f"holds a crawl in another format ({found}): upgrade streamspider"

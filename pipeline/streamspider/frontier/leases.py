@@ -3,58 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
+from streamspider.frontier import rows
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.messages import Acknowledgement, Batch, Lease, Origin, Parcel
+from streamspider.frontier.messages import Acknowledgement, Batch, Origin, Parcel
 
 # A worker that has not called for this long is taken for dead.
 SILENCE_S = 10.0
 # A lease that is not renewed for this long goes back.
 LIFETIME_S = 30.0
 ROBOTS_FRESH_S = 86400
-_CALL_BYTES = 64 * 1024
-
-
-def _lease(row: list[Any]) -> Lease:
-    token, task, version, scope_version, domain, gap, raw, troubled, cookies, *rest = row
-    return Lease(
-        token.decode(),
-        task.decode(),
-        int(version),
-        scope_version,
-        domain.decode(errors="replace"),
-        gap / 1000,
-        bool(raw),
-        bool(troubled),
-        cookies.decode(),
-        *rest,
-    )
-
-
-def _bounded(parcels: Sequence[Parcel]) -> Iterator[list[tuple[int, Parcel]]]:
-    """Cuts the parcels, with their numbers, into calls of a bounded size.
-
-    A call counts against Redis's memory, so a large one could be refused for ever by a Redis
-    that has nothing to spill.
-    """
-    some: list[tuple[int, Parcel]] = []
-    size = 0
-    for number, parcel in enumerate(parcels):
-        start, entries = 0, parcel["entries"]
-        for end, entry in enumerate(entries, 1):
-            size += len(entry)
-            if size >= _CALL_BYTES or end == len(entries):
-                part = parcel.copy()
-                part["keys"], part["entries"] = parcel["keys"][start:end], entries[start:end]
-                some.append((number, part))
-                start = end
-            if size >= _CALL_BYTES:
-                yield some
-                some, size = [], 0
-    if some:
-        yield some
 
 
 class Leases:
@@ -63,7 +22,7 @@ class Leases:
 
     def lease(self, worker: str, job: str, call: int, concurrency: int, only: str = "") -> Batch:
         asked = time.monotonic()
-        now, wait, rows = self.connection.run(
+        now, wait, granted = self.connection.run(
             "lease",
             worker=worker,
             job=job,
@@ -72,20 +31,20 @@ class Leases:
             lifetime=LIFETIME_S * 1000,
             only=only,
         )
-        leases = list(map(_lease, rows))
+        leases = list(map(rows.lease, granted))
         return Batch(worker, call, leases, asked, now / 1000, wait / 1000 if wait >= 0 else None)
 
     def add_links(self, parcels: Sequence[Parcel]) -> list[int]:
         """For each parcel, how many links were new; -1 if its lease is stale."""
         new = [0] * len(parcels)
-        for some in _bounded(parcels):
-            results = self.connection.run("add_links", parcels=[part for _, part in some])
-            for (number, _), result in zip(some, results, strict=True):
+        for numbers, arguments in rows.link_calls(parcels):
+            results = self.connection.run("add_links", **arguments)
+            for number, result in zip(numbers, results, strict=True):
                 new[number] = -1 if result < 0 else new[number] + result
         return new
 
     def acknowledge(self, reports: Sequence[Acknowledgement]) -> None:
-        self.connection.run("acknowledge", reports=reports)
+        self.connection.run("acknowledge", **rows.acknowledgements(reports))
 
     def heartbeat(self, worker: str) -> None:
         self.connection.run("renew", worker=worker, lifetime=LIFETIME_S * 1000)

@@ -153,10 +153,9 @@ class Overview:
             troubled = chain.from_iterable(slices("spider:troubled", desc=True, withscores=True))
             yield from (name for name, _ in takewhile(lambda one: one[1] > now, troubled))
             for tokens in slices("spider:leases"):
-                reads = redis.pipeline(transaction=False)
-                for token in tokens:
-                    reads.hget(b"spider:lease:" + token, "domain")
-                yield from reads.execute()
+                yield from self.connection.run(
+                    "leased_domains", tokens=[*map(bytes.decode, tokens)]
+                )
             yield from chain.from_iterable(slices("spider:due"))
             for pool in redis.hkeys("spider:pools"):
                 yield from chain.from_iterable(slices(b"spider:parked:" + pool))

@@ -1,13 +1,15 @@
 #!lua flags=allow-oom,no-cluster
 -- Settles leased entries whose results are stored, and releases leases that have ended.
 -- A stale token, or an entry already settled, changes nothing.
--- In: {worker, reports: [{token, settled: [{index, stage, counts, log?, junk?, pushes?}],
---      release?}]}
+-- In: {reports: rows of (token, how many entries it settles, whether it releases, and of the
+--               release: ended_ago, any success, origin, crawl_delay, its other fields),
+--      settled: rows of (index, number of its tally, log, junk, pushes), in the same order,
+--      tallies: [{stage, counts}]}   What a row lacks is false.
 --@include admit
 --@include release
---@include lifecycle
 local MOST_BATCH, MOST_SKIM = 32, 256
 local ORIGIN_TTL, TROUBLE_TTL = 86400 * 1000, 3600 * 1000
+local REPORT_ROW, SETTLED_ROW, NOTHING = 8, 5, {}
 local totals, logged = { fetched = 0, failed = 0, items = 0 }, nil
 local era = tonumber(call('HGET', 'spider:state', 'restarted') or 0)
 
@@ -16,25 +18,55 @@ local function log_page(task, key)
   call('XADD', 'spider:log', '*', 'n', logged, 'task', task.id, 'key', key)
 end
 
-local function settle(task, lease, settled, pushes)
-  local field = tostring(settled.index)
-  if not lease[field] then return end
-  if settled.junk then
-    local source = lease.domain == '' and 'spider:seeds' or lease.domain
-    set_aside(source, settled.junk, lease[field])
-  end
-  lease[field] = nil
+-- Pages that count alike are counted together, by `count_tallies`.
+local function add_tally(task, lease, number)
+  local tally = args.tallies[number]
+  tally.uses = tally.uses or {}
+  tally.uses[task] = (tally.uses[task] or 0) + 1
   if not lease.raw then
     count(task, 'leased', -1)
-    count_pending(task, settled.stage, -1)
+    count_pending(task, tally.stage, -1)
   end
-  for name, amount in pairs(settled.counts) do
-    count(task, name, amount)
-    if totals[name] and amount > 0 then totals[name] = totals[name] + amount end
+end
+
+local function count_tallies()
+  for _, tally in ipairs(args.tallies) do
+    for task, uses in pairs(tally.uses or NOTHING) do
+      for name, amount in pairs(tally.counts) do
+        count(task, name, amount * uses)
+        if totals[name] and amount > 0 then totals[name] = totals[name] + amount * uses end
+      end
+    end
   end
-  if settled.log then log_page(task, settled.log) end
-  for _, push in ipairs(settled.pushes or {}) do pushes[#pushes + 1] = push end
-  return field
+end
+
+-- Settles the rows from `first` to `last`. Returns their pushes, if there are any.
+local function settle(task, lease, first, last, stays_open)
+  local pushes, indexes = nil, ''
+  for row = first, last do
+    local index, tally, log, junk, more =
+      unpack(args.settled, (row - 1) * SETTLED_ROW + 1, row * SETTLED_ROW)
+    if not lease[index] and index >= 1 and index <= lease.size then
+      lease[index], lease.left = true, lease.left - 1
+      if stays_open then indexes = indexes .. pack_index(index) end
+      add_tally(task, lease, tally)
+      if log then log_page(task, log) end
+      if junk then
+        local source = lease.domain == '' and 'spider:seeds' or lease.domain
+        set_aside(source, junk, entry_of(lease, index))
+      end
+      if more then pushes = append(pushes or {}, more) end
+    end
+  end
+  if indexes ~= '' then call('APPEND', lease.key, indexes) end
+  return pushes
+end
+
+-- URLs from `spider:seeds` keep their order; all else goes first.
+local function admit_all(task, lease, pushes)
+  local from, to, step, command = #pushes, 1, -1, 'LPUSH'
+  if lease.domain == '' then from, to, step, command = 1, #pushes, 1, 'RPUSH' end
+  for index = from, to, step do admit(task, pushes[index], command) end
 end
 
 local function save_origin(origin, trusted)
@@ -51,11 +83,10 @@ local function save_origin(origin, trusted)
 end
 
 -- Back-off doubles with each 429 or 503, and fades by a fifth with each success.
-local function next_backoff(key, lease, release)
-  local backoff = tonumber(call('HGET', key, 'backoff') or 0)
+local function next_backoff(key, lease, backoff, success, release)
   if release.backoff_cap then
     backoff = math.min(math.max(2 * lease.gap, release.backoff_floor), release.backoff_cap)
-  elseif release.successes > 0 then
+  elseif success then
     backoff = math.floor(backoff * 0.8)
   end
   if backoff >= 50 then call('HSET', key, 'backoff', backoff) else call('HDEL', key, 'backoff') end
@@ -76,65 +107,74 @@ local function save_trouble(key, domain, release)
   end
 end
 
+-- Saves the Crawl-delay and the back-off. Returns the gap that follows this lease.
+local function save_pace(key, lease, success, origin, delay, release)
+  local v = call('HMGET', key, 'crawl_delay', 'slowest', 'backoff')
+  -- The domain keeps the longest Crawl-delay of its origins; only that origin can shorten it.
+  local known = tonumber(v[1] or -1)
+  if delay and (delay > known or (delay < known and v[2] == origin)) then
+    call('HSET', key, 'crawl_delay', delay, 'slowest', origin)
+  end
+  if not v[3] and not release.backoff_cap then return lease.gap end
+  return math.min(lease.gap, next_backoff(key, lease, tonumber(v[3] or 0), success, release))
+end
+
 -- Returns when the domain is next due: one gap after the last response ended.
-local function save_domain(task, lease, release, returned)
-  local key, size = domain_key(lease.domain), tonumber(lease.size)
+local function save_domain(task, lease, ended_ago, success, origin, delay, release)
+  local key, size, returned = domain_key(lease.domain), lease.size, lease.left
   save_trouble(key, lease.domain, release)
   if release.cookies and task.open then
     call('HSET', 'spider:cookies:' .. task.id, lease.domain, release.cookies)
   end
-  if not release.ended_ago then
+  if not ended_ago then
     -- Entries that need no request, such as a dead site's, are taken in growing batches.
     local skim = returned == 0 and not lease.raw and math.min(2 * size, MOST_SKIM) or 1
     call('HSET', key, 'skim', skim, 'batch', skim)
     return now + (release.pause or 0)
   end
-  local last = now - release.ended_ago
-  local batch = returned > 0 and math.max(size - returned, 1) or math.min(4 * size, MOST_BATCH)
-  call('HSET', key, 'last:' .. lease.lane, last, 'batch', batch, 'skim', 1)
-  local v = call('HMGET', key, 'crawl_delay', 'slowest', 'backoff', 'hold')
-  -- The domain keeps the longest Crawl-delay of its origins; only that origin can shorten it.
-  local delay, known = release.crawl_delay, tonumber(v[1] or -1)
-  if delay and (delay > known or (delay < known and v[2] == release.origin)) then
-    call('HSET', key, 'crawl_delay', delay, 'slowest', release.origin)
+  local last, gap = now - ended_ago, lease.gap
+  -- Another lane may have slowed the domain since; not looking can only leave it slower.
+  local as_before = delay == lease.steady and not release.backoff_cap
+  if as_before and gap > 0 then
+    call('HSET', key, 'last:' .. lease.lane, last)
+  else
+    local batch = returned > 0 and math.max(size - returned, 1) or math.min(4 * size, MOST_BATCH)
+    call('HSET', key, 'last:' .. lease.lane, last, 'batch', batch, 'skim', 1)
   end
+  if not as_before then gap = save_pace(key, lease, success, origin, delay, release) end
   if release.hold then
-    call('HSET', key, 'hold', math.max(last + release.hold, tonumber(v[4] or 0)))
+    call('HSET', key, 'hold', math.max(last + release.hold, call('HGET', key, 'hold') or 0))
   end
-  local gap = tonumber(lease.gap)
-  if v[3] or release.backoff_cap then gap = math.min(gap, next_backoff(key, lease, release)) end
   return gap > 0 and last + gap or now
 end
 
-for _, report in ipairs(args.reports) do
-  local key = 'spider:lease:' .. report.token
-  local lease = read_hash(key)
-  if lease.task then
-    local task, pushes, fields, release = get_task(lease.task), {}, {}, report.release
+local reports, tokens, settled_before = args.reports, {}, 0
+for at = 1, #reports, REPORT_ROW do tokens[#tokens + 1] = reports[at] end
+local leases = read_leases(tokens)
+
+for at = 1, #reports, REPORT_ROW do
+  local token, size, ends, ended_ago, success, origin, delay, release =
+    unpack(reports, at, at + REPORT_ROW - 1)
+  local lease = leases[token]
+  if lease then
     -- A restart may have lost the links of these pages, so their entries go back instead.
-    local trusted = tonumber(lease.era or 0) == era
-    for _, settled in ipairs(trusted and report.settled or {}) do
-      fields[#fields + 1] = settle(task, lease, settled, pushes)
+    local task, trusted = get_task(lease.task), lease.era == era
+    local pushes = trusted
+      and settle(task, lease, settled_before + 1, settled_before + size, not ends)
+    if ends then
+      release, leases[token] = release or NOTHING, false
+      return_entries(lease)
+      for i = 1, #(release.origins or NOTHING) do save_origin(release.origins[i], trusted) end
+      close_lease(lease, lease.domain ~= ''
+        and save_domain(task, lease, ended_ago, success, origin, delay, release))
     end
-    if release then
-      local returned = return_entries(lease)
-      for _, origin in ipairs(release.origins) do save_origin(origin, trusted) end
-      local due = lease.domain ~= '' and save_domain(task, lease, release, returned)
-      close_lease(report.token, lease, due)
-    elseif #fields > 0 then
-      call('HDEL', key, unpack(fields))
-    end
-    -- URLs from `spider:seeds` keep their order; all else goes first.
-    local from, to, step, command = #pushes, 1, -1, 'LPUSH'
-    if lease.domain == '' then from, to, step, command = 1, #pushes, 1, 'RPUSH' end
-    for index = from, to, step do
-      if task.open then admit(task, pushes[index], command) end
-    end
+    if pushes and task.open then admit_all(task, lease, pushes) end
   end
+  settled_before = settled_before + size
 end
 
-save_tasks()
-for id in pairs(tasks) do settle_task(id) end
+count_tallies()
+save_releases()
 if logged then call('HSET', 'spider:state', 'logged', logged) end
 for name, amount in pairs(totals) do
   if amount > 0 then call('HINCRBY', 'spider:totals', name, amount) end

@@ -1,26 +1,37 @@
 #!lua flags=no-cluster
 -- Drops seen links and appends the rest to their lists. Refused when Redis is full.
--- In: {parcels: [{token, task, domain, pool, priority, stage, keys, entries}]}
+-- In: {parcels: rows of (token, task, domain, pool, priority, stage, how many links),
+--      keys, entries: those of all links, in the same order}
 -- Out: for each parcel, how many were new; -1 if its lease is stale.
 --@include seen
 --@include enqueue
+--@include leases
 if call('HEXISTS', 'spider:state', 'full') == 1 then return redis.error_reply('OOM over budget') end
 
-local results = {}
-for number, parcel in ipairs(args.parcels) do
-  local task, new = get_task(parcel.task), {}
-  if call('EXISTS', 'spider:lease:' .. parcel.token) == 0 then
-    results[number] = -1
-  else
-    for index, key in ipairs(task.open and parcel.keys or {}) do
-      if mark_seen(task, key) then new[#new + 1] = parcel.entries[index] end
+local ROW, parcels, keys, entries = 7, args.parcels, args.keys, args.entries
+
+-- Stale leases are rare, so one command asks about all.
+local function all_leases_open()
+  local leases = {}
+  for at = 1, #parcels, ROW do leases[#leases + 1] = lease_key(parcels[at]) end
+  return #leases <= MOST_WORDS and call('EXISTS', unpack(leases)) == #leases
+end
+
+local results, all_open, links_before = {}, all_leases_open(), 0
+for at = 1, #parcels, ROW do
+  local token, task_id, domain, pool, priority, stage, size = unpack(parcels, at, at + ROW - 1)
+  local task, new = get_task(task_id), {}
+  local open = all_open or call('EXISTS', lease_key(token)) == 1
+  if open and task.open then
+    for link = links_before + 1, links_before + size do
+      if mark_seen(task, keys[link]) then new[#new + 1] = entries[link] end
     end
-    if #new > 0 then
-      enqueue(task, parcel.domain, parcel.pool, parcel.priority, 'RPUSH', new)
-      count_pending(task, parcel.stage, #new)
-    end
-    results[number] = #new
   end
+  if #new > 0 then
+    enqueue(task, domain, pool, priority, 'RPUSH', new)
+    count_pending(task, stage, #new)
+  end
+  results[#results + 1], links_before = open and #new or -1, links_before + size
 end
 save_tasks()
 return results

@@ -1,9 +1,12 @@
 #!lua flags=allow-oom,no-cluster
 -- Run on each new connection: records the format, and notices that Redis has restarted.
--- In: {format, run_id}   Out: the stored format.
+-- In: {format, earlier: the format that this one also reads, run_id}   Out: the stored format.
 --@include base
-call('SET', 'spider:format', args.format, 'NX')
 local format = call('GET', 'spider:format')
+if not format or format == args.earlier then
+  format = args.format
+  call('SET', 'spider:format', format)
+end
 if format == args.format and call('HGET', 'spider:state', 'run_id') ~= args.run_id then
   call('HSET', 'spider:state', 'run_id', args.run_id)
   if call('ZCARD', 'spider:workers') > 0 then call('HSET', 'spider:state', 'restarted', now) end

@@ -16,7 +16,8 @@ for _, domain in ipairs(args.domains) do
   for _, id in ipairs(args.paused) do ids[id] = true end
   local row = { name = domain, state = state, high = 0, low = 0, delay = 0, running = false }
   for id in pairs(ids) do
-    local high, low, task = length(id, domain, 'higher'), length(id, domain, 'lower'), get_task(id)
+    local high, low = length(id, domain, 'higher'), length(id, domain, 'lower')
+    local task = get_task_to_serve(id)
     if task.open or id == 'default' then row.high, row.low = row.high + high, row.low + low end
     if task.active and (high + low > 0 or state['task:' .. id]) then
       row.running, row.delay = true, math.max(row.delay, task.delay)

@@ -3,11 +3,10 @@
 -- With `job`, takes back all of that stopped job's leases instead, and counts nothing.
 -- In: {silence, job?}   Out: 1 if there may be more to do.
 --@include release
---@include lifecycle
 local room = 100
 
 local function reclaim(token)
-  local parsing = call('HGET', 'spider:worker:' .. token:match('^[^/]+'), 'parsing')
+  local parsing = call('HGET', 'spider:worker:' .. worker_of(token), 'parsing')
   room = room - 1
   revoke(token, not args.job and function(index, entry)
     local depth, crashes, kills, rest = entry:match('^@1 (%d+) (%d+) (%d+) (.*)$')
@@ -41,6 +40,5 @@ elseif now >= tonumber(call('HGET', 'spider:state', 'calm') or 0) then
     reclaim(token)
   end
 end
-save_tasks()
-for id in pairs(tasks) do settle_task(id) end
+save_releases()
 return room == 0 and 1 or 0

@@ -4,7 +4,6 @@
 -- was lost, or it has acknowledged them in a second that Redis lost.
 -- In: {worker, lifetime, keep?: {token: true}, call?, waiting?, stopped?}
 --@include release
---@include lifecycle
 if not call('ZSCORE', 'spider:workers', args.worker) then return end
 call('ZADD', 'spider:workers', now, args.worker)
 
@@ -12,8 +11,8 @@ local function unwanted(token)
   if not args.keep[token] then return tonumber(token:match('/(%d+)/')) <= args.call end
   -- Cancelling must free a full Redis, though the task's links are what the worker waits with.
   local full = args.waiting ~= '' and not args.stopped
-  local task = full and call('HGET', 'spider:lease:' .. token, 'task')
-  return task and get_task(task).state == 'cancelled'
+  local lease = full and read_lease(token)
+  return lease and get_task(lease.task).state == 'cancelled'
 end
 
 for _, token in ipairs(call('SMEMBERS', 'spider:held:' .. args.worker)) do
@@ -29,5 +28,4 @@ if args.keep then
   if args.waiting ~= '' then call('HSET', key, 'waiting', args.waiting) end
   if args.stopped then call('HSET', key, 'stopped', 1) end
 end
-save_tasks()
-for id in pairs(tasks) do settle_task(id) end
+save_releases()

@@ -33,8 +33,12 @@ end
 
 -- `command` is LPUSH or RPUSH. `pool` is the domain's shared suffix, or nil if already known.
 local function enqueue(task, domain, pool, priority, command, entries)
-  call(command, own_list(task, domain, priority), unpack(entries))
+  local joined = call(command, own_list(task, domain, priority), unpack(entries)) > #entries
+  -- A list's first entry has woken the domain, unless a user pushed it. It may have had no pool.
+  if joined and task.id ~= 'default' and (pool or '') == '' then return end
   local domains = 'spider:task-domains:' .. task.id
-  if pool then call('HSET', domains, domain, pool) end
-  if task.active then wake(task, domain, pool or call('HGET', domains, domain)) end
+  local known = call('HGET', domains, domain)
+  pool = pool or known or ''
+  if pool ~= known then call('HSET', domains, domain, pool) end
+  if task.active then wake(task, domain, pool) end
 end

@@ -1,44 +1,42 @@
+--@include due
 --@include enqueue
+--@include leases
+--@include lifecycle
 -- Ending a lease: its unsettled entries go back to the head, and its domain becomes due.
+-- A script that ends leases must end with `save_releases`.
+local closed_keys, closed_tokens = {}, {}
 
--- Lets one more domain under a shared suffix have its turn.
-local function unpark(pool)
-  local domain = call('ZPOPMIN', 'spider:parked:' .. pool)[1]
-  if domain then call('ZADD', 'spider:due', 'NX', now, domain) end
-end
-
-local function lane_member(domain, lane) return lane == '0' and domain or domain .. ' ' .. lane end
-
--- `rewrite(index, entry)` may change an entry on its way back. Returns how many went back.
+-- `rewrite(index, entry)` may change an entry on its way back.
 local function return_entries(lease, rewrite)
-  local task, returned = get_task(lease.task), 0
-  local back = { higher = {}, lower = {} }
-  for index = tonumber(lease.size), 1, -1 do
-    local entry = lease[tostring(index)]
-    if entry then
-      returned = returned + 1
+  if lease.left == 0 then return end
+  local task, back = get_task(lease.task), { higher = {}, lower = {} }
+  for index = lease.size, 1, -1 do
+    if not lease[index] then
+      local entry = entry_of(lease, index)
       if lease.domain == '' then
         call('RPUSH', claim('spider:seeds', 'list'), entry)
       elseif task.open then
         if rewrite and not lease.raw then entry = rewrite(index, entry) end
-        table.insert(index <= tonumber(lease.high) and back.higher or back.lower, entry)
+        table.insert(index <= lease.high and back.higher or back.lower, entry)
       end
     end
   end
   for priority, entries in pairs(back) do
     if #entries > 0 then enqueue(task, lease.domain, nil, priority, 'LPUSH', entries) end
   end
-  if not lease.raw then count(task, 'leased', -returned) end
-  return returned
+  if not lease.raw then count(task, 'leased', -lease.left) end
 end
 
-local function close_lease(token, lease, due)
-  call('DEL', 'spider:lease:' .. token)
-  call('ZREM', 'spider:leases', token)
-  call('SREM', 'spider:held:' .. lease.worker, token)
+local function worker_of(token) return token:sub(1, token:find('/', 1, true) - 1) end
+
+local function close_lease(lease, due)
+  local worker = worker_of(lease.token)
+  local tokens = closed_tokens[worker] or {}
+  closed_tokens[worker], tokens[#tokens + 1] = tokens, lease.token
+  closed_keys[#closed_keys + 1] = lease.key
   if lease.domain == '' then return end
   call('HDEL', domain_key(lease.domain), 'busy:' .. lease.lane)
-  call('ZADD', 'spider:due', due, lane_member(lease.domain, lease.lane))
+  set_due(lane_member(lease.domain, lease.lane), due)
   if lease.pool then
     if call('HINCRBY', 'spider:pools', lease.pool, -1) <= 0 then
       call('HDEL', 'spider:pools', lease.pool)
@@ -47,11 +45,30 @@ local function close_lease(token, lease, due)
   end
 end
 
+local function forget_closed()
+  send('DEL', nil, closed_keys)
+  for worker, tokens in pairs(closed_tokens) do
+    send('ZREM', 'spider:leases', tokens)
+    send('SREM', 'spider:held:' .. worker, tokens)
+  end
+  closed_keys, closed_tokens = {}, {}
+end
+
 -- For a lease whose worker cannot report. Its request may have just ended, so a full gap follows.
 local function revoke(token, rewrite)
-  local lease = read_hash('spider:lease:' .. token)
-  if not lease.task then return call('ZREM', 'spider:leases', token) end
+  local lease = read_lease(token)
+  if not lease then return call('ZREM', 'spider:leases', token) end
   return_entries(lease, rewrite)
   if lease.domain ~= '' then call('HSET', domain_key(lease.domain), 'last:' .. lease.lane, now) end
-  close_lease(token, lease, now + lease.gap)
+  close_lease(lease, now + lease.gap)
+  forget_closed()
+end
+
+local function save_releases()
+  forget_closed()
+  save_due()
+  save_tasks()
+  for id, task in pairs(tasks) do
+    if may_have_ended(task) then settle_task(id) end
+  end
 end

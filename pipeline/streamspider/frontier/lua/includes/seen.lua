@@ -3,44 +3,45 @@
 -- A bucket that waits for its split holds up to twice the average.
 local AVERAGE_BUCKET = 180
 
-local function bucket_key(task, number) return 'spider:seen:' .. task.id .. '/' .. number end
+local function bucket_key(task, number) return ('spider:seen:%s/%d'):format(task.id, number) end
 
 -- 14 digits are exact in a Lua number; the whole key never becomes one.
-local function spread(key) return tonumber(key:sub(-14)) end
+local function spread(key) return key:sub(-14) + 0 end
 
-local function level_of(task)
-  if not task.level then
-    task.level = 1
-    while task.level * 2 <= task.buckets do task.level = task.level * 2 end
-  end
-  return task.level
+-- {size, buckets, level: the greatest power of two up to `buckets`}
+local function read_seen(task)
+  local v = call('HMGET', task.key, 'seen', 'buckets')
+  local seen = { size = tonumber(v[1]) or 0, buckets = tonumber(v[2]) or 1, level = 1 }
+  while seen.level * 2 <= seen.buckets do seen.level = seen.level * 2 end
+  task.seen = seen
+  return seen
 end
 
 local function bucket_of(task, key)
-  local level, hash = level_of(task), spread(key)
-  local number = hash % (2 * level)
-  return bucket_key(task, number < task.buckets and number or hash % level)
+  local seen = task.seen or read_seen(task)
+  local number = spread(key) % (2 * seen.level)
+  return bucket_key(task, number < seen.buckets and number or number - seen.level)
 end
 
-local function split_bucket(task)
-  local level, new = level_of(task), task.buckets
-  local old, moving = bucket_key(task, new - level), {}
-  for _, key in ipairs(call('SMEMBERS', old)) do
-    if spread(key) % (2 * level) == new then moving[#moving + 1] = key end
+local function split_bucket(task, seen)
+  local new, old, moving = seen.buckets, bucket_key(task, seen.buckets - seen.level), {}
+  local keys = call('SMEMBERS', old)
+  for i = 1, #keys do
+    if spread(keys[i]) % (2 * seen.level) == new then moving[#moving + 1] = keys[i] end
   end
-  if #moving > 0 then
-    call('SADD', bucket_key(task, new), unpack(moving))
-    call('SREM', old, unpack(moving))
-  end
+  send('SADD', bucket_key(task, new), moving)
+  send('SREM', old, moving)
   count(task, 'buckets', 1)
-  task.buckets, task.level = new + 1, nil
+  seen.buckets = new + 1
+  if seen.buckets == 2 * seen.level then seen.level = seen.buckets end
 end
 
 -- True if the key is new.
 local function mark_seen(task, key)
   if call('SADD', bucket_of(task, key), key) == 0 then return false end
-  task.seen = task.seen + 1
+  local seen = task.seen
+  seen.size = seen.size + 1
   count(task, 'seen', 1)
-  if task.seen > task.buckets * AVERAGE_BUCKET then split_bucket(task) end
+  if seen.size > seen.buckets * AVERAGE_BUCKET then split_bucket(task, seen) end
   return true
 end

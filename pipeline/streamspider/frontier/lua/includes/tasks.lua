@@ -1,4 +1,4 @@
---@include base
+--@include gather
 -- Tasks are read once per script. `count` gathers changes, and `save_tasks` writes them.
 local tasks = {}
 
@@ -6,20 +6,32 @@ local function get_task(id)
   local task = tasks[id]
   if task then return task end
   local key = 'spider:task:' .. id
-  local v = call('HMGET', key, 'state', 'seeding', 'solo', 'background', 'delay', 'lanes',
-    'max_pages', 'fetched', 'failed', 'redirects', 'leased', 'seen', 'buckets', 'version',
-    'scope_version', 'finished')
+  local state, seeding, finished, max_pages =
+    unpack(call('HMGET', key, 'state', 'seeding', 'finished', 'max_pages'))
   task = {
-    id = id, key = key, state = v[1], solo = v[3], background = v[4],
-    active = v[1] == 'running' and not v[2],
-    open = v[1] == 'running' or v[1] == 'paused',
-    delay = tonumber(v[5]) or 0, lanes = tonumber(v[6]) or 1,
-    budget = v[7] and v[7] - (v[8] or 0) - (v[9] or 0) + (v[10] or 0) - (v[11] or 0),
-    seen = tonumber(v[12]) or 0, buckets = tonumber(v[13]) or 1,
-    version = v[14], scope_version = tonumber(v[15]) or 0,
-    counting = v[1] and not v[16], changes = {},
+    id = id, key = key, state = state, max_pages = max_pages,
+    active = state == 'running' and not seeding, open = state == 'running' or state == 'paused',
+    counting = state and not finished, changes = {},
   }
   tasks[id] = task
+  return task
+end
+
+-- How many more pages the task may lease, by its saved counts; false if it has no limit.
+local function budget_of(task)
+  local v = task.max_pages and call('HMGET', task.key, 'fetched', 'failed', 'redirects', 'leased')
+  return v and task.max_pages - (v[1] or 0) - (v[2] or 0) + (v[3] or 0) - (v[4] or 0)
+end
+
+-- Also with what leasing needs to know of the task.
+local function get_task_to_serve(id)
+  local task = tasks[id] or get_task(id)
+  if task.delay then return task end
+  local v = call('HMGET', task.key,
+    'solo', 'background', 'delay', 'lanes', 'version', 'scope_version')
+  task.solo, task.background, task.budget = v[1], v[2], budget_of(task)
+  task.delay, task.lanes = tonumber(v[3]) or 0, tonumber(v[4]) or 1
+  task.version, task.scope_version = v[5], tonumber(v[6]) or 0
   return task
 end
 
@@ -32,12 +44,42 @@ local function count_pending(task, stage, amount)
   count(task, 'uncrawled:' .. stage, amount)
 end
 
-local function save_tasks()
-  for _, task in pairs(tasks) do
-    if task.counting then
-      for field, amount in pairs(task.changes) do
-        if amount ~= 0 then call('HINCRBY', task.key, field, amount) end
-      end
+-- Notes for `may_have_ended` whether leases remain, and whether some other count ran out.
+local function save_counts(task, fields)
+  local before, words = call('HMGET', task.key, unpack(fields)), {}
+  for i = 1, #fields do
+    local after = (before[i] or 0) + task.changes[fields[i]]
+    if fields[i] == 'leased' then
+      task.still_leased = after > 0
+    elseif after == 0 then
+      task.ran_out = true
+    end
+    -- Some versions of Redis write a round number with an exponent.
+    words[2 * i - 1], words[2 * i] = fields[i], after % 1000 == 0 and ('%d'):format(after) or after
+  end
+  call('HSET', task.key, unpack(words))
+end
+
+local function save_task(task)
+  local fields = {}
+  for field, amount in pairs(task.changes) do
+    if amount ~= 0 then fields[#fields + 1] = field end
+    if #fields == MOST_WORDS then
+      save_counts(task, fields)
+      fields = {}
     end
   end
+  if #fields > 0 then save_counts(task, fields) end
+end
+
+local function save_tasks()
+  for _, task in pairs(tasks) do
+    if task.counting then save_task(task) end
+  end
+end
+
+-- After `save_tasks`: false if neither the task nor one of its stages can have come to an end.
+local function may_have_ended(task)
+  if task.ran_out or task.state == 'cancelled' then return true end
+  return task.max_pages and not task.still_leased and budget_of(task) <= 0
 end
