@@ -162,3 +162,26 @@ def test_a_page_laid_out_as_a_table_keeps_its_paragraphs():
     page = f"<title>大桥通车</title><table><tr><td><a href=/>首页</a><td>{cell}</table>"
     lines = read(page, seed=True).article.text.split("\n")
     assert lines == [SENTENCE, "桥长 1200米", "造价总计 9亿", *[SENTENCE] * 3]
+
+
+@pytest.mark.parametrize("rules", ["", "fields: {text: div.story}"], ids=["automatic", "by rule"])
+@pytest.mark.parametrize("tag", ["b", "em", "span", "a href=/x"])
+def test_a_space_in_an_element_of_its_own_still_parts_words(rules, tag):
+    page = story("one").replace("old bridge", f"old<{tag}> </{tag.split()[0]}>bridge")
+    article = read(page, ARTICLES + rules).article
+    assert article.text.count("old bridge") == article.html.count("old bridge") == 10
+
+
+def test_menus_go_and_a_list_in_the_story_stays():
+    menu = "".join(f"<li><a href=/{n}>Section {n}</a>" for n in range(9))
+    steps = "".join(f"<li>Step {n} is to read <a href=/{n}>the plan</a> again." for n in range(6))
+    page = story("one").replace("<article>", f"<ul>{menu}</ul><div class=post-content>")
+    text = read(page.replace("<p>Part 3", f"<ul>{steps}</ul><p>Part 3"), ARTICLES).article.text
+    assert "Section" not in text and text.count("is to read the plan again.") == 6
+
+
+def test_pictures_in_wrappers_are_kept_and_those_around_the_story_are_not():
+    page = story("one", byline="<img src=/logo.png>", tail="<img src=/advert.png>")
+    page = page.replace("<p>Part 2", "<div><span><img src=/bridge.jpg></span></div><p>Part 2")
+    html = read(page, ARTICLES).article.html
+    assert html.count("<img") == 1 and f'<img src="{ORIGIN}/bridge.jpg"><p>Part 2' in html

@@ -60,7 +60,8 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         holder = Element("div")
         holder.append(part.extract())
         safe = _SANITIZER.sanitize_node(holder)
-        safe.remove("img:not([src]), :is(p, div, a, b, i, em, strong, li):empty")
+        safe.remove("img:not([src]), :is(p, div, li):empty")
+        safe.strip_tags(":is(a, b, i, em, strong):empty")  # a space in one may part two words
         markup.append(safe.inner_html)
         flatten_tables(safe)
         texts.append(safe.to_text(PLAIN))
