@@ -12,10 +12,11 @@ from streamspider.model import Entry, Harvest, Memo, Reply, Request
 from streamspider.settings import TaskOptions
 from streamspider.spiders.handler import Handler, Retry
 from streamspider.spiders.news_leads import distinct, sitemap_leads
-from streamspider.spiders.news_links import Lead, Plan, Role
+from streamspider.spiders.news_links import Lead, Plan
 from streamspider.spiders.news_memory import Memory, NewsStore
 from streamspider.spiders.news_parts import cut_short
 from streamspider.spiders.news_reader import Findings, PageReader
+from streamspider.spiders.news_roles import Role
 from streamspider.spiders.rules import parse_rules
 
 

@@ -5,32 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC
-from enum import Enum, auto
 from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from streamspider.parse.domains import top_domain
-from streamspider.parse.news.addresses import looks_like_article, looks_like_list
 from streamspider.parse.news.dates import Clock, date_in_url
 from streamspider.parse.urls import host_of, path_of
-from streamspider.patterns import any_of
+from streamspider.spiders.news_roles import CACHED_URLS, Role, Roles
 from streamspider.spiders.rules import SiteRules
 
 # Of one feed or sitemap, a round considers this many entries.
 MAX_CANDIDATES = 5000
 _FRESH_S = 3 * 86400
-_CACHED_URLS = 20_000
 _SMALLEST_SHARE = 10
-
-
-class Role(Enum):
-    ARTICLE = auto()  # by the rules
-    PROBABLE = auto()  # an article, by the look of its address
-    LIST = auto()  # by the rules
-    UNSURE = auto()
-    IGNORED = auto()
-    UNMATCHED = auto()
 
 
 class Lead(NamedTuple):
@@ -71,20 +59,10 @@ class LinkPolicy:
         self, rules: SiteRules | None, bounded: bool, known: Callable[[list[str]], set[str]]
     ) -> None:
         self._rules, self._bounded, self._known = rules, bounded, known
-        self.follows = lru_cache(_CACHED_URLS)(any_of(rules.follow if rules else ()))
-        self._is_article = any_of(rules.articles if rules else ())
-        self._is_ignored = any_of(rules.ignore if rules else ())
         self._domains = {top_domain(host_of(url)) for url in rules.start} if rules else set()
-        self._roles: dict[str, Role] = {}
+        roles = Roles(rules)
+        self.follows, self.role = roles.follows, lru_cache(CACHED_URLS)(roles.of)
         self._days: dict[str, float | None] = {}
-
-    def role(self, url: str) -> Role:
-        role = self._roles.get(url)
-        if role is None:
-            if len(self._roles) >= _CACHED_URLS:
-                self._roles.clear()
-            role = self._roles[url] = self._judge(url)
-        return role
 
     def plan(self, leads: Iterable[Lead], url: str, depth: int, share: int, clock: Clock) -> Plan:
         """`share` is how much of the page budget this page's entries may take; 0 means half."""
@@ -94,7 +72,7 @@ class LinkPolicy:
             self._route_all(list(wanted), plan, clock)
             return plan
         candidates = self._recent(wanted, rules, plan, clock) if self._bounded else list(wanted)
-        known = self._known([lead.url for lead in candidates if self._may_be_article(lead)])
+        known = self._known(self._possible_articles(candidates))
         if known:
             plan.dropped += [(lead, "the store has it") for lead in candidates if lead.url in known]
             plan.article_links += sum(self.role(url) is Role.UNSURE for url in known)
@@ -108,28 +86,13 @@ class LinkPolicy:
             self._route_all(candidates, plan, clock)
         return plan
 
-    def _judge(self, url: str) -> Role:
-        rules = self._rules
-        if rules and rules.ignore and self._is_ignored(url):
-            return Role.IGNORED
-        if not (rules and rules.articles):
-            if looks_like_article(url):
-                return Role.PROBABLE
-            return Role.LIST if self._is_listed(url) else Role.UNSURE
-        if self._is_article(url):
-            # A loose pattern such as /news/ also matches the section's own lists.
-            section = url in rules.start and not looks_like_article(url)
-            is_list = section or (looks_like_list(url) and self._is_listed(url))
-            return Role.LIST if is_list else Role.ARTICLE
-        return Role.LIST if not rules.follow or self._is_listed(url) else Role.UNMATCHED
-
-    def _is_listed(self, url: str) -> bool:
-        return self._rules is not None and (url in self._rules.start or self.follows(url))
-
-    def _may_be_article(self, lead: Lead) -> bool:
-        if lead.kind in ("feed", "sitemap"):
-            return False
-        return lead.kind == "story" or self.role(lead.url) is not Role.LIST
+    def _possible_articles(self, leads: list[Lead]) -> list[str]:
+        role, listed = self.role, Role.LIST
+        return [
+            url
+            for url, kind, _, _ in leads
+            if kind == "story" or (kind not in ("feed", "sitemap") and role(url) is not listed)
+        ]
 
     def _is_story(self, lead: Lead) -> bool:
         if lead.kind == "story":
@@ -162,7 +125,7 @@ class LinkPolicy:
 
     def _day_in(self, url: str, clock: Clock) -> float | None:
         if url not in self._days:
-            if len(self._days) >= _CACHED_URLS:
+            if len(self._days) >= CACHED_URLS:
                 self._days.clear()
             found = date_in_url(url, clock)
             self._days[url] = found.when.replace(tzinfo=UTC).timestamp() + 86400 if found else None
@@ -234,7 +197,7 @@ class LinkPolicy:
         for lead in leads:
             if lead.kind not in ("link", "next"):
                 continue
-            if not self._is_story(lead):
+            if self.role(lead.url) not in _STORIES:
                 lists.append(lead)
             elif (self._day_in(lead.url, clock) or oldest) < oldest:
                 old.append(lead)

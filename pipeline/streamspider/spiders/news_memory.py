@@ -40,7 +40,7 @@ class Memory:
             self._known.clear()
         if asked := [url for url in urls if url not in self._known]:
             stored = self._store.known_articles(asked)
-            self._known.update((url, url in stored) for url in asked)
+            self._known |= dict.fromkeys(asked, False) | dict.fromkeys(stored, True)
         return {url for url in urls if self._known[url]}
 
     def resting(self, urls: list[str], version: str) -> set[str]:

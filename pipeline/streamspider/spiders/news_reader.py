@@ -19,7 +19,8 @@ from streamspider.parse.news.dates import Clock, find_date
 from streamspider.parse.news.feeds import is_listing
 from streamspider.spiders import news_parts
 from streamspider.spiders.news_leads import feed_leads, listing_leads, page_leads
-from streamspider.spiders.news_links import Lead, LinkPolicy, Role
+from streamspider.spiders.news_links import Lead, LinkPolicy
+from streamspider.spiders.news_roles import Role
 from streamspider.spiders.rules import SiteRules
 
 MAX_SITEMAP_BYTES = 64 * 2**20  # unpacked; the protocol allows 50 MB
@@ -99,8 +100,8 @@ class PageReader:
         if found.next_page:
             leads = [lead for lead in leads if lead.url != found.next_page.url]
         found.is_list = found.article is None and expect is not Expect.ARTICLE
-        unlisted = rules and rules.follow and not entry.seed and not self.links.follows(url)
-        if found.is_list and not (self.bounded and unlisted):
+        must_match = stops_at_articles and rules and rules.follow
+        if found.is_list and (not must_match or self.links.follows(url)):
             found.leads = feeds + leads
         elif not stops_at_articles:
             found.leads = feeds + leads if entry.seed else leads
