@@ -1,8 +1,12 @@
 import time
 
+import pytest
+
 from streamspider.frontier import entries
 from streamspider.settings import TaskOptions
-from tests.support.frontier import STAGES, urls_of
+from streamspider.worker.visit import START_WINDOW_S
+from tests.support.frontier import STAGES, Frontier, urls_of
+from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
 
 
@@ -145,3 +149,17 @@ def test_leased_seeds_go_back_even_if_their_key_was_overwritten(frontier, server
     frontier.leases.reclaim(silence=0)
     assert redis.lrange("spider:seeds", 0, -1) == [b"http://a.test/"]
     assert redis.get("spider:misplaced:spider:seeds") == b"mistake"
+
+
+@pytest.mark.parametrize("delay", [0, 0.2])
+def test_after_a_restart_a_domain_waits_out_the_leases_that_redis_may_have_lost(tmp_path, delay):
+    with RedisServer(tmp_path, "--appendonly", "yes") as server:
+        before = Frontier(server.url)
+        before.start("t", ["http://a.test/"], delay=delay)
+        before.lease(room=0)
+        server.stop()
+        server.start()
+        after = Frontier(server.url)
+        [lease] = wait_for(after.lease)
+        assert after.connection.now() >= lease.era / 1000 + START_WINDOW_S + delay
+        assert lease.era > 0

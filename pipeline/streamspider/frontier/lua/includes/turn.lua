@@ -1,6 +1,7 @@
 --@include enqueue
 -- Whose turn it is on a domain, and when.
 
+local START_WINDOW = 1500 -- a worker starts no request later than this after its lease
 local kinds, subjects = {}, {} -- of the fields `task:<id>`, `last:<lane>` and `busy:<lane>`
 
 local function kind_of(field)
@@ -69,7 +70,7 @@ end
 -- When this lane may send its next request; nil while a lane that is no longer allowed is busy.
 local function ready_at(domain, restarted)
   if domain.lanes == 1 and domain.any_busy then return nil end
-  -- Leases of the second that Redis lost may have sent requests.
-  local last = math.max(restarted, domain.lanes == 1 and domain.any_last or domain.last)
-  return math.max(domain.gap > 0 and last + domain.gap or 0, domain.hold or 0)
+  local last, gap = domain.lanes == 1 and domain.any_last or domain.last, domain.gap
+  -- Leases of the second that Redis lost may still send requests, whatever the gap.
+  return math.max(gap > 0 and last + gap or 0, restarted + START_WINDOW + gap, domain.hold or 0)
 end
