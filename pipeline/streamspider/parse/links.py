@@ -11,7 +11,6 @@ from turbohtml import Document, Element, Namespace
 
 from streamspider.model import Headers
 from streamspider.parse.hrefs import Resolver
-from streamspider.parse.hrefs import resolve_href as resolve_href
 from streamspider.parse.robots import agent_name, says_nofollow
 from streamspider.parse.urls import normalize, redirect_target, resolve
 

@@ -13,7 +13,8 @@ from datetime import datetime
 from turbohtml import Document, Element
 
 from streamspider.model import Article, Json, Request
-from streamspider.parse.links import base_of, resolve_href
+from streamspider.parse.hrefs import resolve_href
+from streamspider.parse.links import base_of
 from streamspider.parse.news.addresses import first_pages_of
 from streamspider.parse.news.selector import Selector
 from streamspider.parse.urls import host_of

@@ -13,8 +13,9 @@ from requests.structures import CaseInsensitiveDict
 
 from streamspider.errors import PageError
 from streamspider.model import Json, Reply, Request
+from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html
-from streamspider.parse.links import base_of, resolve_href
+from streamspider.parse.links import base_of
 from streamspider.spiders.outputs import Stage, build_request
 
 
