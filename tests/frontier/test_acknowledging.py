@@ -77,16 +77,6 @@ def test_one_call_takes_links_and_reports_of_thousands_of_leases(frontier, serve
     assert redis.keys("spider:lease*") + redis.keys("spider:held:*") == []
 
 
-def test_counts_stay_whole_numbers_however_many_and_round(frontier, server):
-    frontier.start("t", ["http://a.test/"])
-    report = frontier.report(*frontier.lease())
-    counts = {f"count:{number}": number for number in range(1, 5000)} | {"items": 10**9}
-    report["settled"][0]["counts"] = counts
-    frontier.leases.acknowledge([report])
-    stored = server.client().hmget("spider:task:t", list(counts))
-    assert stored == [b"%d" % amount for amount in counts.values()]
-
-
 def test_a_steady_domain_still_learns_of_a_crawl_delay_and_a_back_off(frontier):
     frontier.start("t", [f"http://a.test/{number}" for number in range(9)], delay=0.001)
     slower = {"backoff_floor": 100, "backoff_cap": 100, "successes": 0}

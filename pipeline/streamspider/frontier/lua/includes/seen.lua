@@ -1,3 +1,4 @@
+--@include gather
 --@include tasks
 -- A task's seen keys, in integer sets that linear hashing keeps under Redis's 512 members.
 -- A bucket that waits for its split holds up to twice the average.

@@ -1,4 +1,4 @@
---@include gather
+--@include base
 -- Tasks are read once per script. `count` gathers changes, and `save_tasks` writes them.
 local tasks = {}
 
@@ -45,31 +45,15 @@ local function count_pending(task, stage, amount)
 end
 
 -- Notes for `may_have_ended` whether leases remain, and whether some other count ran out.
-local function save_counts(task, fields)
-  local before, words = call('HMGET', task.key, unpack(fields)), {}
-  for i = 1, #fields do
-    local after = (before[i] or 0) + task.changes[fields[i]]
-    if fields[i] == 'leased' then
-      task.still_leased = after > 0
+local function save_task(task)
+  for field, amount in pairs(task.changes) do
+    local after = amount ~= 0 and call('HINCRBY', task.key, field, amount)
+    if field == 'leased' then
+      task.still_leased = after and after > 0
     elseif after == 0 then
       task.ran_out = true
     end
-    -- Some versions of Redis write a round number with an exponent.
-    words[2 * i - 1], words[2 * i] = fields[i], after % 1000 == 0 and ('%d'):format(after) or after
   end
-  call('HSET', task.key, unpack(words))
-end
-
-local function save_task(task)
-  local fields = {}
-  for field, amount in pairs(task.changes) do
-    if amount ~= 0 then fields[#fields + 1] = field end
-    if #fields == MOST_WORDS then
-      save_counts(task, fields)
-      fields = {}
-    end
-  end
-  if #fields > 0 then save_counts(task, fields) end
 end
 
 local function save_tasks()
