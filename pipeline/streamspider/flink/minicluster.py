@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import os
 import sys
-from dataclasses import replace
 from contextlib import suppress
+from dataclasses import replace
 
 from py4j.protocol import Py4JError
 from pyflink.java_gateway import get_gateway

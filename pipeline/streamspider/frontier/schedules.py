@@ -99,9 +99,13 @@ class Schedules:
         return int(version)
 
     def site_text(self, name: str) -> str | None:
+        return self.site_texts([name]).get(name)
+
+    def site_texts(self, names: Sequence[str]) -> dict[str, str]:
+        """Of those sites that exist."""
         with self.connection.commands() as redis:
-            text = redis.hget("spider:sites", name)
-        return None if text is None else str(text.decode())
+            texts = zip(names, redis.hmget("spider:sites", names), strict=True)
+        return {name: text.decode() for name, text in texts if text is not None}
 
     def site_versions(self, name: str) -> dict[int, str]:
         """The texts of the last versions, also of a removed site."""

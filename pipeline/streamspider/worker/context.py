@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,9 +18,9 @@ from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
 from streamspider.worker.link_memory import LinkMemory
+from streamspider.worker.site_texts import SiteTexts
 
 _KEPT_TASKS = 500
-_SITE_FRESH_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -69,11 +68,10 @@ class TaskContext:
 
 class TaskContexts:
     def __init__(self, config: JobConfig, connection: Connection, store: Store) -> None:
-        self._tasks, self._schedules = Tasks(connection), Schedules(connection)
+        self._tasks = Tasks(connection)
         self._known: dict[str, TaskContext] = {}
-        self._sites: dict[str, tuple[float, str | None]] = {}
-        agent = config.worker.user_agent
-        self.catalog = Catalog(config.sources, store, self._site_text, user_agent=agent)
+        sites, agent = SiteTexts(Schedules(connection)), config.worker.user_agent
+        self.catalog = Catalog(config.sources, store, sites.get, user_agent=agent)
 
     def get(self, task: str, version: int = 0) -> TaskContext | None:
         """None if the task is gone, or if this job cannot run it; then it is paused, not failed."""
@@ -93,11 +91,3 @@ class TaskContexts:
         except (PageError, ValueError, TypeError) as error:
             self._tasks.control("pause", task, note=str(error))
             return None
-
-    def _site_text(self, name: str) -> str | None:
-        read_at, text = self._sites.get(name, (-_SITE_FRESH_S, None))
-        if time.monotonic() - read_at >= _SITE_FRESH_S:
-            # A removed site's last pages are still read by its last rules.
-            text = self._schedules.site_text(name) or text
-            self._sites[name] = time.monotonic(), text
-        return text
