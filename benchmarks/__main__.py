@@ -61,7 +61,6 @@ def main() -> None:
 
 
 def _run(name: str, runs: int, size: float) -> dict[str, list[report.Figures]]:
-    """The rows take turns, since a machine's speed drifts within minutes."""
     rows: dict[str, list[report.Figures]] = {}
     try:
         for _ in range(runs):

@@ -8,8 +8,7 @@ from functools import partial
 
 from benchmarks import crawlers
 from benchmarks.crawlers import Crawler
-from benchmarks.measure import crawl_of_test_web, samples
-from benchmarks.speed import Rows
+from benchmarks.measure import Rows, crawl_of_test_web, samples
 from streamspider import Client
 from tests.support.waiting import wait_for
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
 from benchmarks import crawlers
-from benchmarks.measure import Figures, Sample, cost, crawl_of_test_web, scratch
-from benchmarks.speed import Rows
+from benchmarks.measure import Figures, Rows, Sample, beside, cost, crawl_of_test_web, scratch
 from streamspider.director.archive import archive_finished
 from streamspider.errors import UnavailableError
 from streamspider.frontier.connection import Connection
@@ -27,8 +28,9 @@ _SETTLED_PER_CALL = 200  # as in the sink
 
 def urls(size: float) -> Rows:
     """Whole crawls of tiny pages, which leave little but the crawler's own cost."""
-    for links in round(1000 * size), round(10_000 * size):
-        yield f"{100 * links:,} URLs", _crawl_hubs(links)
+    few, many = round(1000 * size), round(10_000 * size)
+    larger = {f"{100 * many:,} URLs": partial(_crawl_hubs, many)}
+    return beside(f"{100 * few:,} URLs", partial(_crawl_hubs, few), larger, "cpu_ms")
 
 
 def _crawl_hubs(links: int) -> Figures:
@@ -79,7 +81,7 @@ def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:
     return pages
 
 
-def _frontier(domains: int, processes: int, delay: float, per_site: int) -> Figures:
+def _frontier(domains: int, processes: int, delay: float, per_site: int, seconds: float) -> Figures:
     flags = "--appendonly", "yes", "--slowlog-log-slower-than", 1000, "--slowlog-max-len", 100_000
     with scratch() as folder, RedisServer(folder, *flags) as server, server.client() as redis:
         frontier = Frontier(server.url)
@@ -92,7 +94,8 @@ def _frontier(domains: int, processes: int, delay: float, per_site: int) -> Figu
         )
         with ProcessPoolExecutor(processes) as pool:
             runs = [
-                pool.submit(_drive, server.url, f"w{n}", 20, per_site) for n in range(processes)
+                pool.submit(_drive, server.url, f"w{n}", seconds, per_site)
+                for n in range(processes)
             ]
             pages = sum(run.result() for run in runs)
         seconds, cpu = time.monotonic() - start, sum(process.cpu_times()[:4]) - cpu
@@ -101,6 +104,7 @@ def _frontier(domains: int, processes: int, delay: float, per_site: int) -> Figu
             while archive_finished(frontier.connection, store):
                 pass
         return {
+            "pages": pages,
             "redis_cpu_ms": cpu * 1000 / pages,
             "pages_per_s": pages / seconds,
             "longest_script_ms": max(one["duration"] for one in redis.slowlog_get(-1)) / 1000,
@@ -129,9 +133,11 @@ def _bytes_per_url(count: int) -> Figures:
 
 def frontier(size: float) -> Rows:
     """Redis alone, with its append-only file. With a delay, every page takes a lease of its own."""
-    for domains in round(10_000 * size), round(100_000 * size):
-        yield f"{domains:,} domains, 1 process", _frontier(domains, 1, 0.001, 1000)
     many = round(10_000 * size)
-    yield f"{many:,} domains, 3 processes", _frontier(many, 3, 0.001, 1000)
-    yield f"{many // 10:,} domains, 3 processes, no delay", _frontier(many // 10, 3, 0, 100_000)
+    # Both to their end, since a domain's first and last pages cost more than the others.
+    whole = partial(_frontier, processes=1, delay=0.001, per_site=3, seconds=math.inf)
+    larger = {f"{10 * many:,} domains of 3 pages": partial(whole, 10 * many)}
+    yield from beside(f"{many:,} domains of 3 pages", partial(whole, many), larger, "redis_cpu_ms")
+    yield f"{many:,} domains, 3 processes", _frontier(many, 3, 0.001, 1000, 20)
+    yield f"{many // 10:,} domains, 3 processes, no delay", _frontier(many // 10, 3, 0, 100_000, 20)
     yield f"{round(10**6 * size):,} URLs", _bytes_per_url(round(10**6 * size))

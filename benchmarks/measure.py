@@ -1,4 +1,4 @@
-"""One measured crawl."""
+"""Measured crawls, and how they are compared."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean, median
 
 from benchmarks.crawlers import Crawler
 from tests.support.testweb import GeneratedWeb
 
 Start = Callable[[Crawler, Path], None]
 Figures = dict[str, float]
+Run = Callable[[], Figures]
+Rows = Iterator[tuple[str, Figures]]
 
 
 class RejectedRun(Exception):
@@ -84,3 +87,16 @@ def cost_on_test_web(start: Start, **options: object) -> Figures:
     with crawl_of_test_web(start, **options) as (crawler, web):
         expected = web.report()["expected"]
         return cost(list(samples(crawler, lambda: web.report()["fetched"], expected)))
+
+
+def beside(name: str, base: Run, others: dict[str, Run], figure: str) -> Rows:
+    """Runs the base before and after each of the others, since a machine's speed drifts.
+
+    Each of them gets a `ratio`: its figure against the mean of its two neighbours'.
+    """
+    runs = [base()]
+    for other, run in others.items():
+        figures = run()
+        runs.append(base())
+        yield other, figures | {"ratio": figures[figure] / mean(one[figure] for one in runs[-2:])}
+    yield name, {key: median(one[key] for one in runs) for key in runs[0]}

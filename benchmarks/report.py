@@ -9,54 +9,21 @@ from benchmarks.measure import Figures
 
 Results = dict[str, dict[str, list[Figures]]]  # benchmark, row, run
 
-# (what, benchmark, row above the line, row below it, figure, target)
-RATIOS = (
-    ("scrapy-redis's CPU / ours", "cpu", "scrapy-redis", "streamspider", "cpu_ms", "at least 5"),
-    ("Scrapy's CPU / ours", "cpu", "Scrapy", "streamspider", "cpu_ms", "at least 3.5"),
-    ("Crawlee's CPU / ours", "cpu", "Crawlee", "streamspider", "cpu_ms", "at least 3.5"),
-    ("our CPU / wget2's", "cpu", "streamspider", "wget2", "cpu_ms", "at most 1.5"),
-    (
-        "with bodies / without",
-        "cpu",
-        "streamspider, keeping bodies",
-        "streamspider",
-        "cpu_ms",
-        "at most 1.25",
-    ),
-    (
-        "news with rules / pages",
-        "cpu",
-        "streamspider, news with site rules",
-        "streamspider",
-        "cpu_ms",
-        "at most 2",
-    ),
-    ("2 workers / 1", "cpu", "streamspider, 2 workers", "streamspider", "cpu_ms", "at most 1.15"),
-    (
-        "news / its extractor alone",
-        "real_pages",
-        "streamspider, news",
-        "trafilatura alone",
-        "cpu_ms",
-        "at most 1.2",
-    ),
-    (
-        "our rate on one site / Scrapy's",
-        "one_site",
-        "streamspider",
-        "Scrapy",
-        "pages_per_s",
-        "at least 1",
-    ),
-    (
-        "our start-up / a bare job's",
-        "startup",
-        "streamspider",
-        "bare PyFlink job",
-        "first_request_s",
-        "at most 1.3",
-    ),
-)
+# For each benchmark and row, what its `ratio` should be.
+TARGETS = {
+    ("cpu", "scrapy-redis"): "at least 5",
+    ("cpu", "Scrapy"): "at least 3.5",
+    ("cpu", "Crawlee"): "at least 3.5",
+    ("cpu", "wget2"): "at least 0.67",
+    ("cpu", "streamspider, keeping bodies"): "at most 1.25",
+    ("cpu", "streamspider, news with site rules"): "at most 2",
+    ("cpu", "streamspider, 2 workers"): "at most 1.15",
+    ("real_pages", "streamspider, news"): "at most 1.2",
+    ("one_site", "streamspider"): "at least 1",
+    ("startup", "streamspider"): "at most 1.3",
+    ("urls", "1,000,000 URLs"): "at most 1.2",
+    ("frontier", "100,000 domains of 3 pages"): "at most 1.2",
+}
 
 
 def _spread(values: list[float]) -> str:
@@ -72,27 +39,23 @@ def _table(heads: list[str], rows: list[list[str]]) -> str:
 
 
 def table(results: Results) -> str:
-    """Medians, with the least and the most of the runs. Ratios are taken within each round."""
-    ratios = []
-    for what, benchmark, above, below, figure, target in RATIOS:
-        if rows := results.get(benchmark):
-            pairs = zip(rows[above], rows[below], strict=True)
-            ratios.append([what, _spread([a[figure] / b[figure] for a, b in pairs]), target])
-    parts = [_table(["ratio", "measured", "target"], ratios)] if ratios else []
+    """Medians, with the least and the most of the rounds."""
+    parts = []
     for benchmark, rows in results.items():
         figures = list(dict.fromkeys(name for runs in rows.values() for name in runs[0]))
         cells = [
-            [
-                row,
-                *(
-                    _spread([run.get(one, 0) for run in runs]) if one in runs[0] else ""
-                    for one in figures
-                ),
-            ]
+            [row, *(_cell(runs, one, TARGETS.get((benchmark, row))) for one in figures)]
             for row, runs in rows.items()
         ]
         parts.append(_table([benchmark, *figures], cells))
     return "\n".join(parts)
+
+
+def _cell(runs: list[Figures], figure: str, target: str | None) -> str:
+    if figure not in runs[0]:
+        return ""
+    text = _spread([run.get(figure, 0) for run in runs])
+    return f"{text}; target: {target}" if target and figure == "ratio" else text
 
 
 def plot(rows: dict[str, list[Figures]], path: Path) -> None:

@@ -5,21 +5,18 @@ from __future__ import annotations
 import gzip
 import ssl
 import time
-from collections.abc import Iterator
 from functools import partial
 
 import trustme
 
 from benchmarks import crawlers
 from benchmarks.crawlers import Crawler
-from benchmarks.measure import Figures, cost, cost_on_test_web, samples, scratch
+from benchmarks.measure import Figures, Rows, beside, cost, cost_on_test_web, samples, scratch
 from tests.support.shared import SHARED
 from tests.support.webserver import Answer, WebServer
 
-Rows = Iterator[tuple[str, Figures]]
-
-ON_TEST_WEB = {
-    "streamspider": crawlers.ours_without_bodies,
+OURS, EXTRACTOR = "streamspider", "trafilatura alone"
+OTHERS_ON_TEST_WEB = {
     "scrapy-redis": crawlers.scrapy_redis,
     "streamspider, keeping bodies": crawlers.ours,
     "Scrapy": crawlers.scrapy,
@@ -32,29 +29,31 @@ ON_TEST_WEB = {
 
 def cpu(size: float) -> Rows:
     """100 sites of 100 pages."""
-    for name, start in ON_TEST_WEB.items():
-        yield name, cost_on_test_web(start, sites=max(round(100 * size), 10))
+    run = partial(cost_on_test_web, sites=max(round(100 * size), 10))
+    others = {name: partial(run, start) for name, start in OTHERS_ON_TEST_WEB.items()}
+    return beside(OURS, partial(run, crawlers.ours_without_bodies), others, "cpu_ms")
 
 
 def one_site(size: float) -> Rows:
     """One connection to one site, with no delay."""
-    for name in "streamspider", "Scrapy":
-        yield (
-            name,
-            cost_on_test_web(ON_TEST_WEB[name], sites=1, articles=max(int(1500 * size), 600)),
-        )
+    run = partial(cost_on_test_web, sites=1, articles=max(int(1500 * size), 600))
+    ours = {OURS: partial(run, crawlers.ours_without_bodies)}
+    return beside("Scrapy", partial(run, crawlers.scrapy), ours, "pages_per_s")
 
 
 def real_pages(size: float) -> Rows:
     """Real articles, each served several times, and the extractor called alone on the same."""
     packed = [path.read_bytes() for path in sorted(SHARED.glob("conformance/articles/html/*.gz"))]
     copies = max(round(5 * size), 1)
-    yield "streamspider, news", _crawl_real(packed, copies, "--spider", "news", "--max-depth", 0)
-    yield "trafilatura alone", _extract([gzip.decompress(page).decode() for page in packed], copies)
-    pages = partial(_crawl_real, packed, 6 * copies, "--max-depth", 1, "--include", "^$")
-    yield "streamspider, pages", pages()
-    yield "streamspider, pages over TLS", pages(secure=True)
-    yield "streamspider, pages with a TLS handshake each", pages(secure=True, keep_alive=False)
+    alone = partial(_extract, [gzip.decompress(page).decode() for page in packed], copies)
+    news = partial(_crawl_real, packed, copies, "--spider", "news", "--max-depth", 0)
+    yield from beside(EXTRACTOR, alone, {"streamspider, news": news}, "cpu_ms")
+    pages = partial(_crawl_real, packed, 12 * copies, "--max-depth", 1, "--include", "^$")
+    secure = {
+        "streamspider, pages over TLS": partial(pages, secure=True),
+        "streamspider, pages with a handshake each": partial(pages, secure=True, keep_alive=False),
+    }
+    yield from beside("streamspider, pages", pages, secure, "cpu_ms")
 
 
 def _crawl_real(

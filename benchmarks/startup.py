@@ -8,25 +8,32 @@ from pathlib import Path
 
 from benchmarks import crawlers
 from benchmarks.crawlers import PROGRAM, Crawler
-from benchmarks.measure import crawl_of_test_web, scratch
-from benchmarks.speed import Rows
+from benchmarks.measure import Figures, Rows, beside, crawl_of_test_web, scratch
 from tests.support.waiting import wait_for
 
 
 def startup(size: float) -> Rows:
     """Seconds from the command to its first output and to its first request."""
+    return beside("bare PyFlink job", _bare_start, {"streamspider": _our_start}, "first_request_s")
+
+
+def _our_start() -> Figures:
     with crawl_of_test_web(crawlers.ours, sites=1) as (crawler, web):
         start = time.monotonic()
         wait_for((crawler.folder / "output.log").read_bytes)
         shown = time.monotonic() - start
         wait_for(lambda: web.report()["robots_fetches"])
-        yield "streamspider", {"first_request_s": time.monotonic() - start, "first_output_s": shown}
+        return {"first_request_s": time.monotonic() - start, "first_output_s": shown}
+
+
+def _bare_start() -> Figures:
     with scratch() as folder, Crawler(folder / "c") as bare:
         start = time.monotonic()
         bare.start(sys.executable, Path(__file__).with_name("bare_job.py"), folder / "done")
         wait_for((folder / "done").exists, timeout=120)
-        yield "bare PyFlink job", {"first_request_s": time.monotonic() - start}
+        seconds = time.monotonic() - start
         bare.wait(60)
+    return {"first_request_s": seconds}
 
 
 def idle(size: float) -> Rows:

@@ -1,0 +1,40 @@
+"""The benchmarks at a small size: what they count and reject, and the sizes that they promise."""
+
+import sys
+
+import pytest
+
+from benchmarks import crawlers, growth, measure, report
+
+
+def test_a_ratio_is_taken_against_the_runs_before_and_after():
+    drifting = iter([1.0, 3.0, 5.0])
+    others = {"Scrapy": lambda: {"cpu_ms": 8.0}, "wget2": lambda: {"cpu_ms": 2.0}}
+    rows = dict(measure.beside("ours", lambda: {"cpu_ms": next(drifting)}, others, "cpu_ms"))
+    assert report.table({"cpu": {name: [row] for name, row in rows.items()}}).splitlines()[2:] == [
+        "| Scrapy | 8 | 4; target: at least 3.5 |",
+        "| wget2 | 2 | 0.5; target: at least 0.67 |",
+        "| ours | 3 |  |",
+    ]
+
+
+def test_a_crawl_that_misses_pages_is_rejected():
+    with pytest.raises(measure.RejectedRun, match="100 of 100 pages are missing"):
+        measure.cost_on_test_web(lambda crawler, _: crawler.start(sys.executable, "-V"), sites=1)
+
+
+@pytest.mark.flink
+def test_the_jvm_and_redis_count_towards_our_cpu():
+    cost = measure.cost_on_test_web(crawlers.ours_without_bodies, sites=20)
+    assert cost["cpu_ms"] == pytest.approx(cost["crawler"] + cost["java"] + cost["redis"])
+    assert cost["crawler"] > cost["redis"] > 0
+
+
+def test_the_frontier_alone_crawls_to_its_end():
+    assert growth._frontier(50, 2, 0.001, 3, 60)["pages"] == 150
+
+
+def test_urls_take_little_room_in_redis():
+    sizes = growth._bytes_per_url(50_000)
+    assert 8 <= sizes["bytes_per_seen_url"] <= 16
+    assert 0 < sizes["bytes_per_queued_url_beyond_its_length"] <= 30
