@@ -214,3 +214,10 @@ def test_a_link_that_is_too_long_on_this_origin_is_dropped():
     base = f"http://{'u' * 7970}@a.test/"
     for _ in range(2):
         assert harvest(f"<a href=/{'x' * 100}><a href=/y>", base).low_links == [base + "y"]
+
+
+def test_an_href_that_the_parser_repeats_is_resolved_once(monkeypatch):
+    resolved = []
+    monkeypatch.setattr(hrefs, "normalize", lambda href, base: resolved.append(href) or A + "/?q")
+    assert harvest('<p><a href="?%71">x' + "<p>x" * 1000).low_links == [A + "/?q"]
+    assert resolved == ["?%71"]

@@ -69,12 +69,13 @@ class Resolver:
         self._base, self._encoding = base, encoding
         self._root = base[: base.index("/", 8)]
         self._folder = base[len(self._root) : base.partition("?")[0].rindex("/") + 1]
+        self._targets: dict[str, str] = {}  # this page's, so that a repeat costs only its length
         self._budget = MAX_LINK_CHARACTERS
 
     def urls(self, hrefs: Iterable[str | None]) -> dict[str, None]:
         """Distinct and in order, without those that cannot be crawled."""
-        known, resolve, root = _cache.get, self._resolve, self._root
-        targets = [known(href) or resolve(href) for href in hrefs if href]
+        known, look_up, root = _cache.get, self._look_up, self._root
+        targets = {known(href) or look_up(href): None for href in hrefs if href}
         if len(root) * len(targets) > MAX_LINK_CHARACTERS:
             raise _too_many_links()
         urls = [root + target if target[0] == "/" else target for target in targets if target]
@@ -82,17 +83,22 @@ class Resolver:
             urls = [url for url in urls if len(url) <= MAX_URL_LENGTH]
         return dict.fromkeys(urls)
 
-    def _resolve(self, href: str) -> str:
+    def _look_up(self, href: str) -> str:
         """The URL, or the path if it is the same on every origin, or "" for no link."""
         if len(href) <= _LONGEST_CACHED and is_plain(href) and not _is_numbered(href):
             _cache.keep(href, href)
             return href
         self._spend(len(href))
+        if (target := self._targets.get(href)) is None:
+            target = self._targets[href] = self._resolve(href)
+        return target
+
+    def _resolve(self, href: str) -> str:
         if href.startswith(_NEVER_PAGES):
             return ""
         if _is_in_folder(href) and _is_rooted(path := self._folder + href):
             self._spend(len(self._folder))
-            return _cache.get(path) or self._resolve(path)
+            return _cache.get(path) or self._look_up(path)
         if rooted := _is_rooted(href):
             target = (resolve_href(href, _ANY_ROOT, self._encoding) or "").removeprefix(_ANY_ROOT)
             url = self._root + target
