@@ -11,7 +11,7 @@ from streamspider.parse.urls import path_of
 MAX_SEGMENTS = 24
 MAX_PARAMETERS = 64
 
-_FOUR_DIGITS = re.compile(r"\d{4}")
+_ANY_YEAR = re.compile(r"[=/](\d{4})")  # wherever the patterns below find one
 _NAMED_DATE = re.compile(
     r"[?&/;_-](?:year|yr|date|day|month|week|ym)[=/](\d{4})"
     r"(?:(?:0[1-9]|1[0-2])(?:[0-3]\d)?)?(?![0-9a-z])",
@@ -37,7 +37,7 @@ def trap_reason(url: str) -> str | None:
         return reason
     if query and (reason := _query_trap(query)):
         return reason
-    if _FOUR_DIGITS.search(target) and _is_endless_calendar(target):
+    if _is_endless_calendar(target):
         return "a date too far from today (an endless calendar)"
     return None
 
@@ -70,15 +70,20 @@ def _query_trap(query: str) -> str | None:
 
 
 def _is_endless_calendar(target: str) -> bool:
+    if not (numbers := _ANY_YEAR.findall(target)):
+        return False
+    now = time.gmtime().tm_year
+    near = range(now - 20, now + 4)
+    if all(int(number) in near for number in numbers):  # as in most articles' addresses
+        return False
     years = [int(match[1]) for match in _NAMED_DATE.finditer(target)]
     years += [int(match[1]) for match in _WRITTEN_DATE.finditer(target)]
     years += [int(match[1] or match[2]) for match in _CALENDAR_DATE.finditer(target)]
     if not years:
         return False
-    now = time.gmtime().tm_year
     if _CALENDAR.search(target):
         return any(
-            not now - 20 <= year <= now + 3
+            year not in near
             and year not in _PERSIAN_AND_HIJRI_YEARS
             and year not in _BUDDHIST_YEARS
             for year in years
