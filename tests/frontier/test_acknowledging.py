@@ -1,6 +1,10 @@
 """What one script call does for many leases at once, and leases that layout 1 left open."""
 
+import pytest
+
+from streamspider.errors import RedisUnavailableError
 from streamspider.frontier import entries
+from streamspider.frontier.connection import Connection
 from streamspider.frontier.overview import Overview
 from tests.support.frontier import Frontier, place, urls_of
 from tests.support.waiting import wait_for
@@ -16,6 +20,7 @@ def lease_of_four(frontier):
 
 
 def as_layout_1(redis, lease, settled):
+    redis.zincrby("spider:workers", -11_000, "w")  # silent since
     fields = {"task": "t", "domain": "a.test", "lane": 0, "gap": 0, "worker": "w", "size": 4}
     left = {index: one for index, one in enumerate(lease.entries, 1) if index not in settled}
     redis.delete(f"spider:lease:{lease.token}")
@@ -100,3 +105,13 @@ def test_a_list_begun_by_a_retry_is_served_after_a_pause(frontier):
     frontier.tasks.control("resume", "t")
     frontier.wake()
     assert [lease.domain for lease in frontier.lease()] == ["b.test"]
+
+
+def test_a_running_job_of_layout_1_is_left_alone(frontier, server):
+    lease, redis = lease_of_four(frontier), server.client()
+    as_layout_1(redis, lease, settled=[])
+    redis.zincrby("spider:workers", 11_000, "w")
+    with pytest.raises(RedisUnavailableError, match="in use by a job of an earlier release"):
+        Overview(Connection(server.url)).domain_names([], 10)
+    assert redis.get("spider:format").startswith(b"layout=1 ")
+    assert redis.type(f"spider:lease:{lease.token}") == b"hash"

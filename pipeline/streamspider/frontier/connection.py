@@ -90,7 +90,9 @@ class Connection:
                 {"format": FORMAT, "earlier": _EARLIER_FORMAT, "run_id": info.get("run_id", "")}
             )
             connection.send_command("EVAL", _script("connected")[0], 0, argument)
-            if (found := connection.read_response().decode()) != FORMAT:
+            if (found := connection.read_response().decode()) == _EARLIER_FORMAT:
+                problem = "is in use by a job of an earlier release: stop that, and wait 10 s"
+            elif found != FORMAT:
                 problem = f"holds a crawl in another format ({found}): upgrade streamspider"
         if problem:
             connection.disconnect()

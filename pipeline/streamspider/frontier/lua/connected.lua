@@ -2,8 +2,12 @@
 -- Run on each new connection: records the format, and notices that Redis has restarted.
 -- In: {format, earlier: the format that this one also reads, run_id}   Out: the stored format.
 --@include base
+local SILENCE = 10000
 local format = call('GET', 'spider:format')
-if not format or format == args.earlier then
+-- Workers of the earlier release could not read what this one writes.
+local earlier_and_idle = format == args.earlier
+  and call('ZCOUNT', 'spider:workers', now - SILENCE, '+inf') == 0
+if not format or earlier_and_idle then
   format = args.format
   call('SET', 'spider:format', format)
 end
