@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import behaviour, growth, report, speed, startup
+from benchmarks import articles, behaviour, growth, report, speed, startup
 from benchmarks.measure import RejectedRun
 from tests.support.shared import SHARED
 
@@ -16,7 +16,7 @@ BENCHMARKS = {
     one.__name__: one
     for one in (
         speed.cpu,
-        speed.real_pages,
+        articles.real_pages,
         speed.one_site,
         behaviour.behaviour,
         behaviour.polite_rate,

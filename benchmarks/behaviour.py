@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import time
 from functools import partial
 
 from benchmarks import crawlers
-from benchmarks.crawlers import Crawler
 from benchmarks.measure import Rows, crawl_of_test_web, samples
-from streamspider import Client
 from tests.support.waiting import wait_for
 
 
@@ -19,14 +16,6 @@ def _shortest_gap(start, **options) -> float:
         return web.report()["shortest_gap_s"]
 
 
-def _stored(crawler: Crawler) -> set[str]:
-    if (crawler.folder / "crawl-data").exists():
-        with Client(data=crawler.folder / "crawl-data") as client:
-            return {page.url for page in client.pages() if page.status == 200}
-    lines = (line for path in crawler.folder.glob("*.jsonl") for line in path.open())
-    return {json.loads(line)["url"] for line in lines if line.endswith("}\n")}
-
-
 def _lost_to_kill(start) -> int:
     """Killed a third of the way through, then started again with the same command."""
     with crawl_of_test_web(start, sites=10, latency=0.05) as (crawler, web):
@@ -34,7 +23,7 @@ def _lost_to_kill(start) -> int:
         crawler.kill()
         start(crawler, web.seeds)
         crawler.wait(300)
-        return web.report()["expected"] - len(_stored(crawler))
+        return web.report()["expected"] - len(crawler.stored_pages())
 
 
 def behaviour(size: float) -> Rows:
@@ -72,5 +61,6 @@ def polite_rate(size: float) -> Rows:
         "share_of_allowed": pages / seconds / (sites / (delay + latency)),
         "shortest_gap_s": report["shortest_gap_s"],
         "cpu_ms": (cpu.total() - first.cpu.total()) * 1000 / pages,
+        "redis": (cpu["redis"] - first.cpu["redis"]) * 1000 / pages,
     }
     yield "streamspider", figures

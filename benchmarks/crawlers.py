@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import subprocess
@@ -97,6 +98,21 @@ class Crawler:
                 kind = next((one for one in ("java", "redis") if one in name), "crawler")
                 seconds[kind] += sum(process.cpu_times()[:4])
         return seconds
+
+    @property
+    def is_ours(self) -> bool:
+        return (self.folder / "crawl-data").exists()
+
+    def stored_pages(self) -> set[str]:
+        if self.is_ours:
+            with Client(data=self.folder / "crawl-data") as client:
+                return {page.url for page in client.pages() if page.status == 200}
+        lines = (line for path in self.folder.glob("*.jsonl") for line in path.open())
+        return {json.loads(line)["url"] for line in lines if line.endswith("}\n")}
+
+    def stored_articles(self) -> int:
+        with Client(data=self.folder / "crawl-data") as client:
+            return sum(bool(item.fields.get("text")) for item in client.items())
 
     @staticmethod
     def _tree(roots: list[int]) -> list[psutil.Process]:

@@ -83,10 +83,24 @@ def cost(taken: list[Sample]) -> Figures:
     return {"cpu_ms": sum(spent.values()), "pages_per_s": pages / (last.at - first.at), **spent}
 
 
-def cost_on_test_web(start: Start, **options: object) -> Figures:
+def require_stored(crawler: Crawler, pages: int, articles: int = 0) -> None:
+    """Serving a page is not enough for our own runs: a sink that stored nothing would look fast."""
+    deadline = time.monotonic() + 20
+    while (found := len(crawler.stored_pages())) < pages:
+        if time.monotonic() > deadline:
+            raise RejectedRun(f"only {found} of {pages} pages are stored")
+        time.sleep(0.5)
+    if articles and (found := crawler.stored_articles()) < articles:
+        raise RejectedRun(f"only {found} of {articles} articles are stored")
+
+
+def cost_on_test_web(start: Start, stored_articles: int = 0, **options: object) -> Figures:
     with crawl_of_test_web(start, **options) as (crawler, web):
         expected = web.report()["expected"]
-        return cost(list(samples(crawler, lambda: web.report()["fetched"], expected)))
+        taken = list(samples(crawler, lambda: web.report()["fetched"], expected))
+        if crawler.is_ours:
+            require_stored(crawler, expected, stored_articles)
+        return cost(taken)
 
 
 def beside(name: str, base: Run, others: dict[str, Run], figure: str) -> Rows:

@@ -9,20 +9,28 @@ from benchmarks.measure import Figures
 
 Results = dict[str, dict[str, list[Figures]]]  # benchmark, row, run
 
-# For each benchmark and row, what its `ratio` should be.
+# By benchmark, figure and row; without a row, for all of them.
 TARGETS = {
-    ("cpu", "scrapy-redis"): "at least 5",
-    ("cpu", "Scrapy"): "at least 3.5",
-    ("cpu", "Crawlee"): "at least 3.5",
-    ("cpu", "wget2"): "at least 0.67",
-    ("cpu", "streamspider, keeping bodies"): "at most 1.25",
-    ("cpu", "streamspider, news with site rules"): "at most 2",
-    ("cpu", "streamspider, 2 workers"): "at most 1.15",
-    ("real_pages", "streamspider, news"): "at most 1.2",
-    ("one_site", "streamspider"): "at least 1",
-    ("startup", "streamspider"): "at most 1.3",
-    ("urls", "1,000,000 URLs"): "at most 1.2",
-    ("frontier", "100,000 domains of 3 pages"): "at most 1.2",
+    ("cpu", "ratio", "scrapy-redis"): "at least 5",
+    ("cpu", "ratio", "Scrapy"): "at least 3.5",
+    ("cpu", "ratio", "Crawlee"): "at least 3.5",
+    ("cpu", "ratio", "wget2"): "at least 0.67",
+    ("cpu", "ratio", "streamspider, keeping bodies"): "at most 1.25",
+    ("cpu", "ratio", "streamspider, news with site rules"): "at most 2",
+    ("cpu", "ratio", "streamspider, 2 workers"): "at most 1.15",
+    ("real_pages", "ratio", "streamspider, news"): "at most 1.2",
+    ("one_site", "ratio"): "at least 1",
+    ("polite_rate", "share_of_allowed"): "at least 0.9",
+    ("polite_rate", "shortest_gap_s"): "at least 5",
+    ("urls", "ratio"): "at most 1.2",
+    ("frontier", "ratio"): "at most 1.2",
+    ("frontier", "redis_cpu_ms"): "at most 0.1",
+    ("frontier", "longest_script_ms"): "at most 50",
+    ("frontier", "bytes_per_seen_url"): "at most 16",
+    ("frontier", "bytes_per_queued_url_beyond_its_length"): "at most 30",
+    ("startup", "ratio"): "at most 1.3",
+    ("startup", "first_output_s"): "at most 1",
+    ("idle", "percent_of_a_core"): "under 5",
 }
 
 
@@ -44,18 +52,19 @@ def table(results: Results) -> str:
     for benchmark, rows in results.items():
         figures = list(dict.fromkeys(name for runs in rows.values() for name in runs[0]))
         cells = [
-            [row, *(_cell(runs, one, TARGETS.get((benchmark, row))) for one in figures)]
+            [row, *(_cell(benchmark, row, one, runs) for one in figures)]
             for row, runs in rows.items()
         ]
         parts.append(_table([benchmark, *figures], cells))
     return "\n".join(parts)
 
 
-def _cell(runs: list[Figures], figure: str, target: str | None) -> str:
+def _cell(benchmark: str, row: str, figure: str, runs: list[Figures]) -> str:
     if figure not in runs[0]:
         return ""
     text = _spread([run.get(figure, 0) for run in runs])
-    return f"{text}; target: {target}" if target and figure == "ratio" else text
+    target = TARGETS.get((benchmark, figure, row)) or TARGETS.get((benchmark, figure))
+    return f"{text}; target: {target}" if target else text
 
 
 def plot(rows: dict[str, list[Figures]], path: Path) -> None:
