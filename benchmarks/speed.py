@@ -8,6 +8,7 @@ from benchmarks import crawlers
 from benchmarks.measure import Rows, beside, cost_on_test_web
 
 OURS = "streamspider"
+_ARTICLES = 89  # per site, beside 11 lists
 OTHERS_ON_TEST_WEB = {
     "scrapy-redis": crawlers.scrapy_redis,
     "streamspider, keeping bodies": crawlers.ours,
@@ -24,7 +25,7 @@ def cpu(size: float) -> Rows:
     run = partial(cost_on_test_web, sites=sites)
     others = {name: partial(run, start) for name, start in OTHERS_ON_TEST_WEB.items()}
     others["streamspider, news with site rules"] = partial(
-        run, crawlers.ours_with_site_rules, stored_articles=90 * sites
+        run, crawlers.ours_with_site_rules, articles=_ARTICLES, stored_articles=_ARTICLES * sites
     )
     return beside(OURS, partial(run, crawlers.ours_without_bodies), others, "cpu_ms")
 
