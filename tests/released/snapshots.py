@@ -1,0 +1,52 @@
+"""What release 0.1.0 (commit 945168d) did, as files. They are never edited to make a test pass.
+
+To record them, copy this folder into a checkout of that commit, and run there:
+
+    RECORD_RELEASE=1 uv run pytest -n0 tests/released/test_surface.py
+"""
+
+import json
+import os
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def check_facts(name, pairs):
+    """Fails if a released fact is gone, or if a released subject requires something new."""
+    path, today = FOLDER / "surface" / f"{name}.json", {}
+    for subject, fact in pairs:
+        today.setdefault(subject, {})[fact] = None
+    if os.environ.get("RECORD_RELEASE"):
+        facts = {subject: list(some) for subject, some in today.items()}
+        path.write_text(json.dumps(facts, indent=1) + "\n")
+    broken = broken_promises(json.loads(path.read_text()), today)
+    assert not broken, "\n".join(["since the release:", *broken])
+
+
+def broken_promises(released, today):
+    broken = []
+    for subject, facts in released.items():
+        if subject not in today:
+            broken.append(f"{subject} is gone")
+            continue
+        now = today[subject]
+        lost = [fact for fact in facts if fact not in now and not fact.startswith("requires ")]
+        added = [fact for fact in now if fact not in facts and fact.startswith("requires ")]
+        broken += [f"{subject}: no longer true: {fact}" for fact in lost]
+        broken += [f"{subject}: now {fact}" for fact in added]
+    return broken
+
+
+def json_fields(subject, value, place=""):
+    """The facts of a JSON value: each field, with its type unless it is null."""
+    if value is not None:
+        kind = "number" if type(value) in (int, float) else type(value).__name__
+        yield subject, f"{place or 'it'} is a {kind}"
+    if isinstance(value, list):
+        for one in value:
+            yield from json_fields(subject, one, f"{place}[]")
+    elif isinstance(value, dict):
+        for name, one in value.items():
+            yield subject, f"has {place}.{name}"
+            yield from json_fields(subject, one, f"{place}.{name}")
