@@ -1,8 +1,8 @@
 """What release 0.1.0 (commit 945168d) did, as files. They are never edited to make a test pass.
 
-To record them, copy this folder into a checkout of that commit, and run there:
+To record one, delete it, copy this folder into a checkout of that commit, and run there:
 
-    RECORD_RELEASE=1 uv run pytest -n0 tests/released/test_surface.py
+    RECORD_RELEASE=1 uv run pytest -n0 tests/released
 """
 
 import json
@@ -17,7 +17,7 @@ def check_facts(name, pairs):
     path, today = FOLDER / "surface" / f"{name}.json", {}
     for subject, fact in pairs:
         today.setdefault(subject, {})[fact] = None
-    if os.environ.get("RECORD_RELEASE"):
+    if os.environ.get("RECORD_RELEASE") and not path.exists():
         facts = {subject: list(some) for subject, some in today.items()}
         path.write_text(json.dumps(facts, indent=1) + "\n")
     broken = broken_promises(json.loads(path.read_text()), today)
@@ -50,3 +50,37 @@ def json_fields(subject, value, place=""):
         for name, one in value.items():
             yield subject, f"has {place}.{name}"
             yield from json_fields(subject, one, f"{place}.{name}")
+
+
+def check_outputs(name, today):
+    """Fails unless each output is as the release gave it. Objects may have gained fields."""
+    path = FOLDER / "outputs" / f"{name}.json"
+    if os.environ.get("RECORD_RELEASE") and not path.exists():
+        path.write_text(_one_row_a_line(today) + "\n")
+    found = list(differences(json.loads(path.read_text()), today))
+    assert not found, "\n".join([f"unlike the release, in {path.name}:", *found[:30]])
+
+
+def differences(released, today, place=""):
+    if isinstance(released, dict) and isinstance(today, dict):
+        for name, value in released.items():
+            if name in today:
+                yield from differences(value, today[name], f"{place}/{name}")
+            else:
+                yield f"{place}/{name} is gone"
+    elif isinstance(released, list) and isinstance(today, list):
+        if len(released) != len(today):
+            yield f"{place} has {len(today)} rows, not {len(released)}"
+        for number, pair in enumerate(zip(released, today, strict=False)):
+            yield from differences(*pair, f"{place}/{number}")
+    elif released != today:
+        yield f"{place} is {today!r}, not {released!r}"
+
+
+def _one_row_a_line(value):
+    if isinstance(value, dict):
+        fields = (f"{json.dumps(name)}: {_one_row_a_line(one)}" for name, one in value.items())
+        return "{\n" + ",\n".join(fields) + "\n}"
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(json.dumps(one, ensure_ascii=False) for one in value) + "\n]"
+    return json.dumps(value)

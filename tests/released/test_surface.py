@@ -165,6 +165,9 @@ def test_json_fields_of_commands_exports_events_and_webhooks(rig, new_site, tmp_
     }
     for words in "--bodies", "--items --task staged", "--items --task site:daily":
         outputs[f"export {words}"] = run("export", *words.split()).rows
+    outputs["site test --json, of a list"] = run(
+        "site", "test", rules, news.site.url(), "--json"
+    ).json
     outputs["spider:events"] = [fields for _, fields in events]
     outputs["spider:rejected"] = [fields for _, fields in rejected]
     outputs["webhook"] = [json.loads(visit.body) for visit in hook.visits]
