@@ -15,8 +15,8 @@ from benchmarks.measure import Figures, Rows, Sample, beside, cost, crawl_of_tes
 from streamspider.director.archive import archive_finished
 from streamspider.errors import UnavailableError
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.events import trim_page_log
 from streamspider.frontier.overview import Overview
+from streamspider.frontier.tasks.events import trim_page_log
 from streamspider.store.store import Store
 from tests.support.frontier import Frontier, urls_of
 from tests.support.redis_server import RedisServer

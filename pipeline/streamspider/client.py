@@ -11,16 +11,17 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self
 
 from streamspider import submission
-from streamspider.backend import Backend
-from streamspider.control import sites, status
+from streamspider.config.declare import is_text
+from streamspider.config.settings import Location, TaskOptions
+from streamspider.control import status
+from streamspider.control.backend import Backend
 from streamspider.control.status import QueueStatus, Status
-from streamspider.declare import is_text
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
-from streamspider.frontier import events
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Action, Tasks
+from streamspider.frontier.tasks import events
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.tasks import Action, Tasks
 from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus
-from streamspider.settings import Location, TaskOptions
+from streamspider.news import sites
 from streamspider.submission import Submission, checked_name, new_task_id
 
 if TYPE_CHECKING:

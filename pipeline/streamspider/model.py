@@ -65,7 +65,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class HttpRequest:
     """One HTTP exchange for a fetcher. It follows no redirect and keeps no cookie."""
 
     url: str
@@ -81,7 +81,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class HttpResponse:
     """A server's answer. `raw` is the body as sent, still in its Content-Encoding."""
 
     status: int
@@ -190,7 +190,7 @@ class Record:
 
 
 @dataclass(frozen=True, slots=True)
-class Harvest:
+class Parsed:
     """What a spider made of one response. All URLs are absolute and normalised.
 
     Scope, filters, depth, traps and the seen set are applied afterwards, by the sink.

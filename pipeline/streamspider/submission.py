@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from streamspider.declare import is_text, text
+from streamspider.config.declare import is_text, text
+from streamspider.config.schedule import parse_schedule
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.items import Item
-from streamspider.frontier.schedules import SITE_PREFIX
-from streamspider.frontier.tasks import Tasks, task_fields
+from streamspider.frontier.tasks.schedules import SITE_PREFIX
+from streamspider.frontier.tasks.seed_codec import Item
+from streamspider.frontier.tasks.tasks import Tasks, task_fields
 from streamspider.model import BUILT_IN_SPIDERS, DEFAULT_QUEUE, DEFAULT_TASK, Seed
 from streamspider.parse.urls import seed_url
-from streamspider.schedule import parse_schedule
-from streamspider.settings import TaskOptions
 
 if TYPE_CHECKING:
     from streamspider.store.store import Store

@@ -3,7 +3,7 @@
 import argparse
 
 from streamspider.cli.parser import build_parser
-from streamspider.settings import Location, TaskOptions, WebOptions, WorkerOptions
+from streamspider.config.settings import Location, TaskOptions, WebOptions, WorkerOptions
 from tests.support.shared import ROOT
 
 PATH = ROOT / "docs" / "reference.md"

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from streamspider.config.settings import JobConfig
 from streamspider.errors import InputError
 from streamspider.flink.premises import Premises
 from streamspider.flink.taskmanagers import other_machines
-from streamspider.settings import JobConfig
 
 
 @pytest.fixture

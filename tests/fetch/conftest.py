@@ -1,9 +1,9 @@
 import pytest
 import trustme
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.choose import fetch_once, open_fetcher
-from streamspider.model import Call
-from streamspider.settings import WorkerOptions
+from streamspider.model import HttpRequest
 from tests.support.webserver import WebServer
 
 
@@ -46,7 +46,7 @@ def connect(ca_file):
         opened.append(fetcher)
 
         def get(url, timeout=20, max_bytes=2**20, allow_private=True, **rest):
-            call = Call(url, timeout, max_bytes, allow_private=allow_private, **rest)
+            call = HttpRequest(url, timeout, max_bytes, allow_private=allow_private, **rest)
             return fetch_once(fetcher, call)
 
         get.fetcher = fetcher

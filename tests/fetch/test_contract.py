@@ -8,7 +8,7 @@ import time
 import pytest
 import requests
 
-from streamspider.model import Call, Fault
+from streamspider.model import Fault, HttpRequest
 from tests.support.http2_server import http2_server
 from tests.support.ports import free_port
 from tests.support.webserver import Answer, CutShort, Drip, Endless, Raw, Reset
@@ -151,7 +151,9 @@ def test_the_environment_is_ignored(get, site, monkeypatch, tmp_path):
 
 
 def test_many_calls_are_open_at_once_and_each_finishes_once(get, site):
-    calls = [Call(site.page("/", "ok", delay=0.5), 60, 99, allow_private=True) for _ in range(100)]
+    calls = [
+        HttpRequest(site.page("/", "ok", delay=0.5), 60, 99, allow_private=True) for _ in range(100)
+    ]
     for call in calls:
         get.fetcher.start(call)
     finished = []
@@ -196,11 +198,11 @@ def test_curl_blames_a_stall_only_where_it_mattered(connect, site):
     site.page("/quick", "ok", delay=0.5)
     site.page("/silent", "", delay=60)
     for path in ("/quick", "/silent"):
-        fetcher.start(Call(site.url(path), 1.5, 99, allow_private=True))
+        fetcher.start(HttpRequest(site.url(path), 1.5, 99, allow_private=True))
     finished = []
     while len(site.visits) < 2:
         finished += fetcher.poll(0.01)
-    fetcher.start(Call(site.url("/unsent"), 1.5, 99, allow_private=True))
+    fetcher.start(HttpRequest(site.url("/unsent"), 1.5, 99, allow_private=True))
     time.sleep(1.6)
     while len(finished) < 3:
         finished += fetcher.poll(1)

@@ -2,7 +2,8 @@ import time
 
 import pycurl
 
-from streamspider.fetch import curl, curl_transfer
+from streamspider.fetch.curl import fetcher as curl
+from streamspider.fetch.curl import transfer as curl_transfer
 from tests.support.waiting import wait_for
 
 

@@ -1,10 +1,10 @@
 import pytest
 
+from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
 from streamspider.fetch.polite import PoliteFetcher
-from streamspider.fetch.redirects import redirected
 from streamspider.model import Request
-from streamspider.settings import TaskOptions, WorkerOptions
+from streamspider.policy.redirects import redirected
 from tests.support.webserver import Answer, WebServer
 
 

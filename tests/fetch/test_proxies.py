@@ -4,11 +4,11 @@ import time
 
 import pytest
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError
-from streamspider.fetch import proxy_probe
-from streamspider.fetch.proxies import read_proxies
+from streamspider.fetch.proxy import probe as proxy_probe
+from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.model import Failure, Fault
-from streamspider.settings import WorkerOptions
 from tests.support.ports import free_port
 from tests.support.proxies import PASSWORD, Proxy
 

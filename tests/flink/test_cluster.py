@@ -10,7 +10,7 @@ PASSWORD = "hunter2-secret"
 SCRIPT = """
 import os
 from streamspider.flink.submit import submit_job
-from streamspider.settings import JobConfig
+from streamspider.config.settings import JobConfig
 
 submit_job(JobConfig(id=os.urandom(8).hex(), redis_url=os.environ["R"], store_url=os.environ["S"]))
 """

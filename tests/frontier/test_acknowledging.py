@@ -3,8 +3,8 @@
 import pytest
 
 from streamspider.errors import RedisUnavailableError
-from streamspider.frontier import entries
 from streamspider.frontier.connection import Connection
+from streamspider.frontier.domains import entries
 from streamspider.frontier.overview import Overview
 from tests.support.frontier import Frontier, place, urls_of
 from tests.support.waiting import wait_for

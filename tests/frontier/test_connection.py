@@ -1,8 +1,8 @@
 import pytest
 
 from streamspider.errors import InputError, RedisUnavailableError
-from streamspider.frontier import entries
 from streamspider.frontier.connection import Connection
+from streamspider.frontier.domains import entries
 from streamspider.model import Entry, Request
 from tests.support.ports import free_port
 from tests.support.redis_server import RedisServer

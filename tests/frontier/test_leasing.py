@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from streamspider.frontier import entries
-from streamspider.settings import TaskOptions
+from streamspider.config.settings import TaskOptions
+from streamspider.frontier.domains import entries
 from streamspider.worker.visit import START_WINDOW_S
 from tests.support.frontier import STAGES, Frontier, urls_of
 from tests.support.redis_server import RedisServer

@@ -12,8 +12,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from streamspider.frontier import entries
-from streamspider.frontier.overflow import Overflow
+from streamspider.frontier.domains import entries
+from streamspider.frontier.domains.overflow import Overflow
 from tests.support.frontier import Frontier, place, urls_of
 
 TASKS = ("a", "b")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from streamspider.model import Entry, Page, Record, Reply, Request
+from streamspider.config.settings import TaskOptions
+from streamspider.model import Entry, HttpResponse, Page, Record, Request
+from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.spider.handler import NewsHandler
 from streamspider.parse.urls import path_of
-from streamspider.settings import TaskOptions
-from streamspider.spiders.news import NewsHandler
-from streamspider.spiders.rules import parse_rules
 
 ORIGIN = "http://news.test"
 HTML = "text/html; charset=utf-8"
@@ -18,7 +18,7 @@ _task_numbers = count()
 
 
 def reply(status=200, content_type=HTML, **headers):
-    return Reply(status, [("content-type", content_type), *headers.items()], b"", 0.0, 0.0)
+    return HttpResponse(status, [("content-type", content_type), *headers.items()], b"", 0.0, 0.0)
 
 
 def read(page, rules=None, url=f"{ORIGIN}/news/1.html", seed=False, store=None):

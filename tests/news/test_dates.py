@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamspider.parse.news.dates import Clock, date_in_url, find_date
+from streamspider.news.extract.dates import Clock, date_in_url, find_date
 
 NOW = datetime(2024, 3, 10, 18, 0, tzinfo=UTC)  # 02:00 on the 11th in China
 

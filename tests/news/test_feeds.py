@@ -4,9 +4,9 @@ import tracemalloc
 
 import pytest
 
-from streamspider.compression import gunzip_if_needed
 from streamspider.errors import PageError
-from streamspider.parse.news.feeds import is_listing, read_listing
+from streamspider.news.extract.feeds import is_listing, read_listing
+from streamspider.parse.compression import gunzip_if_needed
 from tests.news.rounds import ORIGIN, read, sitemap
 from tests.support.shared import shared
 

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from streamspider.spiders.rule_health import rules_warning
+from streamspider.news.rules.health import rules_warning
 from tests.news.rounds import ORIGIN, links, run, story
 from tests.news.test_rounds import RULES, site, split_article
 from tests.support.waiting import wait_for

@@ -1,10 +1,10 @@
 import pytest
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.errors import PageError
-from streamspider.settings import WorkerOptions
-from streamspider.spiders.preview import preview
-from streamspider.spiders.rules import parse_rules
-from streamspider.spiders.suggest import MAX_SAMPLED_PAGES, suggest
+from streamspider.news.preview import preview
+from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.suggest import MAX_SAMPLED_PAGES, suggest
 from tests.news.rounds import HTML, links, story
 from tests.support.webserver import WebServer
 

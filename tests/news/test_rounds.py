@@ -2,12 +2,12 @@ import gzip
 
 import pytest
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import PageError
 from streamspider.model import Entry, Request
-from streamspider.settings import TaskOptions
+from streamspider.news.rules.health import rules_warning
+from streamspider.news.spider.handler import NewsHandler
 from streamspider.spiders.handler import Retry
-from streamspider.spiders.news import NewsHandler
-from streamspider.spiders.rule_health import rules_warning
 from tests.news.rounds import ORIGIN, ago, links, read, reply, run, sitemap, story
 
 PATTERNS = "follow: /list/\narticles: '/news/\\d+'\n"

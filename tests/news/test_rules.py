@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from streamspider.errors import InputError
-from streamspider.spiders.rules import parse_rules, read_rules_file
+from streamspider.news.rules.site_rules import parse_rules, read_rules_file
 
 ROOT = Path(__file__).parents[2]
 CLEAN = """name: daily

@@ -11,8 +11,8 @@ from streamspider.parse.domains import top_domain
 from streamspider.parse.html import parse_html, title_of
 from streamspider.parse.links import LinkFinder
 from streamspider.parse.robots import Robots
-from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import host_of, normalize, resolve
+from streamspider.policy.traps import trap_reason
 from tests.support.shared import shared
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamspider.errors import PageError
-from streamspider.model import Entry, Reply, Request
+from streamspider.model import Entry, HttpResponse, Request
 from streamspider.parse import hrefs
 from streamspider.parse.html import MAX_TAGS, MAX_TITLE_LENGTH, decode_text
 from streamspider.parse.urls import normalize
@@ -13,7 +13,7 @@ A = "http://a.test"
 
 
 def harvest(body, url=A + "/dir/page", content_type="text/html", headers=(), agent="streamspider"):
-    reply = Reply(200, [("content-type", content_type), *headers], b"", 0, 0)
+    reply = HttpResponse(200, [("content-type", content_type), *headers], b"", 0, 0)
     data = body.encode() if isinstance(body, str) else body
     return PagesHandler(agent).handle(Entry(Request(url)), reply, data)
 

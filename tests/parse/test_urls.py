@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from streamspider.errors import InputError
 from streamspider.parse import urls
 from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import MAX_URL_LENGTH, normalize, redirect_target, seed_url
+from streamspider.policy.traps import trap_reason
 
 BASE = "http://a.test/dir/page"
 TOKEN = "0123456789abcdef" * 2

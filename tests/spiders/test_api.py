@@ -10,7 +10,7 @@ import requests
 
 from streamspider import Blocked, InputError, Request, Retry, Seed, Spider
 from streamspider.errors import PageError
-from streamspider.model import Entry, Reply
+from streamspider.model import Entry, HttpResponse
 from streamspider.spiders.staged import StagedHandler
 
 A = "http://a.test"
@@ -28,7 +28,7 @@ def run(function, body="", stage="", content_type="text/html", **request):
     def second(response):
         return function(response)
 
-    reply = Reply(200, [("content-type", content_type)], b"", 0, 0)
+    reply = HttpResponse(200, [("content-type", content_type)], b"", 0, 0)
     entry = Entry(Request(A + "/dir/page", stage, **request))
     return StagedHandler(spider).handle(entry, reply, body.encode())
 

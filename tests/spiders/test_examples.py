@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError, PageError
 from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Entry, Seed
 from streamspider.parse.seeds import read_seeds
-from streamspider.settings import TaskOptions, WorkerOptions
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.loading import read_sources, spider_name
 from streamspider.spiders.trial import try_url

@@ -2,9 +2,9 @@ import traceback
 
 import pytest
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
-from streamspider.model import Entry, Reply, Request
-from streamspider.settings import TaskOptions
+from streamspider.model import Entry, HttpResponse, Request
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.loading import load_function, read_sources, spider_name
 
@@ -22,7 +22,7 @@ def catalog(sources, **options):
 
 
 def handle(handler, body=b"x", headers=()):
-    reply = Reply(200, [("content-type", "text/html"), *headers], b"", 0, 0)
+    reply = HttpResponse(200, [("content-type", "text/html"), *headers], b"", 0, 0)
     return handler.handle(Entry(Request("http://a.test/")), reply, body)
 
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
+from streamspider.config.settings import Location
 from streamspider.errors import InputError, StoreUnavailableError
-from streamspider.settings import Location
 from streamspider.store import migrations, tables
 from streamspider.store.results import Results
 from streamspider.store.store import Store

@@ -13,8 +13,8 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from streamspider.errors import InputError
-from streamspider.store import spreadsheet
-from streamspider.store.export import export
+from streamspider.export import spreadsheet
+from streamspider.export.export import export
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, record
 

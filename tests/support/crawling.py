@@ -10,9 +10,9 @@ import secrets
 import threading
 
 from streamspider import Client
+from streamspider.config.settings import JobConfig, TaskOptions, WorkerOptions
 from streamspider.director.director import Director
-from streamspider.frontier.leases import Leases
-from streamspider.settings import JobConfig, TaskOptions, WorkerOptions
+from streamspider.frontier.domains.leases import Leases
 from streamspider.spiders.loading import read_sources
 from streamspider.worker.crawler import Crawler
 from streamspider.worker.leaser import Leaser

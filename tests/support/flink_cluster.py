@@ -36,7 +36,8 @@ def python_workers(ancestor):
             with suppress(psutil.Error):
                 words = process.cmdline()
                 forked = (
-                    "streamspider.local.workers" in words and process.parent().cmdline() == words
+                    "streamspider.flink.local.workers" in words
+                    and process.parent().cmdline() == words
                 )
                 if forked or "pyflink.fn_execution.beam.beam_boot" in words:
                     found.append(process.pid)

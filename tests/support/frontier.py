@@ -2,15 +2,15 @@
 
 import itertools
 
-from streamspider.frontier import entries
+from streamspider.config.settings import TaskOptions
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.intake import Admission, Intake
-from streamspider.frontier.leases import Leases
-from streamspider.frontier.tasks import Tasks, task_fields
+from streamspider.frontier.domains import entries
+from streamspider.frontier.domains.leases import Leases
+from streamspider.frontier.tasks.seeds import Admission, Intake
+from streamspider.frontier.tasks.tasks import Tasks, task_fields
 from streamspider.model import Seed
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.urls import host_of
-from streamspider.settings import TaskOptions
 
 STAGES = '[["page", []]]'
 

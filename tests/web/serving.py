@@ -4,9 +4,9 @@ import contextlib
 
 import requests
 
-from streamspider.backend import Backend
-from streamspider.demo import demo_pages
-from streamspider.settings import Location, WebOptions, WorkerOptions
+from streamspider.cli.demo_site import demo_pages
+from streamspider.config.settings import Location, WebOptions, WorkerOptions
+from streamspider.control.backend import Backend
 from streamspider.web.server import address_of, listen, serving
 
 

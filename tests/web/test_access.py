@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from streamspider.cli.main import main
-from streamspider.settings import WebOptions
+from streamspider.config.settings import WebOptions
 from streamspider.web.gate import MAX_BODY_BYTES
 from streamspider.web.login import MOST_WRONG_TOKENS
 from streamspider.web.server import listen

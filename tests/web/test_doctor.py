@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from streamspider.cli.main import main
-from streamspider.settings import WebOptions
+from streamspider.config.settings import WebOptions
 from tests.support.crawling import Rig
 from tests.support.waiting import wait_for
 from tests.support.webserver import Drip

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from streamspider.control.sites import site_text
+from streamspider.news.sites import site_text
 from tests.store.samples import article_record, record
 from tests.support.crawling import links
 from tests.support.waiting import wait_for

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamspider.errors import InputError
-from streamspider.spiders.rules import parse_rules
+from streamspider.news.rules.site_rules import parse_rules
 from streamspider.web.context import MOST_LOOK_UPS
 from streamspider.web.site_form import SiteForm, apply_form, read_draft
 from tests.support.waiting import wait_for

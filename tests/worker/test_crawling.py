@@ -1,7 +1,7 @@
 import pytest
 
 from streamspider import Seed
-from streamspider.parse import scope
+from streamspider.policy import scope
 from tests.support.crawling import links
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer

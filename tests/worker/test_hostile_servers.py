@@ -7,8 +7,8 @@ import pytest
 import trustme
 import zstandard
 
+from streamspider.config.settings import TaskOptions
 from streamspider.model import Seed
-from streamspider.settings import TaskOptions
 from streamspider.submission import Submission
 from tests.support.crawling import links
 from tests.support.ports import free_port

@@ -1,4 +1,4 @@
-from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks.schedules import Schedules
 from streamspider.worker.site_texts import SiteTexts
 from tests.support.waiting import wait_for
 

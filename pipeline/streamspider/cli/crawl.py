@@ -13,22 +13,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 
-from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of, private_hosts, seeds_of
 from streamspider.cli.job import job_config, with_code, worker_options
 from streamspider.cli.progress import Progress
 from streamspider.cli.supervise import local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.client import Client
+from streamspider.config.settings import JobConfig, Location, TaskOptions
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, UnavailableError
-from streamspider.frontier import events
+from streamspider.flink.local.job import LocalJob
+from streamspider.flink.local.lock import crawl_lock
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks import Tasks, task_fields
-from streamspider.local.job import LocalJob
-from streamspider.local.lock import crawl_lock
+from streamspider.frontier.tasks import events
+from streamspider.frontier.tasks.tasks import Tasks, task_fields
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
-from streamspider.settings import JobConfig, Location, TaskOptions
 from streamspider.submission import Submission, submit
 
 _PREFIX = "crawl-"

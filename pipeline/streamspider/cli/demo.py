@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from streamspider.cli.demo_site import demo_server
 from streamspider.cli.terminal import say, show
-from streamspider.demo import demo_server
 from streamspider.errors import StreamspiderError
 
 

@@ -12,15 +12,15 @@ from urllib.parse import urlsplit
 
 import requests
 
-from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import show
+from streamspider.config.settings import JOB_NAME
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StreamspiderError
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.local.programs import find_program, java_version
-from streamspider.settings import JOB_NAME
 from streamspider.store.engines import describe, parse_url
 
 Finding = tuple[Literal["ok", "warning", "problem"], str, str]  # level, subject, text

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
-from streamspider.backend import Backend
 from streamspider.cli.terminal import say
+from streamspider.config.settings import Location
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError
 from streamspider.model import Seed
-from streamspider.settings import Location
 
 
 def backend_of(flags: Namespace, create: bool = False) -> Backend:

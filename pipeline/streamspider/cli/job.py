@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from streamspider.backend import Backend
 from streamspider.cli.main import guarded
 from streamspider.cli.parser import job_parser
 from streamspider.cli.terminal import say
+from streamspider.config.settings import JobConfig, Location, TaskOptions, WorkerOptions
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
-from streamspider.fetch.proxies import read_proxies
+from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.flink.command import exit_with
 from streamspider.model import BUILT_IN_SPIDERS
-from streamspider.settings import JobConfig, Location, TaskOptions, WorkerOptions
 
 if TYPE_CHECKING:
     from streamspider.spiders.catalog import Catalog

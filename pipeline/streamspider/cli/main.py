@@ -13,7 +13,7 @@ from importlib import import_module
 
 from streamspider.cli.parser import build_parser
 from streamspider.cli.terminal import plain, say
-from streamspider.declare import is_text
+from streamspider.config.declare import is_text
 from streamspider.errors import InputError, PageError, StreamspiderError
 
 _FILE_FLAGS = ("seeds", "file", "output")  # a file's name may be any bytes

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any, NoReturn
 
 from streamspider.cli.terminal import plain
-from streamspider.declare import Check, number
-from streamspider.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
+from streamspider.config.declare import Check, number
+from streamspider.config.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
 
 
 class _Parser(ArgumentParser):

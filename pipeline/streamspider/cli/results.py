@@ -11,12 +11,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
-from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import say
+from streamspider.config.schedule import parse_duration
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StreamspiderError
-from streamspider.schedule import parse_duration
-from streamspider.store.export import export as write_rows
+from streamspider.export.export import export as write_rows
 from streamspider.store.results import Results
 
 _ENDINGS = {"csv": "csv", "warc": "warc", "pb": "protobuf", "binpb": "protobuf"}

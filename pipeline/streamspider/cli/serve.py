@@ -9,9 +9,9 @@ from streamspider.cli.inputs import backend_of
 from streamspider.cli.job import long_lived_config, worker_options
 from streamspider.cli.supervise import local_job, stop_signal
 from streamspider.cli.terminal import say
-from streamspider.local.lock import crawl_lock
+from streamspider.config.settings import WebOptions
+from streamspider.flink.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
-from streamspider.settings import WebOptions
 from streamspider.web.server import address_of, listen, serving
 
 

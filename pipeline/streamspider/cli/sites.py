@@ -8,10 +8,10 @@ from streamspider.cli.inputs import backend_of, private_hosts
 from streamspider.cli.status import show_sites
 from streamspider.cli.tasks import note_no_worker
 from streamspider.cli.terminal import say, show, show_json, show_table
-from streamspider.control import sites
-from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.news import sites
+from streamspider.news.rules.file import read_rules_file
 from streamspider.parse.urls import seed_url
-from streamspider.spiders.rule_file import read_rules_file
 
 
 def add(flags: Namespace) -> None:
@@ -50,8 +50,8 @@ def archive(flags: Namespace) -> None:
 
 def test(flags: Namespace) -> None:
     from streamspider.cli.job import worker_options
-    from streamspider.spiders.preview import preview
-    from streamspider.spiders.rules import parse_rules
+    from streamspider.news.preview import preview
+    from streamspider.news.rules.site_rules import parse_rules
 
     rules, url = parse_rules(read_rules_file(flags.file), flags.file), seed_url(flags.url)
     found = preview(rules, url, worker_options(flags), private_hosts([url]))
@@ -72,7 +72,7 @@ def test(flags: Namespace) -> None:
 
 def suggest(flags: Namespace) -> None:
     from streamspider.cli.job import worker_options
-    from streamspider.spiders.suggest import suggest as draft
+    from streamspider.news.suggest import suggest as draft
 
     url = seed_url(flags.url)
     say(f"Sampling {url}, one request every {flags.delay:g} s.")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import show, show_json, show_table
-from streamspider.control.sites import SiteStatus
 from streamspider.control.status import Status, read_status
 from streamspider.model import TaskStatus
+from streamspider.news.sites import SiteStatus
 
 
 def status(flags: Namespace) -> None:

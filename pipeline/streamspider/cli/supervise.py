@@ -8,12 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from streamspider.backend import Backend
+from streamspider.config.settings import JobConfig
+from streamspider.control.backend import Backend
 from streamspider.errors import UnavailableError
-from streamspider.frontier.leases import Leases
+from streamspider.flink.local.job import LocalJob
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.overview import Overview
-from streamspider.local.job import LocalJob
-from streamspider.settings import JobConfig
 
 _DRAIN_S = 5.0
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

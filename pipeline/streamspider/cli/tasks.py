@@ -7,15 +7,15 @@ from collections.abc import Callable
 from itertools import chain
 
 from streamspider import submission
-from streamspider.backend import Backend
 from streamspider.cli.inputs import backend_of, seeds_of
 from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
+from streamspider.config.settings import TaskOptions
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError
 from streamspider.frontier.overview import Overview
-from streamspider.settings import TaskOptions
 from streamspider.submission import Submission, new_task_id
 
 

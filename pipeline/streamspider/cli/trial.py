@@ -8,11 +8,11 @@ from dataclasses import replace
 from streamspider.cli.inputs import private_hosts
 from streamspider.cli.job import catalog_of, with_code, worker_options
 from streamspider.cli.terminal import say, show, show_json
+from streamspider.config.patterns import any_of
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import PageError, StreamspiderError
 from streamspider.model import Request
 from streamspider.parse.urls import seed_url
-from streamspider.patterns import any_of
-from streamspider.settings import TaskOptions
 from streamspider.spiders.trial import try_url
 from streamspider.worker.outcome import describe
 

@@ -7,9 +7,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from streamspider.frontier.events import EventReader
+from streamspider.frontier.tasks.events import EventReader
 from streamspider.model import Event
-from streamspider.worker.outage import Outage
+from streamspider.outage import Outage
 
 _WAIT_S = 0.5
 _RETRY_S = 5.0

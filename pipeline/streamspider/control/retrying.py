@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier import items as item_codec
-from streamspider.frontier.items import Inheritance, Item
+from streamspider.frontier.tasks import seed_codec as item_codec
+from streamspider.frontier.tasks.seed_codec import Inheritance, Item
 from streamspider.model import Entry, Page, TaskStatus
 from streamspider.parse.urls import host_of
-from streamspider.settings import TaskOptions
 from streamspider.store.results import Results
 
 _PAGES_PER_ITEM = 400

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from streamspider.backend import Backend
-from streamspider.control.sites import SiteStatus, site_statuses
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.frontier.overview import DomainStatus, Overview, Rejected, WorkerStatus
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import DEFAULT_TASK, TaskStatus
+from streamspider.news.sites import SiteStatus, site_statuses
 
 
 @dataclass(frozen=True)

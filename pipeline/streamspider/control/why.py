@@ -7,22 +7,22 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from streamspider.backend import Backend
+from streamspider.config.patterns import any_of
+from streamspider.config.settings import TaskOptions
+from streamspider.control.backend import Backend
 from streamspider.control.status import domain_statuses
-from streamspider.frontier import entries
-from streamspider.frontier.intake import Intake
-from streamspider.frontier.leases import Leases
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.domains import entries
+from streamspider.frontier.domains.leases import Leases
+from streamspider.frontier.tasks.seeds import Intake
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
-from streamspider.parse import scope
 from streamspider.parse.domains import top_domain
 from streamspider.parse.robots import Robots
-from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import host_of, origin_of, seed_url, without_credentials
-from streamspider.patterns import any_of
-from streamspider.settings import TaskOptions
+from streamspider.policy import scope
+from streamspider.policy.retries import DISALLOWED
+from streamspider.policy.traps import trap_reason
 from streamspider.store.results import Results
-from streamspider.worker.verdict import DISALLOWED
 
 Verdict = Literal[
     "fetched", "failed", "queued", "disallowed", "out of scope", "excluded", "trap", "not found"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.store.store import Store
 
 _TIME_S = 0.1

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from streamspider.frontier import events
+from streamspider.config.settings import JobConfig
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.events import EventReader, Notice
-from streamspider.settings import JobConfig
+from streamspider.frontier.tasks import events
+from streamspider.frontier.tasks.events import EventReader, Notice
 from streamspider.spiders.loading import load_function
 
 _WEBHOOK_GROUP = events.OWN_GROUPS + "webhooks"

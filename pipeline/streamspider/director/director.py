@@ -10,21 +10,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from streamspider.config.schedule import parse_schedule
+from streamspider.config.settings import JobConfig
 from streamspider.director.archive import archive_finished
 from streamspider.director.callbacks import Callbacks
 from streamspider.director.inbox import Inbox
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
-from streamspider.frontier import events
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.intake import Intake
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Tasks
-from streamspider.schedule import parse_schedule
-from streamspider.settings import JobConfig
+from streamspider.frontier.tasks import events
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.seeds import Intake
+from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.outage import Outage
 from streamspider.store.store import Store
-from streamspider.worker.outage import Outage
 
 TICK_S = 0.2
 _BYTES_PER_LOGGED_PAGE = 60

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import Future
 
 from streamspider.errors import InputError, StreamspiderError
-from streamspider.frontier.intake import Intake, Letter
+from streamspider.frontier.tasks.seeds import Intake, Letter
 from streamspider.store.store import Store
 
 _MOST = 20  # per tick

@@ -6,17 +6,17 @@ import json
 import time
 from datetime import UTC, datetime
 
+from streamspider.config.settings import JobConfig
 from streamspider.errors import PageError, UnavailableError
-from streamspider.frontier import entries
-from streamspider.frontier import items as item_codec
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.intake import Admission, Intake
-from streamspider.frontier.items import Inheritance
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.domains import entries
+from streamspider.frontier.tasks import seed_codec as item_codec
+from streamspider.frontier.tasks.seed_codec import Inheritance
+from streamspider.frontier.tasks.seeds import Admission, Intake
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import Entry, Page, Record, Request, Seed
-from streamspider.parse import scope
 from streamspider.parse.urls import without_credentials
-from streamspider.settings import JobConfig
+from streamspider.policy import scope
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
 from streamspider.worker import admission

@@ -6,7 +6,7 @@ import logging
 import time
 
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.overflow import Chunk, Overflow
+from streamspider.frontier.domains.overflow import Chunk, Overflow
 from streamspider.model import DEFAULT_TASK
 from streamspider.store.store import Store
 

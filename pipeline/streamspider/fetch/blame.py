@@ -7,7 +7,7 @@ import errno
 import os
 import resource
 
-from streamspider.model import Call, Fault
+from streamspider.model import Fault, HttpRequest
 
 NO_DESCRIPTOR = (Fault.OURS, "the worker has no free file descriptor; raise `ulimit -n`")
 LOCAL_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
@@ -24,7 +24,7 @@ LONGEST_STALL = 5.0
 STALLED = (Fault.OURS, "the worker was too busy to finish the request in time")
 
 
-def timed_out(call: Call, lost: float) -> tuple[Fault, str]:
+def timed_out(call: HttpRequest, lost: float) -> tuple[Fault, str]:
     """`lost` is the time for which the exchange waited on a stalled worker."""
     if lost > call.timeout / 10:
         return STALLED

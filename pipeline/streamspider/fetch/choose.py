@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import certifi
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError
 from streamspider.fetch.protocol import Fetcher
-from streamspider.fetch.proxies import read_proxies
-from streamspider.model import Call, Failure, Reply
-from streamspider.settings import WorkerOptions
+from streamspider.fetch.proxy.addresses import read_proxies
+from streamspider.model import Failure, HttpRequest, HttpResponse
 
 if TYPE_CHECKING:
     import requests
@@ -24,21 +24,21 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
     ca_file = _ca_file(options)
     fetcher: Fetcher
     if session is not None or options.fetcher == "requests":
-        from streamspider.fetch.threaded import RequestsFetcher
+        from streamspider.fetch.requests.fetcher import RequestsFetcher
 
         fetcher = RequestsFetcher(options, ca_file, session)
     else:
-        from streamspider.fetch.curl import CurlFetcher
+        from streamspider.fetch.curl.fetcher import CurlFetcher
 
         fetcher = CurlFetcher(options, ca_file)
     if proxies:
-        from streamspider.fetch.proxy_pool import ProxyPool
+        from streamspider.fetch.proxy.pool import ProxyPool
 
         fetcher = ProxyPool(fetcher, proxies, ca_file, options.patience)
     return fetcher
 
 
-def fetch_once(fetcher: Fetcher, call: Call) -> Reply | Failure:
+def fetch_once(fetcher: Fetcher, call: HttpRequest) -> HttpResponse | Failure:
     """Waits for one call, on a fetcher that has no other open."""
     fetcher.start(call)
     while True:

@@ -7,7 +7,7 @@ import time
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from streamspider.model import Call, Failure, Fault, Reply
+from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
 MAX_HEADER_BYTES = 64 * 1024
 HEADERS_TOO_LARGE = (Fault.TOO_LARGE, "the response headers are too large")
@@ -25,7 +25,7 @@ class Download:
 
     __slots__ = ("call", "fault", "headers", "pieces", "size", "status", "truncated", "withheld")
 
-    def __init__(self, call: Call, status: int, headers: list[tuple[str, str]]) -> None:
+    def __init__(self, call: HttpRequest, status: int, headers: list[tuple[str, str]]) -> None:
         self.call, self.status, self.headers = call, status, headers
         self.pieces: list[bytes] = []
         self.size = 0
@@ -67,12 +67,12 @@ class Download:
             self._refuse_size()
         return False
 
-    def result(self, started: float) -> Reply | Failure:
+    def result(self, started: float) -> HttpResponse | Failure:
         if self.fault:
             return failure(*self.fault, started)
         now = time.monotonic()
         raw = b"".join(self.pieces)
-        return Reply(
+        return HttpResponse(
             self.status, self.headers, raw, now, now - started, self.withheld, self.truncated
         )
 
@@ -85,7 +85,7 @@ def failure(fault: Fault, message: str, started: float) -> Failure:
     return Failure(fault, message, now, now - started)
 
 
-def _is_wanted(call: Call, content_type: str) -> bool:
+def _is_wanted(call: HttpRequest, content_type: str) -> bool:
     media_type, is_page = _classify(content_type[:200])
     return (
         is_page

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from streamspider.compression import ACCEPT_ENCODING
-from streamspider.model import Call
+from streamspider.model import HttpRequest
+from streamspider.parse.compression import ACCEPT_ENCODING
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _URL = re.compile(r"https?://(?![/?#])[!-~]+")
@@ -17,7 +17,7 @@ _IGNORED = frozenset(
 )
 
 
-def check_call(call: Call) -> None:
+def check_call(call: HttpRequest) -> None:
     """Raises ValueError unless the URL and method can be sent as they are."""
     if not _URL.fullmatch(call.url):
         raise ValueError("the URL is not a normalised http(s) address")
@@ -40,7 +40,7 @@ def default_headers(user_agent: str) -> dict[str, bytes]:
     }
 
 
-def own_headers(call: Call) -> dict[str, bytes]:
+def own_headers(call: HttpRequest) -> dict[str, bytes]:
     """The call's headers, with names in title case. Raises ValueError for a broken one."""
     headers = {"Content-Type": b"application/x-www-form-urlencoded"} if call.body else {}
     for name, value in call.headers.items():

@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from streamspider.compression import decode_body
+from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
-from streamspider.fetch.redirects import MAX_REDIRECTS, is_redirect, redirected
-from streamspider.model import Call, Failure, Fault, Reply, Request
+from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Request
+from streamspider.parse.compression import decode_body
 from streamspider.parse.domains import top_domain
 from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
 from streamspider.parse.urls import host_of, normalize, origin_of, redirect_target
-from streamspider.settings import TaskOptions, WorkerOptions
+from streamspider.policy.redirects import MAX_REDIRECTS, is_redirect, redirected
 
 if TYPE_CHECKING:
     import requests
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class Fetched:
     url: str  # after redirects
-    reply: Reply
+    reply: HttpResponse
     body: bytes  # decoded
 
 
@@ -64,7 +64,7 @@ class PoliteFetcher:
         request = replace(request, url=url, headers=self._task.header_map | own)
         for _ in range(MAX_REDIRECTS + 1):
             self._check_robots(request.url)
-            call = Call(
+            call = HttpRequest(
                 request.url,
                 self._worker.timeout,
                 self._task.max_body,
@@ -108,7 +108,7 @@ class PoliteFetcher:
         agent = self._task.header_map.get("User-Agent")
         headers = {"User-Agent": agent} if agent else {}
         for _ in range(MAX_REDIRECTS + 1):
-            call = Call(url, self._worker.timeout, MAX_ROBOTS_BYTES, headers=headers)
+            call = HttpRequest(url, self._worker.timeout, MAX_ROBOTS_BYTES, headers=headers)
             call = replace(call, truncate=True, extra_types=("*/*",))
             reply = self._send(call)
             if reply.status == 429 or reply.status >= 500:
@@ -121,7 +121,7 @@ class PoliteFetcher:
             url = target
         return Robots.allow_all()  # RFC 9309: a file that is unavailable sets no rules
 
-    def _send(self, call: Call) -> Reply:
+    def _send(self, call: HttpRequest) -> HttpResponse:
         host = host_of(call.url)
         domain = top_domain(host)
         if domain in self._ended:
@@ -145,6 +145,6 @@ def _with_cookies(headers: Mapping[str, str], cookies: str) -> Mapping[str, str]
     return {**headers, "Cookie": "; ".join(filter(None, [headers.get("Cookie"), cookies]))}
 
 
-def _body(reply: Reply, call: Call) -> bytes:
+def _body(reply: HttpResponse, call: HttpRequest) -> bytes:
     coding = reply.content_encoding
     return decode_body(reply.raw, coding, call.max_bytes, call.truncate)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from streamspider.model import Call, Failure, Reply
+from streamspider.model import Failure, HttpRequest, HttpResponse
 
-Finished = tuple[Call, Reply | Failure]
+Finished = tuple[HttpRequest, HttpResponse | Failure]
 
 
 class Fetcher(Protocol):
     """Keeps many calls open for one thread. Each started call finishes exactly once."""
 
-    def start(self, call: Call) -> None:
+    def start(self, call: HttpRequest) -> None:
         """Never blocks and never raises: a call that cannot be sent finishes as a failure."""
 
     def poll(self, wait: float) -> list[Finished]:

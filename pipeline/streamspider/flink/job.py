@@ -6,9 +6,9 @@ from pyflink.common import Configuration, WatermarkStrategy
 from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.datastream.connectors.number_seq import NumberSequenceSource
 
+from streamspider.config.settings import JobConfig
 from streamspider.flink.operators import Crawl, Direct, RedisSink, RedisSource
 from streamspider.flink.premises import Premises
-from streamspider.settings import JobConfig
 
 _SETTINGS = {
     # A checkpoint waits for the whole bundle, and one tick is already seconds of work.

@@ -12,9 +12,9 @@ from typing import Any
 
 from pyflink.datastream import FlatMapFunction, RuntimeContext
 
+from streamspider.config.settings import JobConfig
 from streamspider.flink import lifetime
 from streamspider.flink.premises import Premises
-from streamspider.settings import JobConfig
 
 
 class _Operator(FlatMapFunction):  # type: ignore[misc]

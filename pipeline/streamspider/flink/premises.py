@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
+from streamspider.config.settings import JobConfig
 from streamspider.errors import InputError
-from streamspider.settings import JobConfig
 
 ONE_MACHINE = (
     "SQLite is a file on one machine, so workers elsewhere would each fill a copy of their own: "

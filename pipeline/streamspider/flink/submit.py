@@ -10,11 +10,11 @@ from pyflink.common import Configuration
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.util.java_utils import get_j_env_configuration
 
+from streamspider.config.settings import JOB_NAME, JobConfig
 from streamspider.errors import InputError, StreamspiderError
 from streamspider.flink.job import build_job
 from streamspider.flink.premises import ONE_MACHINE, Premises
 from streamspider.flink.taskmanagers import other_machines
-from streamspider.settings import JOB_NAME, JobConfig
 
 _RESTART_FOR_EVER = {
     "restart-strategy.type": "fixed-delay",

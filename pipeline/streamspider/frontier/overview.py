@@ -10,8 +10,8 @@ from itertools import chain, count, takewhile
 from typing import Any, Literal
 
 from streamspider.frontier.connection import Connection, text_hash
-from streamspider.frontier.leases import SILENCE_S
-from streamspider.frontier.tasks import moment
+from streamspider.frontier.domains.leases import SILENCE_S
+from streamspider.frontier.tasks.tasks import moment
 
 DomainState = Literal[
     "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"

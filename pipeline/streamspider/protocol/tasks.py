@@ -8,10 +8,10 @@ from typing import Any
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
 from streamspider.model import Seed
 from streamspider.protocol.messages import message
-from streamspider.settings import TaskOptions
 from streamspider.submission import Submission
 
 MAX_MESSAGE_BYTES = 128 * 2**20

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
 from streamspider.model import BUILT_IN_SPIDERS
-from streamspider.settings import TaskOptions
 from streamspider.spiders.api import Spider
 from streamspider.spiders.handler import Handler
 from streamspider.spiders.loading import Modules
@@ -52,7 +52,9 @@ class Catalog:
         if name == "pages":
             return PagesHandler(self._user_agent)
         if name == "news":
-            from streamspider.spiders.news import NewsHandler  # its extractor is slow to import
+            from streamspider.news.spider.handler import (
+                NewsHandler,  # its extractor is slow to import
+            )
 
             return NewsHandler(options, self._store, self._site_text, user_agent=self._user_agent)
         if name not in self._spiders:

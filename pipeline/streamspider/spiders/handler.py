@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from streamspider.errors import PageError
-from streamspider.model import Entry, Harvest, Reply, Request, Seed
+from streamspider.model import Entry, HttpResponse, Parsed, Request, Seed
 
 if TYPE_CHECKING:
     import requests
@@ -48,6 +48,6 @@ class Handler:
         """The spider's own session, if it must fetch through one."""
         return None
 
-    def handle(self, entry: Entry, reply: Reply, body: bytes) -> Harvest:
+    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
         """Called for status 200 to 299 and 304, with the body decompressed."""
         raise NotImplementedError

@@ -14,9 +14,9 @@ from uuid import UUID
 
 import orjson
 
+from streamspider.config.settings import header_line
 from streamspider.errors import PageError
 from streamspider.model import Json, Request
-from streamspider.settings import header_line
 
 MAX_ITEM_BYTES = 2**20
 MAX_BODY_BYTES = 2**20

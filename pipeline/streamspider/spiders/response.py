@@ -12,7 +12,7 @@ import turbohtml
 from requests.structures import CaseInsensitiveDict
 
 from streamspider.errors import PageError
-from streamspider.model import Json, Reply, Request
+from streamspider.model import HttpResponse, Json, Request
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html
 from streamspider.parse.links import base_of
@@ -67,7 +67,7 @@ class Selection(list[Element]):
 class Response:
     """`meta` is everything inherited so far; `context` came with this request alone."""
 
-    def __init__(self, request: Request, reply: Reply, body: bytes) -> None:
+    def __init__(self, request: Request, reply: HttpResponse, body: bytes) -> None:
         self.url = request.url
         self.status = reply.status
         self.headers: Mapping[str, str] = CaseInsensitiveDict(reply.headers)

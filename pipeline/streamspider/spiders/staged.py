@@ -11,7 +11,7 @@ import orjson
 import requests
 
 from streamspider.errors import PageError
-from streamspider.model import Entry, Harvest, Json, Reply, Request, Seed
+from streamspider.model import Entry, HttpResponse, Json, Parsed, Request, Seed
 from streamspider.parse.html import is_html, title_of
 from streamspider.parse.urls import normalize
 from streamspider.spiders.api import Spider
@@ -72,7 +72,7 @@ class StagedHandler(Handler):
             self._session = session
         return self._session
 
-    def handle(self, entry: Entry, reply: Reply, body: bytes) -> Harvest:
+    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
         stage = entry.request.stage or self._first
         if stage not in self.stages:
             raise self._unknown(stage)
@@ -95,7 +95,7 @@ class StagedHandler(Handler):
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
         is_page = is_html(reply.header("content-type"), body)
-        return Harvest(
+        return Parsed(
             title_of(response._document) if is_page else None, requests=found, items=items
         )
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError, PageError
 from streamspider.fetch.polite import PoliteFetcher
-from streamspider.model import Entry, Harvest, Request
+from streamspider.model import Entry, Parsed, Request
 from streamspider.parse.urls import seed_url
-from streamspider.settings import TaskOptions, WorkerOptions
 from streamspider.spiders.handler import Blocked, Handler, Retry
 
 
 def try_url(
     url: str, handler: Handler, stage: str, worker: WorkerOptions, task: TaskOptions
-) -> Harvest:
+) -> Parsed:
     """Raises PageError where a crawl would fail or retry the page. "" is the first stage."""
     if stage and stage not in handler.stages:
         raise InputError(f'there is no stage "{stage}"; choose from {", ".join(handler.stages)}')

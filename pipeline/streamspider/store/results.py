@@ -11,11 +11,11 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import ColumnElement, Table, exists, func, or_, select, true
 
-from streamspider.compression import decode_body
 from streamspider.errors import PageError
 from streamspider.model import Article, Json, Page
+from streamspider.news.store.articles import SHARED
+from streamspider.parse.compression import decode_body
 from streamspider.store import tables
-from streamspider.store.articles import SHARED
 from streamspider.store.database import AnyRow
 from streamspider.store.paging import newest_first, of_task, oldest_first
 from streamspider.store.rows import read_article, read_page

@@ -11,8 +11,8 @@ import zstandard
 from sqlalchemy import Connection, delete, select
 
 from streamspider.model import Json, Record, TaskStatus
+from streamspider.news.store.articles import known_urls
 from streamspider.store import tables
-from streamspider.store.articles import known_urls
 from streamspider.store.database import Database
 from streamspider.store.prune import prune
 from streamspider.store.rows import memo_hash, read_task, task_row

@@ -10,7 +10,7 @@ from sqlalchemy.exc import StatementError
 
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.model import Page, Record
-from streamspider.store.articles import store_articles
+from streamspider.news.store.articles import store_articles
 from streamspider.store.database import Database, RefusedError
 from streamspider.store.page_lookup import PageId, keys_by_task, rows_of_pages
 from streamspider.store.rows import body_rows, item_row, memo_row, page_row

@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from streamspider.config.settings import VERSION
 from streamspider.errors import (
     InputError,
     PageError,
@@ -18,7 +19,6 @@ from streamspider.errors import (
     UnavailableError,
     UnknownNameError,
 )
-from streamspider.settings import VERSION
 from streamspider.web import login, metrics
 from streamspider.web.api import results, sites, status, tasks
 from streamspider.web.api.shapes import Problem

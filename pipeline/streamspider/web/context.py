@@ -10,11 +10,11 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from streamspider.backend import Backend
 from streamspider.client import Client
+from streamspider.config.settings import WorkerOptions
+from streamspider.control.backend import Backend
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of
-from streamspider.settings import WorkerOptions
 from streamspider.store.results import Results
 from streamspider.web.rates import Rates
 

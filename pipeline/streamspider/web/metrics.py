@@ -12,13 +12,13 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from streamspider.backend import Backend
-from streamspider.control.sites import site_statuses
+from streamspider.control.backend import Backend
 from streamspider.errors import UnavailableError
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import DEFAULT_TASK
+from streamspider.news.sites import site_statuses
 from streamspider.web.context import Crawl
 
 router = APIRouter(tags=["metrics"])

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 
-from streamspider.backend import Backend
+from streamspider.control.backend import Backend
 from streamspider.errors import StreamspiderError
 from streamspider.frontier.overview import Overview
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from ipaddress import ip_address
 
-from streamspider.backend import Backend
+from streamspider.config.settings import WebOptions, WorkerOptions
+from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StreamspiderError
-from streamspider.settings import WebOptions, WorkerOptions
 
 _GRACE_S = 1
 

@@ -14,8 +14,8 @@ import yaml
 from pydantic import BaseModel, Field
 
 from streamspider.errors import InputError
-from streamspider.spiders.rule_file import compose
-from streamspider.spiders.rules import MAX_VALUES, STANDARD_FIELDS
+from streamspider.news.rules.file import compose
+from streamspider.news.rules.site_rules import MAX_VALUES, STANDARD_FIELDS
 from streamspider.web.api.shapes import Body
 
 RULES = "rules"  # stands for a file's name in messages

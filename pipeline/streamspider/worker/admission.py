@@ -6,12 +6,12 @@ import json
 from dataclasses import replace
 from hashlib import blake2b
 
-from streamspider.frontier import entries
+from streamspider.frontier.domains import entries
 from streamspider.frontier.messages import Push
 from streamspider.model import Entry, Request, Seed
-from streamspider.parse import scope
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.urls import host_of
+from streamspider.policy import scope
 from streamspider.worker.context import TaskContext
 
 # A request's key is `<digest of its submitted item>|<the spider's own key>`; either may be empty.

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from streamspider.compression import decode_body
 from streamspider.errors import PageError, UnavailableError
-from streamspider.fetch.redirects import MAX_REDIRECTS, is_redirect
-from streamspider.model import Entry, Failure, Harvest, Reply, Request
+from streamspider.model import Entry, Failure, HttpResponse, Parsed, Request
+from streamspider.parse.compression import decode_body
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
 from streamspider.parse.urls import redirect_target
+from streamspider.policy.redirects import MAX_REDIRECTS, is_redirect
+from streamspider.policy.retries import Setback, setback_of
 from streamspider.spiders.handler import Blocked, Retry
 from streamspider.worker.context import TaskContext
 from streamspider.worker.outcome import describe
-from streamspider.worker.verdict import Setback, setback_of
 
 
-def page_answer(result: Reply | Failure, entry: Entry, task: TaskContext) -> Harvest | Setback:
+def page_answer(
+    result: HttpResponse | Failure, entry: Entry, task: TaskContext
+) -> Parsed | Setback:
     if setback := setback_of(result):
         return setback
-    assert isinstance(result, Reply)
+    assert isinstance(result, HttpResponse)
     if result.withheld:
-        return Harvest()
+        return Parsed()
     try:
         return task.handler.handle(entry, result, _body(result, task.options.max_body))
     except (UnavailableError, KeyboardInterrupt):
@@ -37,19 +39,19 @@ def page_answer(result: Reply | Failure, entry: Entry, task: TaskContext) -> Har
 
 
 def robots_answer(
-    result: Reply | Failure, url: str, origin: str, chain: tuple[str, ...]
+    result: HttpResponse | Failure, url: str, origin: str, chain: tuple[str, ...]
 ) -> bytes | Entry | Setback:
     """The rules; or the next hop, which is queued so that its own domain's delay holds.
 
     As in RFC 9309, a missing or refused file allows everything, and an unreachable one nothing yet.
     """
-    if isinstance(result, Reply) and is_redirect(result):
+    if isinstance(result, HttpResponse) and is_redirect(result):
         target, chain = redirect_target(result.header("location"), url), (*chain, url)
         if not target or len(chain) > MAX_REDIRECTS or chain.count(target) > 1:
             return b""
         return Entry(Request(target, high=True), chain=chain, robots_for=origin)
     setback = setback_of(result)
-    if isinstance(result, Reply):
+    if isinstance(result, HttpResponse):
         if setback is None:
             try:
                 return _body(result, MAX_ROBOTS_BYTES, truncate=True)
@@ -62,5 +64,5 @@ def robots_answer(
     return replace(setback, error=f"robots.txt is unreachable: {setback.error}")
 
 
-def _body(reply: Reply, limit: int, truncate: bool = False) -> bytes:
+def _body(reply: HttpResponse, limit: int, truncate: bool = False) -> bytes:
     return decode_body(reply.raw, reply.content_encoding, limit, truncate)

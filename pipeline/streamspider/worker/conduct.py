@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from streamspider.frontier.messages import Lease, OriginUpdate, Release
-from streamspider.worker import health as health_rules
-from streamspider.worker.health import WELL, Health
-from streamspider.worker.verdict import MAX_RETRY_AFTER_S, Setback
+from streamspider.policy import health as health_rules
+from streamspider.policy.health import WELL, Health
+from streamspider.policy.retries import MAX_RETRY_AFTER_S, Setback
 
 _OUR_FAULT_PAUSE_MS = 1000
 # If the hop is not fetched by then, as when its task is paused, another lease starts over.

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from streamspider.config.patterns import any_of
+from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.errors import PageError
-from streamspider.fetch.redirects import CREDENTIAL_HEADERS
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.schedules import Schedules
-from streamspider.frontier.tasks import Tasks
+from streamspider.frontier.tasks.schedules import Schedules
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import Request
-from streamspider.patterns import any_of
-from streamspider.settings import JobConfig, TaskOptions
+from streamspider.policy.redirects import CREDENTIAL_HEADERS
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store

@@ -6,19 +6,19 @@ import time
 from collections import deque
 from contextlib import nullcontext, suppress
 
+from streamspider.config.settings import JobConfig
 from streamspider.errors import UnavailableError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.protocol import Fetcher
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.leases import Leases
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.messages import Batch, Lease
-from streamspider.frontier.tasks import Tasks
-from streamspider.model import Failure, Reply
-from streamspider.settings import JobConfig
+from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.model import Failure, HttpResponse
+from streamspider.outage import Outage
 from streamspider.store.store import Store
 from streamspider.worker.context import TaskContext, TaskContexts
 from streamspider.worker.origins import Origins
-from streamspider.worker.outage import Outage
 from streamspider.worker.outcome import describe
 from streamspider.worker.report import Outcomes, Report
 from streamspider.worker.visit import Tools, Visit
@@ -48,8 +48,8 @@ class Crawler:
         self._fetchers: dict[str, Fetcher] = {}  # by spider; one with a session has its own
         self._visits: dict[str, Visit] = {}
         self._open: dict[int, Visit] = {}  # by the id of the call
-        self._ready: deque[tuple[Visit, Reply | Failure]] = deque()
-        self._stalled: list[tuple[Visit, Reply | Failure]] = []
+        self._ready: deque[tuple[Visit, HttpResponse | Failure]] = deque()
+        self._stalled: list[tuple[Visit, HttpResponse | Failure]] = []
         self._reports: list[Report] = []
         self._links = 0  # found in this tick
         self._outage = Outage(pause=1.0)
@@ -148,7 +148,7 @@ class Crawler:
         if self._outage.error and report.release:
             report.release["pause"] = _UNRUNNABLE_PAUSE_MS
 
-    def _finish(self, visit: Visit, result: Reply | Failure) -> None:
+    def _finish(self, visit: Visit, result: HttpResponse | Failure) -> None:
         finished, found = False, visit.report.found
         slices = len(found)
         if self._outage.may_try:

@@ -6,11 +6,11 @@ import secrets
 import socket
 import time
 
+from streamspider.config.settings import JobConfig
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.leases import Leases
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.messages import Batch
-from streamspider.settings import JobConfig
-from streamspider.worker.outage import Outage
+from streamspider.outage import Outage
 
 _RECLAIM_EVERY_S = 1.0
 

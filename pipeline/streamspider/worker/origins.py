@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from streamspider.frontier.leases import ROBOTS_FRESH_S, Leases
+from streamspider.frontier.domains.leases import ROBOTS_FRESH_S, Leases
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
 

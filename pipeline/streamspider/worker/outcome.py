@@ -8,26 +8,26 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from streamspider.fetch.redirects import MAX_REDIRECTS, redirected
-from streamspider.frontier import entries
+from streamspider.frontier.domains import entries
 from streamspider.frontier.messages import Lease, Push, Settled
 from streamspider.model import (
     DEFAULT_TASK,
     Entry,
     Failure,
-    Harvest,
+    HttpResponse,
     Page,
+    Parsed,
     Record,
-    Reply,
     Request,
 )
-from streamspider.parse import scope
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import without_credentials
+from streamspider.policy import scope
+from streamspider.policy.redirects import MAX_REDIRECTS, redirected
+from streamspider.policy.retries import DISALLOWED
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.report import Found, Hop, Report
-from streamspider.worker.verdict import DISALLOWED
 
 _SLICE = 500
 _MAX_ERROR = 20_000
@@ -53,7 +53,7 @@ class Outcome:
         self._index, self._entry = index, entry
         self._stage = task.stage_of(entry.request)
 
-    def fetched(self, reply: Reply, harvest: Harvest, robots: Robots | None) -> None:
+    def fetched(self, reply: HttpResponse, harvest: Parsed, robots: Robots | None) -> None:
         items = len(harvest.items) + (harvest.article is not None)
         counts = {f"count:{name}": amount for name, amount in harvest.counts.items()}
         counts["fetched"] = 1
@@ -65,7 +65,7 @@ class Outcome:
         if limit is None or self._entry.depth < limit:
             self._note_links(harvest, robots)
 
-    def failed(self, error: str, result: Reply | Failure | None = None) -> None:
+    def failed(self, error: str, result: HttpResponse | Failure | None = None) -> None:
         if self._entry.robots_for:
             return self.done()
         again = entries.encode(Entry(self._entry.request, self._entry.depth, seed=self._entry.seed))
@@ -79,7 +79,7 @@ class Outcome:
         else:
             self._store(Record(self._page(None, error=DISALLOWED)), {"skipped": 1})
 
-    def redirected(self, reply: Reply, target: str, status: int) -> None:
+    def redirected(self, reply: HttpResponse, target: str, status: int) -> None:
         entry, task = self._entry, self._task
         request = redirected(entry.request, status, target)
         chain = (*entry.chain, _chain_name(entry.request))
@@ -129,9 +129,9 @@ class Outcome:
         self._report.records.append((record, settled))
         return settled
 
-    def _page(self, result: Reply | Failure | None, **fields: Any) -> Page:
+    def _page(self, result: HttpResponse | Failure | None, **fields: Any) -> Page:
         entry, request = self._entry, self._entry.request
-        if isinstance(result, Reply):
+        if isinstance(result, HttpResponse):
             fields["status"] = result.status
             fields["content_type"] = result.header("content-type") or None
             if not self._task.options.no_body and not result.withheld:
@@ -151,7 +151,7 @@ class Outcome:
             **fields,
         )
 
-    def _note_links(self, harvest: Harvest, robots: Robots | None) -> None:
+    def _note_links(self, harvest: Parsed, robots: Robots | None) -> None:
         found, source = self._report.found, (self._lease, self._task, self._entry, robots)
         for start in range(0, len(harvest.requests), _SLICE):
             found.append(Found(*source, requests=harvest.requests[start : start + _SLICE]))

@@ -9,15 +9,15 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 
+from streamspider.config.settings import JobConfig
 from streamspider.errors import RedisFullError
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.leases import Leases
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.messages import Acknowledgement, Settled
 from streamspider.model import DEFAULT_TASK, Page
-from streamspider.settings import JobConfig
+from streamspider.outage import Outage
 from streamspider.store.results import Results
 from streamspider.store.store import Store
-from streamspider.worker.outage import Outage
 from streamspider.worker.report import Found, Outcomes, Report
 from streamspider.worker.routing import Router
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from streamspider.frontier import entries
-from streamspider.frontier.leases import Leases
+from streamspider.frontier.domains import entries
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.messages import Lease, Parcel, Priority
 from streamspider.model import Request
-from streamspider.parse import scope
 from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.traps import trap_reason
 from streamspider.parse.urls import host_of, origin_of
+from streamspider.policy import scope
+from streamspider.policy.traps import trap_reason
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.link_memory import LinkMemory

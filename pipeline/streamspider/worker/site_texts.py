@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 
-from streamspider.frontier.schedules import Schedules
+from streamspider.frontier.tasks.schedules import Schedules
 
 _FRESH_S = 2.0
 

@@ -7,27 +7,27 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError, UnavailableError
 from streamspider.fetch.cookies import CookieJar
-from streamspider.fetch.redirects import is_redirect
-from streamspider.frontier import entries
-from streamspider.frontier.leases import Leases
+from streamspider.frontier.domains import entries
+from streamspider.frontier.domains.leases import Leases
 from streamspider.frontier.messages import Batch, Lease
-from streamspider.model import Call, Entry, Failure, Fault, Reply, Request, Seed
-from streamspider.parse import scope
+from streamspider.model import Entry, Failure, Fault, HttpRequest, HttpResponse, Request, Seed
 from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
 from streamspider.parse.urls import host_of, origin_of, redirect_target, seed_url
-from streamspider.settings import WorkerOptions
+from streamspider.policy import health as health_rules
+from streamspider.policy import scope
+from streamspider.policy.health import WELL, Health
+from streamspider.policy.redirects import is_redirect
+from streamspider.policy.retries import Setback, setback_of
 from streamspider.worker import admission
-from streamspider.worker import health as health_rules
 from streamspider.worker.answers import page_answer, robots_answer
 from streamspider.worker.conduct import Conduct, unreachable
 from streamspider.worker.context import TaskContext
-from streamspider.worker.health import WELL, Health
 from streamspider.worker.origins import Origins
 from streamspider.worker.outcome import Outcome, describe
 from streamspider.worker.report import Report
-from streamspider.worker.verdict import Setback, setback_of
 
 # No request starts later than this after its lease was asked for. That bounds how long a pause
 # takes, how long one task keeps a domain, and what a worker can do after it was frozen.
@@ -70,14 +70,14 @@ class Visit:
         self._purpose: Literal["page", "robots", "check"] = "page"
         self._site = _Site("", None, WELL)
         self._entry: Entry
-        self._call: Call
+        self._call: HttpRequest
 
     @property
     def suspect(self) -> str:
         """Names the entry being fetched, if a worker has died while holding it."""
         return f"{self.lease.token} {self._index + 1}" if self._entry.crashes else ""
 
-    def next_call(self) -> Call | None:
+    def next_call(self) -> HttpRequest | None:
         lease = self.lease
         while self._index < len(lease.entries):
             text, high = lease.entries[self._index], self._index < lease.high
@@ -90,7 +90,7 @@ class Visit:
                 return call
         return None
 
-    def finish(self, result: Reply | Failure) -> None:
+    def finish(self, result: HttpResponse | Failure) -> None:
         self._ended = result.ended
         self._contained(self._read, result)
 
@@ -100,7 +100,9 @@ class Visit:
             report.release, report.ended = self._conduct.release, self._ended
         return report
 
-    def _contained(self, step: Callable[..., Call | None], *arguments: object) -> Call | None:
+    def _contained(
+        self, step: Callable[..., HttpRequest | None], *arguments: object
+    ) -> HttpRequest | None:
         """An unforeseen error fails the entry. Escaping, it would restart the whole job."""
         index, settled = self._index, len(self.report.settled)
         try:
@@ -114,12 +116,12 @@ class Visit:
                 self._settle().failed(describe(error))
             return None
 
-    def _read(self, result: Reply | Failure) -> None:
+    def _read(self, result: HttpResponse | Failure) -> None:
         if isinstance(result, Failure) and result.fault == Fault.OURS:
             self._conduct.our_fault(result.message)
             self._may_request = False
             return
-        if isinstance(result, Reply) and (cookies := result.header_values("set-cookie")):
+        if isinstance(result, HttpResponse) and (cookies := result.header_values("set-cookie")):
             self._jar.update(self._call.url, cookies)
             self._conduct.release["cookies"] = self._jar.dump()
         if self._purpose == "page":
@@ -160,7 +162,7 @@ class Visit:
             self._entry = Entry(Request(seed.url))
             self._settle().done(pushes)
 
-    def _prepare(self, text: bytes, high: bool) -> Call | None:
+    def _prepare(self, text: bytes, high: bool) -> HttpRequest | None:
         """The call that the next entry needs; None after settling it without one."""
         try:
             self._entry = entry = entries.decode(text, high)
@@ -179,7 +181,7 @@ class Visit:
             return self._robots_call(entry.request.url)
         return self._prepare_page(entry, self._site, now)
 
-    def _prepare_page(self, entry: Entry, site: _Site, now: float) -> Call | None:
+    def _prepare_page(self, entry: Entry, site: _Site, now: float) -> HttpRequest | None:
         robots, gate = site.robots, health_rules.gate(site.health, now)
         if robots and not robots.allows(entry.request.url):
             self._settle().disallowed()
@@ -204,23 +206,23 @@ class Visit:
             return self._make_call(home if robots.allows(home) else home + "robots.txt", {})
         return None
 
-    def _make_call(self, url: str, headers: Mapping[str, str]) -> Call:
+    def _make_call(self, url: str, headers: Mapping[str, str]) -> HttpRequest:
         task, worker = self.task, self._tools.options
         if cookies := self._jar.header(url):
             given = headers.get("Cookie")
             headers = {**headers, "Cookie": f"{given}; {cookies}" if given else cookies}
         private = worker.allow_private or host_of(url) in task.private_hosts
         limit, types = task.options.max_body, task.options.download
-        return Call(
+        return HttpRequest(
             url, worker.timeout, limit, headers=headers, extra_types=types, allow_private=private
         )
 
-    def _robots_call(self, url: str) -> Call:
+    def _robots_call(self, url: str) -> HttpRequest:
         self._purpose = "robots"
         call = self._make_call(url, {})
         return replace(call, max_bytes=MAX_ROBOTS_BYTES, truncate=True, extra_types=("*/*",))
 
-    def _page_call(self, entry: Entry) -> Call | None:
+    def _page_call(self, entry: Entry) -> HttpRequest | None:
         task, request = self.task, entry.request
         headers: Mapping[str, str] = task.options.header_map
         home = [scope.home_mark(self.lease.domain)]
@@ -240,8 +242,8 @@ class Visit:
             return call
         return replace(call, method=request.method, body=request.body)
 
-    def _finish_page(self, result: Reply | Failure) -> None:
-        if isinstance(result, Reply) and is_redirect(result):
+    def _finish_page(self, result: HttpResponse | Failure) -> None:
+        if isinstance(result, HttpResponse) and is_redirect(result):
             target = redirect_target(result.header("location"), self._call.url)
             self._answered()
             if target:
@@ -253,7 +255,7 @@ class Visit:
         if isinstance(outcome, Setback):
             self._suffer(outcome, result)
             return
-        assert isinstance(result, Reply)
+        assert isinstance(result, HttpResponse)
         self._answered()
         if outcome.refresh_to and outcome.refresh_to != self._call.url:
             self._settle().redirected(result, outcome.refresh_to, 303)
@@ -264,14 +266,14 @@ class Visit:
         self._conduct.answered(self._site.origin, self._site.health)
         self._site.health = WELL
 
-    def _suffer(self, setback: Setback, result: Reply | Failure) -> None:
+    def _suffer(self, setback: Setback, result: HttpResponse | Failure) -> None:
         attempts, site = self._entry.attempts, self._site
         if setback.ailment:
             self._conduct.struck(
                 site.origin, site.health, self._now(), setback, new_url=not attempts
             )
             self._may_request = False
-        elif isinstance(result, Reply) and not setback.retry:
+        elif isinstance(result, HttpResponse) and not setback.retry:
             self._answered()
         if attempts < setback.retries(self.task.options.retries):
             patience = self._tools.options.patience
@@ -279,7 +281,7 @@ class Visit:
         else:
             self._settle().failed(setback.error, result)
 
-    def _finish_check(self, result: Reply | Failure) -> None:
+    def _finish_check(self, result: HttpResponse | Failure) -> None:
         site, setback = self._site, setback_of(result)
         if setback and setback.ailment:
             now = self._now()
@@ -290,7 +292,7 @@ class Visit:
             health = health_rules.reprieved(site.health, self._now())
             self._conduct.update({"name": site.origin, "health": health.dump()})
 
-    def _finish_robots(self, result: Reply | Failure) -> None:
+    def _finish_robots(self, result: HttpResponse | Failure) -> None:
         """Unless it is a hop of robots.txt itself, the entry goes back to wait for the rules."""
         entry, site, conduct = self._entry, self._site, self._conduct
         is_hop = bool(entry.robots_for)

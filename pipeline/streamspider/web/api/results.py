@@ -13,7 +13,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from streamspider.errors import UnknownNameError
-from streamspider.store.export import export
+from streamspider.export.export import export
 from streamspider.store.results import MAX_SEARCH_LIMIT, Item
 from streamspider.web.context import Crawl
 from streamspider.web.download import Download

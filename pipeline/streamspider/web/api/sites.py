@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from streamspider.control import sites
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier.schedules import SITE_PREFIX, Schedules
+from streamspider.frontier.tasks.schedules import SITE_PREFIX, Schedules
+from streamspider.news import preview as previewing
+from streamspider.news import sites
+from streamspider.news import suggest as suggesting
+from streamspider.news.rules.site_rules import parse_rules
 from streamspider.parse.urls import seed_url
-from streamspider.settings import TaskOptions
-from streamspider.spiders import preview as previewing
-from streamspider.spiders import suggest as suggesting
-from streamspider.spiders.rules import parse_rules
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import MAX_LOOK_UP_DELAY, Context, Crawl
 from streamspider.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, get_type_hints
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter
 
-from streamspider.frontier.tasks import Tasks
+from streamspider.config.settings import TaskOptions
+from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.model import BUILT_IN_SPIDERS, Seed, TaskStatus
-from streamspider.settings import TaskOptions
 from streamspider.store.results import FailureGroup
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import Crawl

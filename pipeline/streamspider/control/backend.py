@@ -1,0 +1,95 @@
+"""Redis and the store of one `Location`, each opened when it is first needed."""
+
+from __future__ import annotations
+
+import atexit
+import threading
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self
+
+from streamspider.config.settings import Location
+from streamspider.errors import InputError
+from streamspider.local.files import writing_to
+from streamspider.local.redis import embedded_redis
+
+if TYPE_CHECKING:
+    from streamspider.frontier.connection import Connection
+    from streamspider.store.store import Store
+
+
+class Backend:
+    """Without `create`, a data folder that does not exist is an error: it is probably a typo."""
+
+    def __init__(self, location: Location, create: bool = True) -> None:
+        self.location, self._create = location, create
+        self._stack, self._lock = ExitStack(), threading.RLock()
+        self._redis_url = ""
+        self._connection: Connection | None = None
+        self._store: Store | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._stack.close()
+            self._redis_url, self._connection, self._store = "", None, None
+
+    @property
+    def redis_url(self) -> str:
+        with self._lock:
+            if not self._redis_url:
+                self._redis_url = self.location.redis or self._start_redis()
+            return self._redis_url
+
+    @property
+    def connection(self) -> Connection:
+        from streamspider.frontier.connection import Connection  # exports do without redis-py
+
+        with self._lock:
+            if self._connection is None:
+                self._connection = Connection(self.redis_url)
+                self._stack.callback(self._connection.close)
+            return self._connection
+
+    @property
+    def store(self) -> Store:
+        from streamspider.store.store import Store  # SQLAlchemy is slow to import
+
+        with self._lock:
+            if self._store is None:
+                if not self.location.store:
+                    self._make_folder()
+                self._store = self._stack.enter_context(Store(self.location.store_url))
+            return self._store
+
+    def wait_until_saved(self) -> None:
+        """Returns once all earlier writes are on Redis's disk."""
+        if self.location.redis:
+            return self.connection.wait_until_saved()
+        # The embedded Redis is ours to hurry: left alone, it syncs once a second.
+        with self.connection.commands() as redis:
+            redis.config_set("appendfsync", "always")
+            try:
+                return self.connection.wait_until_saved()
+            finally:
+                redis.config_set("appendfsync", "everysec")
+
+    def _start_redis(self) -> str:
+        self._make_folder()
+        url = self._stack.enter_context(embedded_redis(self.location.folder))
+        atexit.register(self.close)  # a script that never closes its client leaves no server
+        self._stack.callback(atexit.unregister, self.close)
+        return url
+
+    def _make_folder(self) -> None:
+        folder = self.location.folder
+        if not self._create and not folder.is_dir():
+            raise InputError(
+                f"there is no crawl data in {folder}: give --data DIR, or --redis and --store"
+            )
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""Writes stored pages and items to files."""

@@ -1,0 +1,1 @@
+"""Fetching through a pool of proxies."""

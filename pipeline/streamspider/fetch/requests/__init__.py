@@ -1,0 +1,1 @@
+"""The second fetcher, on requests, for those who need its sessions and adapters."""

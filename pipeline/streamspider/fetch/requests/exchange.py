@@ -1,0 +1,79 @@
+"""Guard and cut off every connection that a thread uses for one call.
+
+A user's session may bring any adapter, and its auth may make requests of its own. Python's
+audit events see them all, so nothing has to be patched or replaced.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import http.client
+import socket
+import sys
+import time
+from contextvars import ContextVar
+from typing import Any
+
+from streamspider.fetch.guard import is_private_address, refusal
+from streamspider.model import Fault, HttpRequest
+
+
+class Exchange:
+    def __init__(self, call: HttpRequest) -> None:
+        self.call = call
+        self.started = time.monotonic()
+        self.deadline = self.started + call.timeout
+        self.lost = 0.0  # to stalls of the whole process
+        self.refused: tuple[Fault, str] | None = None
+        self.proxy_addresses: set[tuple[Any, ...]] = set()
+        self.socket: socket.socket | None = None
+        self._aborted = False
+
+    def abort(self) -> None:
+        """Wakes the thread from its read, and keeps it from sending anything more."""
+        self._aborted = True
+        if (current := self.socket) is not None:
+            with contextlib.suppress(OSError, TypeError):
+                socket.socket.shutdown(current, socket.SHUT_RDWR)  # below TLS
+
+    def admit(self, connection: socket.socket, address: Any) -> None:
+        if self._aborted or time.monotonic() > self.deadline:
+            raise TimeoutError("the deadline has passed")
+        if not isinstance(address, tuple):
+            return  # a Unix socket: no URL leads there
+        exempt = self.call.allow_private or address[:2] in self.proxy_addresses
+        if not exempt and is_private_address(address[0]):
+            self.refused = refusal(address[0])
+            raise PermissionError(self.refused[1])
+        self.refused = None
+        self.socket = connection
+
+
+current_exchange: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+
+
+@functools.cache
+def watch_sockets() -> None:
+    """Installs the hook once. It leaves alone all threads that work on no exchange."""
+    sys.addaudithook(_audit)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "socket.connect":
+        if exchange := current_exchange.get():
+            exchange.admit(*arguments)
+    elif event == "http.client.send" and (exchange := current_exchange.get()):
+        connection = arguments[0]  # perhaps from a pool, opened for another call
+        carrier = getattr(connection.sock, "socket", connection.sock)  # urllib3 may wrap it
+        exchange.admit(carrier, socket.socket.getpeername(carrier))  # PySocks names the target
+        if connection.response_class is http.client.HTTPResponse:
+            connection.response_class = _FinalResponse
+
+
+class _FinalResponse(http.client.HTTPResponse):
+    """http.client skips only 100 Continue, and would take 103 Early Hints for the answer."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if 101 < status < 200 else status, reason

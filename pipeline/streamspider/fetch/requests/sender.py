@@ -1,0 +1,190 @@
+"""Send one call with requests, on the calling thread."""
+
+from __future__ import annotations
+
+import functools
+import re
+import socket
+import ssl
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests.utils import select_proxy
+
+from streamspider.config.settings import WorkerOptions
+from streamspider.fetch.blame import spare_connections
+from streamspider.fetch.guard import check_target
+from streamspider.fetch.incoming import Download, failure
+from streamspider.fetch.outgoing import check_call, default_headers, own_headers, request_target
+from streamspider.fetch.requests.exchange import Exchange, current_exchange
+from streamspider.fetch.requests.faults import explain
+from streamspider.model import Failure, HttpRequest, HttpResponse
+
+_FOLD = re.compile(r"\r?\n[ \t]+")
+
+
+class Sender:
+    def __init__(
+        self, options: WorkerOptions, ca_file: str, session: requests.Session | None
+    ) -> None:
+        self._headers = default_headers(options.user_agent)
+        self._ca_file = ca_file if options.ca_file else None
+        self._adapter = _Adapter(ca_file, spare_connections(options.concurrency))
+        self._session = session
+        if session is not None:
+            session.trust_env = False  # no proxies from the environment, no .netrc
+
+    def send(self, exchange: Exchange) -> HttpResponse | Failure:
+        call = exchange.call
+        proxy = call.proxy
+        token = current_exchange.set(exchange)
+        try:
+            check_call(call)
+            if not proxy and self._session is not None:
+                proxy = select_proxy(call.url, self._session.proxies) or ""
+                if proxy and not call.allow_private and (fault := check_target(_host(call.url))):
+                    return failure(*fault, exchange.started)
+            proxies = {}
+            if proxy:
+                exchange.proxy_addresses = _addresses(proxy)
+                proxies = {"http": proxy, "https": proxy}
+                proxies[f"{call.url.partition(':')[0]}://{_host(call.url)}"] = proxy
+            if self._session is None:
+                download = self._send_bare(call, proxies)
+            else:
+                download = self._send_in_session(self._session, call, proxies)
+            return download.result(exchange.started)
+        except (Exception, SystemExit) as error:  # a session runs the user's own code
+            fault = exchange.refused or explain(error, call, bool(proxy))
+            return failure(*fault, exchange.started)
+        finally:
+            exchange.socket = None
+            current_exchange.reset(token)
+
+    def close(self) -> None:
+        self._adapter.close()
+
+    def _send_bare(self, call: HttpRequest, proxies: dict[str, str]) -> Download:
+        headers = self._headers | own_headers(call)
+        request = requests.Request(call.method, call.url, headers, data=call.body).prepare()
+        response = self._adapter.send(request, stream=True, timeout=call.timeout, proxies=proxies)
+        return _read(call, response)
+
+    def _send_in_session(
+        self, session: requests.Session, call: HttpRequest, proxies: dict[str, str]
+    ) -> Download:
+        stock = requests.utils.default_headers()
+        headers: dict[str, Any] = {
+            name: value
+            for name, value in self._headers.items()
+            if name == "Accept-Encoding" or session.headers.get(name) in (None, stock[name])
+        }
+        headers |= own_headers(call)
+        if call.body and "Content-Type" in session.headers:
+            headers["Content-Type"] = next(
+                (value for name, value in call.headers.items() if name.lower() == "content-type"),
+                session.headers["Content-Type"],
+            )
+        # Auth classes expect text, which http.client sends as Latin-1.
+        headers = {
+            n: v.decode("latin-1") if isinstance(v, bytes) else v for n, v in headers.items()
+        }
+        if "Cookie" in headers:
+            headers["Cookie"] = _with_session_cookies(session, call.url, headers["Cookie"])
+        downloads = []
+
+        def read(response: requests.Response, **_: object) -> None:
+            downloads.append(_read(call, response))
+            # Else requests would go on to prepare the redirect, and may choke on it.
+            response.headers.pop("location", None)
+
+        hooks = session.hooks.get("response") or []
+        response = session.request(
+            call.method,
+            call.url,
+            headers=headers,
+            data=call.body,
+            stream=True,
+            allow_redirects=False,
+            timeout=call.timeout,
+            proxies=proxies,
+            verify=self._ca_file if session.verify is True else None,
+            hooks={"response": [*([hooks] if callable(hooks) else hooks), read]},
+        )
+        return downloads[-1] if downloads else _read(call, response)
+
+
+def _read(call: HttpRequest, response: requests.Response) -> Download:
+    with response:
+        pairs = getattr(response.raw, "headers", response.headers).items()
+        headers = [(name.lower(), _FOLD.sub(" ", value).strip(" \t")) for name, value in pairs]
+        if response._content is False and hasattr(response.raw, "stream"):  # type: ignore[comparison-overlap, unused-ignore]
+            pieces = response.raw.stream(2**16, decode_content=False)
+        else:  # a hook or an adapter has read and decoded it already
+            headers = [pair for pair in headers if pair[0] != "content-encoding"]
+            pieces = iter([response.content])
+        download = Download(call, response.status_code, headers)
+        if not download.stopped:
+            for piece in pieces:
+                if not download.add(piece):
+                    break
+        return download
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def _addresses(proxy: str) -> set[tuple[Any, ...]]:
+    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, 1080)
+    found = socket.getaddrinfo(parts.hostname, port, type=socket.SOCK_STREAM)
+    return {(parts.hostname, port)} | {address[:2] for *_, address in found}
+
+
+def _with_session_cookies(session: requests.Session, url: str, header: str) -> str:
+    """requests leaves its own cookies out when a Cookie header is given."""
+    own = requests.Request("GET", url, cookies=session.cookies).prepare().headers.get("Cookie")
+    pairs = str(own).split("; ") if own else []
+    names = {pair.partition("=")[0] for pair in pairs}
+    return "; ".join(pairs + [p for p in header.split("; ") if p.partition("=")[0] not in names])
+
+
+class _Adapter(HTTPAdapter):
+    """Reads the CA file once, not per connection, and sends each URL as it is given."""
+
+    def __init__(self, ca_file: str, connections: int) -> None:
+        self._context = ssl.create_default_context(cafile=ca_file)
+        super().__init__(pool_connections=connections, pool_maxsize=64)
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The shared context verifies."""
+
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        if proxy.startswith("https:"):
+            options["proxy_ssl_context"] = self._context
+        return super().proxy_manager_for(proxy, **options)
+
+    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
+        return host, {**pool, "ssl_context": self._context} if host["scheme"] == "https" else pool
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = _verbatim(type(pool).ConnectionCls)
+        return pool
+
+
+@functools.cache
+def _verbatim(connection_class: Any) -> Any:
+    """requests and urllib3 both rewrite escapes in the path, which breaks signed URLs."""
+
+    def request(self: Any, method: str, url: str, *arguments: Any, **options: Any) -> None:
+        if exchange := current_exchange.get():
+            origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])  # for a proxy
+            url = origin + request_target(exchange.call.url)
+        connection_class.request(self, method, url, *arguments, **options)
+
+    return type(connection_class.__name__, (connection_class,), {"request": request})

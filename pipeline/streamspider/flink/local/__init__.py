@@ -1,0 +1,1 @@
+"""The job on a mini-cluster on this machine."""

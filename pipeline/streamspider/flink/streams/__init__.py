@@ -1,0 +1,1 @@
+"""The crawl's results as streams in the user's own job."""

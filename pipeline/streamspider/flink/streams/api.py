@@ -1,0 +1,137 @@
+"""The crawl's pages and articles as streams in the user's own job."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from weakref import WeakKeyDictionary
+
+from pyflink.common import Configuration, Types, WatermarkStrategy
+from pyflink.datastream import DataStream, SourceFunction, StreamExecutionEnvironment
+from pyflink.java_gateway import get_gateway
+from pyflink.util.java_utils import get_j_env_configuration
+
+from streamspider.config.settings import Location
+from streamspider.errors import InputError
+from streamspider.flink.streams.operator import Read
+from streamspider.flink.streams.readers import Reading, first_bookmark
+from streamspider.flink.streams.rows import LAYOUTS
+from streamspider.store.engines import anchored, parse_url
+
+if TYPE_CHECKING:
+    from pyflink.table import StreamTableEnvironment, Table
+
+_names_used: WeakKeyDictionary[StreamExecutionEnvironment, Counter[str]] = WeakKeyDictionary()
+
+
+def read_pages(
+    env: StreamExecutionEnvironment,
+    *,
+    task: str | None = None,
+    start: Literal["oldest", "now"] = "oldest",
+    bodies: bool = False,
+    data: str | PathLike[str] | None = None,
+    redis: str | None = None,
+    store: str | None = None,
+) -> DataStream:
+    """A row for each page that the crawl has fetched or given up on, redirects aside.
+
+    `task` includes its rounds. `start` counts only for a job without saved state. `data`, `redis`
+    and `store` come from STREAMSPIDER_DATA, _REDIS and _STORE if they are left out.
+    """
+    return _read(env, "pages", _reading(data, redis, store, task, bodies), start)
+
+
+def read_articles(
+    env: StreamExecutionEnvironment,
+    *,
+    task: str | None = None,
+    start: Literal["oldest", "now"] = "oldest",
+    data: str | PathLike[str] | None = None,
+    redis: str | None = None,
+    store: str | None = None,
+) -> DataStream:
+    """A row for each new article. The arguments are those of `read_pages`."""
+    return _read(env, "articles", _reading(data, redis, store, task, bodies=False), start)
+
+
+def to_table(tables: StreamTableEnvironment, stream: DataStream) -> Table:
+    """The stream's columns, and its event time as `event_time`."""
+    from pyflink.table import Schema
+
+    schema = (
+        Schema.new_builder()
+        .column_by_metadata("event_time", "TIMESTAMP_LTZ(3)", "rowtime")
+        .watermark("event_time", "SOURCE_WATERMARK()")
+    )
+    return tables.from_data_stream(stream, schema.build())
+
+
+def _reading(
+    data: object, redis: str | None, store: str | None, task: str | None, bodies: bool
+) -> Reading:
+    if task is not None and not (isinstance(task, str) and task):
+        raise InputError(f"task: {task!r} is not a task's id; leave it out to read all tasks")
+    location = Location.from_flags(Namespace(data=data, redis=redis, store=store))
+    store_url = anchored(location.store_url)
+    url = parse_url(store_url)
+    if url.get_backend_name() == "sqlite" and not Path(str(url.database)).is_file():
+        raise InputError(
+            f"there is no store at {url.database}: start the crawl first, or set STREAMSPIDER_REDIS"
+            " and STREAMSPIDER_STORE, or STREAMSPIDER_DATA, as for the crawl"
+        )
+    return Reading(redis_url=location.redis_url, store_url=store_url, task=task, bodies=bodies)
+
+
+def _read(env: StreamExecutionEnvironment, kind: str, reading: Reading, start: str) -> DataStream:
+    if start not in ("oldest", "now"):
+        raise InputError(f'start: {start!r} is neither "oldest" nor "now"')
+    read = Read(kind, reading, first_bookmark(reading, from_now=start == "now").dump())
+    _set_defaults(env)
+    name = f"{kind} of {reading.task}" if reading.task else kind
+    used = _names_used.setdefault(env, Counter())
+    used[name] += 1
+
+    row_type = LAYOUTS[kind].type()
+    timed = (
+        _ticks(env)
+        .key_by(lambda tick: 0, Types.INT())
+        .process(read, Types.TUPLE([Types.OBJECT_ARRAY(row_type), Types.LONG()]))
+        .name(f"Read {name}")
+        .uid(f"streamspider {name} {used[name]}")
+        .set_parallelism(1)
+    )
+    rows = _with_event_time(timed).flat_map(lambda pair: pair[0], row_type)
+    return rows.name(f"Rows of {kind}").set_parallelism(1)
+
+
+def _set_defaults(env: StreamExecutionEnvironment) -> None:
+    settings = Configuration(
+        j_configuration=get_j_env_configuration(env._j_stream_execution_environment)
+    )
+    # Flink's own default holds a row for up to two seconds at each Python operator.
+    defaults = {"python.fn-execution.bundle.time": "250", "python.executable": sys.executable}
+    for key, value in defaults.items():
+        if not settings.contains_key(key):
+            settings.set_string(key, value)
+
+
+def _ticks(env: StreamExecutionEnvironment) -> DataStream:
+    """One a second. Sleeping in Python instead would hold up checkpoints for a whole bundle."""
+    datagen = get_gateway().jvm.org.apache.flink.streaming.api.functions.source.datagen
+    source = datagen.DataGeneratorSource(datagen.RandomGenerator.intGenerator(0, 1), 1, None)
+    return env.add_source(SourceFunction(source), "Reader ticks", Types.INT()).set_parallelism(1)
+
+
+def _with_event_time(pairs: DataStream) -> DataStream:
+    """Takes each pair's time in the JVM. PyFlink's own way would spread them over subtasks."""
+    eventtime = get_gateway().jvm.org.apache.flink.streaming.api.functions.python.eventtime
+    strategy = WatermarkStrategy.for_monotonous_timestamps()._j_watermark_strategy
+    timed = pairs._j_data_stream.assignTimestampsAndWatermarks(
+        strategy.withTimestampAssigner(eventtime.CustomTimestampAssigner())
+    )
+    return DataStream(timed).set_parallelism(1)

@@ -1,0 +1,213 @@
+"""Reads each page, or each article, once. No JVM is needed here.
+
+A reader keeps all it knows in a `Bookmark`, which Flink saves in the same checkpoint as what was
+read. Each step changes the bookmark only after its last request, so an outage just repeats it.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Generic, Self, TypeVar
+
+import orjson
+
+from streamspider.errors import InputError
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.tasks.page_log import Logged, PageLog, Place
+from streamspider.model import ROUND_MARK, Page
+from streamspider.news.store.feed import ArticleFeed, StoredArticle
+from streamspider.outage import Outage
+from streamspider.store.results import Results
+from streamspider.store.store import Store
+
+T = TypeVar("T")
+
+MOST_OWED = 30_000
+# Ids commit out of order, but no transaction of the store lasts this long.
+SETTLE_MS = 60_000
+_BATCH, _BATCH_OF_BODIES = 200, 10
+_IDS_PER_SWEEP = 5000
+_SURELY_UNPRUNED_MS = 600_000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What to read. It is pickled into the job graph, and holds passwords."""
+
+    redis_url: str = field(repr=False)
+    store_url: str = field(repr=False)
+    task: str | None = None
+    bodies: bool = False
+
+
+@dataclass
+class Bookmark:
+    place: Place
+    clock: int = 0  # event time: nothing comes out with an earlier one
+    # Pages. The recent entries up to this number were there before the start, and never came out.
+    unread_up_to: int = 0
+    owed: list[tuple[str, int]] = field(default_factory=list)  # came out, then Redis lost them
+    # Articles. Those with ids up to `floor` are dealt with, and so are those in `taken`.
+    floor: int = 0
+    taken: set[int] = field(default_factory=set)
+    since: int = 0  # articles fetched before this time are not looked for
+    next_floor: int = 0
+    next_floor_at: int = 0
+
+    def dump(self) -> str:
+        """As JSON, which a later release can read from a savepoint."""
+        return orjson.dumps(self, default=list).decode()
+
+    @classmethod
+    def load(cls, text: str) -> Self:
+        fields = orjson.loads(text)
+        fields["place"]["recent"] = list(map(Logged._make, fields["place"]["recent"]))
+        fields["place"] = Place(**fields["place"])
+        fields["owed"] = list(map(tuple, fields["owed"]))
+        fields["taken"] = set(fields["taken"])
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class Step(Generic[T]):
+    found: Sequence[tuple[int, T]] = ()  # each with its event time
+    changed: bool = False  # the bookmark must be saved
+    more: bool = False  # another step can follow at once
+
+
+def first_bookmark(reading: Reading, from_now: bool) -> Bookmark:
+    """Made on submission, so that a failure before the first checkpoint does not move "now"."""
+    connection = Connection(reading.redis_url)
+    try:
+        with Store(reading.store_url) as store:
+            floor = ArticleFeed(store).newest_id()
+            extent = PageLog(connection).open()
+            last = extent.newest.recent[-1:]
+            fresh = [one.page for one in last if one.time > extent.now - _SURELY_UNPRUNED_MS]
+            if fresh and not Results(store).pages_by_id(fresh):
+                raise InputError(
+                    "the store lacks the page that Redis logged last: give the crawl's own store"
+                )
+    finally:
+        connection.close()
+    if from_now:
+        return Bookmark(extent.newest, unread_up_to=last[0].number if last else 0, floor=floor)
+    return Bookmark(extent.oldest, since=extent.since)
+
+
+class Reader(Generic[T]):
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._connection, self._store = Connection(reading.redis_url), Store(reading.store_url)
+        self._log, self._outage = PageLog(self._connection), Outage(pause=0)
+
+    def step(self, mark: Bookmark) -> Step[T]:
+        """Finds nothing during an outage. Raises LogGapError if pages would be missed."""
+        with self._outage:
+            return self._step(mark)
+        return Step()
+
+    def close(self) -> None:
+        self._store.close()
+        self._connection.close()
+
+    def _step(self, mark: Bookmark) -> Step[T]:
+        stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else _BATCH)
+        if stretch.lost:
+            log.warning("Redis has lost the last %d entries of its page log", len(stretch.lost))
+            self._note_loss(mark, stretch.lost)
+        found = []
+        for entry, content in self._take(mark, list(filter(self._wants, stretch.entries))):
+            mark.clock = max(mark.clock, entry.time)  # Redis's clock may be set back
+            found.append((mark.clock, content))
+        mark.place.move(stretch)
+        if stretch.is_end:
+            mark.clock = max(mark.clock, stretch.now)
+        elif stretch.entries:
+            mark.clock = max(mark.clock, stretch.entries[-1].time)
+        return Step(found, bool(stretch.entries or stretch.lost), not stretch.is_end)
+
+    def _wants(self, entry: Logged) -> bool:
+        task = self._reading.task
+        return task is None or entry.task == task or entry.task.startswith(task + ROUND_MARK)
+
+    def _note_loss(self, mark: Bookmark, lost: list[Logged]) -> None:
+        pass
+
+    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, T]]:
+        raise NotImplementedError
+
+
+class PageReader(Reader[Page]):
+    """A page may rightly be logged twice, when a user pushes its URL again.
+
+    So only the pages that came out and were then lost are passed over, once for each loss.
+    """
+
+    def _note_loss(self, mark: Bookmark, lost: list[Logged]) -> None:
+        mark.owed += (
+            entry.page for entry in lost if entry.number > mark.unread_up_to and self._wants(entry)
+        )
+        del mark.owed[:-MOST_OWED]
+        mark.unread_up_to = min(mark.unread_up_to, lost[0].number - 1)
+
+    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, Page]]:
+        if not entries:
+            return []
+        ids = [entry.page for entry in entries]
+        pages = Results(self._store).pages_by_id(ids, self._reading.bodies)
+        if missing := len(set(ids) - pages.keys()):
+            log.warning("passing over %d logged pages that were pruned from the store", missing)
+        owed, taken = set(ids).intersection(mark.owed), []
+        for entry in entries:
+            if entry.page in owed and entry.page in mark.owed:
+                mark.owed.remove(entry.page)
+            elif entry.page in pages:
+                taken.append((entry, pages[entry.page]))
+        return taken
+
+
+class ArticleReader(Reader[StoredArticle]):
+    """An article comes out once by its id, however often its page is logged.
+
+    Its page may also never be logged: Redis lost the link to it, and the news spider does not
+    fetch a stored article again. So the store is swept for such articles, a minute behind the
+    log. All ids up to there are then dealt with, and need not be remembered.
+    """
+
+    def _step(self, mark: Bookmark) -> Step[StoredArticle]:
+        if mark.clock >= mark.next_floor_at:
+            return self._sweep(mark)
+        step = super()._step(mark)
+        return replace(step, more=step.more or mark.clock >= mark.next_floor_at)
+
+    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, StoredArticle]]:
+        articles = ArticleFeed(self._store).by_page([entry.page for entry in entries])
+        taken = []
+        for entry in entries:
+            stored = articles.get(entry.page)
+            if stored and stored.id > mark.floor and stored.id not in mark.taken:
+                mark.taken.add(stored.id)
+                taken.append((entry, stored))
+        return taken
+
+    def _sweep(self, mark: Bookmark) -> Step[StoredArticle]:
+        feed = ArticleFeed(self._store)
+        if mark.floor >= mark.next_floor:
+            newest, now = feed.newest_id(), round(self._connection.now() * 1000)
+            mark.next_floor, mark.next_floor_at = newest, max(now, mark.clock) + SETTLE_MS
+            return Step(changed=True, more=True)
+        floor = min(mark.next_floor, mark.floor + _IDS_PER_SWEEP)
+        since = datetime.fromtimestamp(mark.since / 1000, UTC)
+        stored = feed.ids(mark.floor, floor, self._reading.task, since)
+        missed = [one for one in stored if one not in mark.taken]
+        if len(missed) > _BATCH:
+            missed, floor = missed[:_BATCH], missed[_BATCH - 1]
+        found = [(mark.clock, article) for article in feed.by_id(missed)]
+        mark.floor, mark.taken = floor, {one for one in mark.taken if one > floor}
+        return Step(found, changed=True, more=True)

@@ -1,0 +1,1 @@
+"""State per domain: lists, leases, due times and origins."""

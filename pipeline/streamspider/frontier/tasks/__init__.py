@@ -1,0 +1,1 @@
+"""State per task: options, counts, seeds, queues, schedules and events."""

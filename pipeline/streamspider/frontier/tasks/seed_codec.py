@@ -1,0 +1,63 @@
+"""A task's submitted items, as they wait in Redis for the task to start."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+
+from streamspider.errors import InputError
+from streamspider.frontier.domains import entries
+from streamspider.model import Entry, Seed
+
+MAX_ITEM_BYTES = 64 * 1024
+MAX_NESTING = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Inheritance:
+    """What a retry takes over from the task before it, so as not to crawl it all again."""
+
+    seen: tuple[int, ...] = ()
+    scope_urls: tuple[str, ...] = ()  # its seeds
+    redirect_urls: tuple[str, ...] = ()  # where those led, on other hosts
+
+
+Item = Seed | Entry | Inheritance
+
+
+def encode(item: Item) -> str:
+    if isinstance(item, Entry):
+        return entries.encode(item)
+    if isinstance(item, Inheritance):
+        return json.dumps(asdict(item))
+    if not item.keyword and not item.meta:
+        return item.url
+    fields = {"url": item.url, "keyword": item.keyword, "meta": item.meta}
+    name = (item.url or item.keyword)[:100]
+    try:
+        text = json.dumps({key: value for key, value in fields.items() if value}, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"the metadata of {name!r} is not JSON: {error}") from None
+    if len(text) > MAX_ITEM_BYTES:
+        raise InputError(f"{name!r} with its metadata is over {MAX_ITEM_BYTES // 1024} kB")
+    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(item.meta, MAX_NESTING):
+        raise InputError(f"the metadata of {name!r} is nested more than {MAX_NESTING} deep")
+    return text
+
+
+def _too_deep(value: object, room: int) -> bool:
+    if not isinstance(value, dict | list | tuple):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return not room or any(_too_deep(one, room - 1) for one in inner)
+
+
+def decode(text: bytes) -> Item:
+    if entries.is_entry(text):
+        return entries.decode(text, high=True)
+    if not text.startswith(b"{"):
+        return Seed(text.decode())
+    fields = json.loads(text)
+    if "seen" in fields:
+        return Inheritance(**{name: tuple(values) for name, values in fields.items()})
+    return Seed(**fields)

@@ -1,0 +1,1 @@
+"""The built-in spider `news`, with its site rules, tables and commands."""

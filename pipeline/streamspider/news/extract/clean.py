@@ -1,0 +1,73 @@
+"""An article's body as safe, plain HTML and as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from turbohtml import Element, escape
+from turbohtml.clean import OnDisallowed, Policy, Sanitizer
+
+from streamspider.news.extract.prose import PLAIN, flatten_tables
+
+_BLOCKS = "div, section, article, main, header, footer, aside, center, address, details, summary"
+_SANITIZER = Sanitizer(
+    Policy(
+        tags=frozenset(
+            "a b blockquote br caption code dd div dl dt em figcaption figure h1 h2 h3 h4 h5 h6 "  # noqa: SIM905
+            "i img li ol p pre q strong sub sup table tbody td tfoot th thead tr u ul".split()
+        ),
+        attributes={
+            "a": frozenset({"href"}),
+            "img": frozenset({"src", "alt"}),
+            "td": frozenset({"colspan", "rowspan"}),
+            "th": frozenset({"colspan", "rowspan"}),
+        },
+        on_disallowed_tag=OnDisallowed.STRIP,
+        transform_tags=dict.fromkeys(_BLOCKS.split(", ")[1:], "div"),
+    )
+)
+NOT_CONTENT = (
+    "script, style, noscript, template, iframe, object, embed, svg, canvas, video, audio, button, "
+    "select, textarea, input, ins.adsbygoogle, .ad, .ads, .advert, .advertisement"
+)
+_LINKING = ("a", "img")  # all that keep an address
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    text: str  # one paragraph a line
+    html: str
+
+
+def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
+    """Changes the elements that it is given."""
+    texts, markup = [], []
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+            markup.append(f"<p>{escape(part.strip())}</p>" if part.strip() else "")
+            continue
+        part.remove(NOT_CONTENT)
+        for image in part.select("img[data-src], img[data-original]"):
+            image.attrs["src"] = image.attr("data-src") or image.attr("data-original")
+        if part.tag in _LINKING or any(part.iter_elements(_LINKING)):
+            part.resolve_links(base_url)
+        if part.tag in ("td", "th", "li", "body"):  # not valid on their own
+            part.tag = "div"
+        holder = Element("div")
+        holder.append(part.extract())
+        safe = _SANITIZER.sanitize_node(holder)
+        safe.remove("img:not([src]), :is(p, div, li):empty")
+        safe.strip_tags(":is(a, b, i, em, strong):empty")  # a space in one may part two words
+        markup.append(safe.inner_html)
+        flatten_tables(safe)
+        texts.append(safe.to_text(PLAIN))
+    lines = [
+        (line if line.isprintable() else _INVISIBLE.sub("", line)).strip()  # the test is quicker
+        for line in "\n".join(texts).split("\n")
+        if line
+    ]
+    return Body("\n".join(filter(None, lines)), "".join(markup))

@@ -1,0 +1,147 @@
+"""What the news spider would make of one page. Nothing is saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from streamspider.config.settings import TaskOptions, WorkerOptions
+from streamspider.errors import PageError
+from streamspider.fetch.polite import Fetched, PoliteFetcher
+from streamspider.model import Article, Entry, Request
+from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
+from streamspider.news.spider.leads import distinct, sitemap_leads
+from streamspider.news.spider.links import Plan
+from streamspider.news.spider.parts import cut_short
+from streamspider.news.spider.reader import Findings, PageReader
+from streamspider.parse.html import is_html, parse_html
+from streamspider.parse.links import LinkFinder
+from streamspider.parse.urls import origin_of, seed_url
+from streamspider.policy.scope import marks_of, seed_marks
+from streamspider.policy.traps import trap_reason
+
+_MOST_FURTHER_PAGES = 9
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewField:
+    name: str
+    value: str | None
+    origin: Literal["rule", "automatic"]
+    rule_missed: bool  # it has a rule, which found nothing
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewLink:
+    url: str
+    queue: Literal["high", "low", "dropped"]
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    url: str  # after redirects
+    title: str | None
+    article: Article | None
+    fields: tuple[PreviewField, ...]
+    links: tuple[PreviewLink, ...]
+    note: str | None  # why there is no article
+
+
+def preview(
+    rules: SiteRules | None, url: str, worker: WorkerOptions, private_hosts: Sequence[str] = ()
+) -> Preview:
+    """As in a site's first round, or in a plain crawl. Raises PageError if the fetch fails."""
+    asked = seed_url(url)
+    task = rules.task_options() if rules else TaskOptions(spider="news")
+    reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent)
+    clock = reader.clock()
+    seed = rules is None or asked in rules.start
+    with PoliteFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
+        page = _successful(fetcher, Request(asked))
+        entry = Entry(Request(page.url), seed=seed, chain=() if page.url == asked else (asked,))
+        found = reader.read(entry, page.reply, page.body, clock)
+        robots = fetcher.robots(page.url)
+        article = _whole_article(found, reader, fetcher)
+    sitemaps = sitemap_leads(robots.sitemaps, page.url) if seed and reader.discovers else []
+    plan = reader.links.plan(distinct([*sitemaps, *found.leads]), page.url, 0, 0, clock)
+    homes = (*rules.start, page.url) if rules and seed else rules.start if rules else (page.url,)
+
+    def refusal(link: str) -> str | None:
+        if not _in_scope(link, task.scope, homes):
+            return f'it is outside the scope "{task.scope}"'
+        if origin_of(link) == origin_of(page.url) and not robots.allows(link):
+            return "robots.txt disallows it"
+        return trap_reason(link)
+
+    links = {link.url: link for link in _planned(found, plan, refusal)}
+    content_type = page.reply.header("content-type")
+    if is_html(content_type, page.body):
+        document = parse_html(page.body, content_type)
+        offered = LinkFinder(worker.user_agent).find(document, page.url, page.reply.headers)
+        why = 'this page does not match "follow"' if found.is_list else "this page is an article"
+        for link in (*offered.high, *offered.low):
+            links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
+    fields = tuple(_fields(article, found)) if article else ()
+    note = None if article else _why_no_article(found, rules)
+    return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
+
+
+def _successful(fetcher: PoliteFetcher, request: Request) -> Fetched:
+    page = fetcher.get(request)
+    if not 200 <= page.reply.status < 300:
+        raise PageError(f"{page.url} answered with status {page.reply.status}")
+    return page
+
+
+def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) -> Article | None:
+    for _ in range(_MOST_FURTHER_PAGES):
+        if found.next_page is None:
+            break
+        try:
+            page = _successful(fetcher, found.next_page)
+        except PageError:
+            return found.article and cut_short(found.article, found.next_page.url)
+        entry = Entry(replace(found.next_page, url=page.url))
+        found = reader.read(entry, page.reply, page.body, reader.clock())
+    return found.article
+
+
+def _in_scope(url: str, scope: str, homes: Sequence[str]) -> bool:
+    marks = set(marks_of(url, scope))
+    return scope == "any" or any(marks.intersection(seed_marks(home, scope)) for home in homes)
+
+
+def _planned(
+    found: Findings, plan: Plan, refusal: Callable[[str], str | None]
+) -> Iterator[PreviewLink]:
+    if found.next_page:
+        yield PreviewLink(found.next_page.url, "high", "the article's next page")
+    if found.refresh_to:
+        yield PreviewLink(found.refresh_to, "high", "the page redirects there")
+    for leads in (plan.high, plan.low):
+        for lead in leads:
+            if reason := refusal(lead.url):
+                yield PreviewLink(lead.url, "dropped", reason)
+            else:
+                yield PreviewLink(lead.url, "high" if leads is plan.high else "low")
+    for lead in plan.postponed:
+        yield PreviewLink(lead.url, "dropped", 'it is past "depth" or "max_pages" for this round')
+    yield from (PreviewLink(lead.url, "dropped", reason) for lead, reason in plan.dropped)
+
+
+def _fields(article: Article, found: Findings) -> Iterator[PreviewField]:
+    values = {name: getattr(article, name) for name in STANDARD_FIELDS} | dict(article.extra)
+    values["published"] = article.published.isoformat() if article.published else None
+    for name, value in values.items():
+        matched = found.matched.get(name)
+        yield PreviewField(name, value, "rule" if matched else "automatic", matched is False)
+
+
+def _why_no_article(found: Findings, rules: SiteRules | None) -> str:
+    if not found.is_list:
+        return "no article text was found, or this is a later page of an article"
+    if rules and rules.articles:
+        return 'not an article: it is a start page, or its address does not match "articles"'
+    return "not an article: it reads as a list"

@@ -1,0 +1,1 @@
+"""Site rules: what an editor writes to have a news site followed."""

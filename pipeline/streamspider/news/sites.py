@@ -1,0 +1,120 @@
+"""Site rules: putting them in force, and telling how each site is doing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from streamspider.config.declare import is_text
+from streamspider.control.backend import Backend
+from streamspider.errors import UnknownNameError
+from streamspider.frontier.tasks.schedules import SITE_PREFIX, Repeat, Schedules
+from streamspider.frontier.tasks.tasks import Tasks, task_fields
+from streamspider.model import Seed
+from streamspider.news.rules.health import rules_warning
+from streamspider.submission import Submission, new_task_id, submit
+
+_ARCHIVE_PREFIX = "archive:"
+
+
+@dataclass(frozen=True)
+class SiteStatus:
+    name: str
+    version: int
+    every: str
+    paused: bool
+    next_round_at: datetime | None
+    last_round: str | None
+    warning: str | None  # set when its rules have stopped matching, or it cannot be read
+
+
+def add_site(backend: Backend, text: str, filename: str) -> tuple[str, int]:
+    """Returns the site's name and version. Wrong rules raise, and change nothing."""
+    from streamspider.news.rules.site_rules import parse_rules  # slow to import
+
+    rules = parse_rules(text, filename)
+    version = Schedules(backend.connection).save_site(
+        rules.name,
+        text,
+        every=rules.every,
+        timezone=rules.timezone,
+        start=rules.start,
+        fields=task_fields(rules.task_options()),
+    )
+    tasks = Tasks(backend.connection)
+    if archive := _archive_task(tasks, rules.name):
+        tasks.control("retune", archive, fields=task_fields(rules.task_options(archive=True)))
+    backend.wait_until_saved()
+    return rules.name, version
+
+
+def site_text(backend: Backend, name: str, version: int | None = None) -> str:
+    schedules = Schedules(backend.connection)
+    if not is_text(name):
+        text = None
+    elif version is None:
+        text = schedules.site_text(name)
+    elif (text := schedules.site_versions(name).get(version)) is None:
+        raise UnknownNameError(f"no version {version} of the site {name!r} is kept")
+    if text is None:
+        raise UnknownNameError(f"there is no site {name!r}: see `streamspider site list`")
+    return text
+
+
+def remove_site(backend: Backend, name: str) -> None:
+    """Ends its rounds. Its articles stay."""
+    site_text(backend, name)
+    tasks = Tasks(backend.connection)
+    tasks.control("cancel", SITE_PREFIX + name)
+    for task in tasks.live():
+        if task.site == name:
+            tasks.control("cancel", task.id)
+
+
+def fill_archive(backend: Backend, name: str) -> str:
+    """Starts the task that fetches a site's older articles whenever its rounds leave room.
+
+    Returns its id, or that of the one already under way.
+    """
+    from streamspider.news.rules.site_rules import parse_rules
+
+    rules = parse_rules(site_text(backend, name), name)
+    if under_way := _archive_task(Tasks(backend.connection), name):
+        return under_way
+    seeds, options = map(Seed, rules.start), rules.task_options(archive=True)
+    task = Submission(new_task_id(_ARCHIVE_PREFIX + name), seeds, options, direct=True)
+    submit(backend.connection, None, task)
+    backend.wait_until_saved()
+    return task.id
+
+
+def _archive_task(tasks: Tasks, site: str) -> str | None:
+    for task in tasks.live():
+        unfinished = task.state in ("running", "paused")
+        if unfinished and task.site == site and task.id.startswith(_ARCHIVE_PREFIX):
+            return task.id
+    return None
+
+
+def _warning(counts: Mapping[str, int], task: str) -> str | None:
+    if counts.get("failed") and not counts.get("lists") and not counts.get("articles"):
+        return f"its last round could read no page (see `streamspider task show {task}`)"
+    return rules_warning(counts)
+
+
+def site_statuses(repeats: list[Repeat]) -> list[SiteStatus]:
+    sites = (
+        SiteStatus(
+            one.site,
+            one.version or 0,
+            one.every,
+            one.paused,
+            one.next_at,
+            one.round,
+            _warning(one.last_counts, one.id),
+        )
+        for one in repeats
+        if one.site
+    )
+    return sorted(sites, key=lambda site: site.name)

@@ -1,0 +1,1 @@
+"""What the news spider follows and keeps."""

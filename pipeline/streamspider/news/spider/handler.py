@@ -1,0 +1,170 @@
+"""The built-in spider `news`: keep articles, and follow the lists, feeds and sitemaps to them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import blake2b
+from itertools import chain
+
+from streamspider.config.settings import TaskOptions
+from streamspider.errors import InputError, PageError
+from streamspider.model import Entry, HttpResponse, Memo, Parsed, Request
+from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.spider.leads import distinct, sitemap_leads
+from streamspider.news.spider.links import Lead, Plan
+from streamspider.news.spider.memory import Memory, NewsStore
+from streamspider.news.spider.parts import cut_short
+from streamspider.news.spider.reader import Findings, PageReader
+from streamspider.news.spider.roles import Role
+from streamspider.spiders.handler import Handler, Retry
+
+
+class NewsHandler(Handler):
+    """With `options.site`, a round or the archive of that site; without, a plain crawl."""
+
+    def __init__(
+        self,
+        options: TaskOptions,
+        store: NewsStore,
+        site_text: Callable[[str], str | None],
+        user_agent: str = "streamspider",
+    ) -> None:
+        self._site, self._site_text, self._user_agent = options.site, site_text, user_agent
+        self._is_round = bool(options.site) and not options.archive
+        self._memory = Memory(store, options.site)
+        self._reader = PageReader(None, False, self._memory.known, user_agent)
+        self._text: str | None = None
+        self._version = ""
+
+    def extra_headers(self, entry: Entry) -> Mapping[str, str]:
+        if not self._is_round or not self._keeps_memo(entry, self._current_reader()):
+            return {}
+        memo = self._memory.recall(entry.request.url, self._version)
+        return dict(memo["validators"]) if memo else {}
+
+    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
+        reader, url = self._current_reader(), entry.request.url
+        clock = reader.clock()
+        counts: Counter[str] = Counter()
+        if reply.status == 304:
+            found = self._unchanged(entry, counts)
+        else:
+            found = reader.read(entry, reply, body, clock)
+            self._count_rules(entry, found, reader, counts)
+        if found.refresh_to:
+            return Parsed(found.title, refresh_to=found.refresh_to)
+        leads: Iterable[Lead] = found.leads
+        if entry.seed and reader.discovers:
+            leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
+        if found.article and not (leads or found.next_page):  # most pages of a round
+            return Parsed(found.title, article=found.article, counts={**counts, "articles": 1})
+        share = entry.request.context.get("share", 0)
+        plan = reader.links.plan(leads, url, entry.depth, share, clock) if leads else Plan()
+        if self._is_round and (plan.high or plan.low):
+            self._spare_fruitless(plan, reader, counts)
+        memo = None
+        if found.is_list:
+            counts["lists"] = 1
+            counts["article_links"] = max(counts["article_links"], plan.article_links)
+            if self._is_round and reply.status != 304 and self._keeps_memo(entry, reader):
+                memo = self._memory.memo(url, self._version, reply, plan)
+        elif found.next_page:
+            memo = self._ask_for_next(url, found, counts)
+        elif self._is_round and found.article is None and not found.leads:
+            memo = self._memory.no_text(url, self._version)
+        article = None if found.next_page else found.article
+        counts["articles"] = article is not None
+        high, high_requests = _split(plan.high, plan, high=True)
+        low, low_requests = _split(plan.low, plan, high=False)
+        requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
+        tally = {name: int(count) for name, count in counts.items() if count}
+        return Parsed(found.title, high, low, requests, article=article, memo=memo, counts=tally)
+
+    def _spare_fruitless(self, plan: Plan, reader: PageReader, counts: Counter[str]) -> None:
+        stories = [
+            lead.url
+            for lead in (*plan.high, *plan.low)
+            if lead.kind == "story" or reader.links.role(lead.url) is Role.ARTICLE
+        ]
+        if resting := self._memory.resting(stories, self._version):
+            plan.postpone(resting)
+            counts["resting_links"] = len(resting)
+
+    def _ask_for_next(self, url: str, found: Findings, counts: Counter[str]) -> Memo | None:
+        """Ends the article here if earlier rounds could not get its next page."""
+        assert found.article
+        assert found.next_page
+        next_url = found.next_page.url
+        memo = self._memory.ask_for_next(url, next_url, self._version)
+        if memo is None:
+            found.article, found.next_page = cut_short(found.article, next_url), None
+            counts["incomplete_articles"] = 1
+        return memo
+
+    def _current_reader(self) -> PageReader:
+        text = self._site_text(self._site) if self._site else None
+        if text is not None and text != self._text:
+            try:
+                rules = parse_rules(text, f"the rules of {self._site}")
+            except InputError as error:
+                if self._text is None:
+                    raise PageError(str(error)) from None
+            else:
+                self._reader = PageReader(
+                    rules, self._is_round, self._memory.known, self._user_agent
+                )
+                self._version = blake2b(repr(rules).encode(), digest_size=8).hexdigest()
+            self._text = text
+        if self._site and self._text is None:
+            raise PageError(f'the site "{self._site}" has been removed')
+        return self._reader
+
+    @staticmethod
+    def _keeps_memo(entry: Entry, reader: PageReader) -> bool:
+        """Spares the store a query for each article."""
+        context = entry.request.context
+        if entry.seed or "share" in context:
+            return True
+        return not context and reader.links.role(entry.request.url) is not Role.ARTICLE
+
+    def _unchanged(self, entry: Entry, counts: Counter[str]) -> Findings:
+        if not self._is_round:
+            return Findings()
+        memo = self._memory.recall(entry.request.url, self._version)
+        if memo is None:
+            raise Retry("the site's rules changed while this page was being fetched")
+        counts["article_links"] = memo["article_links"]
+        return Findings(leads=[Lead(*lead) for lead in memo["leads"]], is_list=True)
+
+    def _count_rules(
+        self, entry: Entry, found: Findings, reader: PageReader, counts: Counter[str]
+    ) -> None:
+        url, matches = entry.request.url, dict(found.matched) if found.article else {}
+        # A page without any text, such as a video, counts once, and against no field's rule.
+        if not found.is_list and reader.links.role(url) is Role.ARTICLE:
+            if found.article:
+                matches["articles"] = True
+            elif not (
+                found.leads or found.refresh_to or self._memory.had_no_text(url, self._version)
+            ):
+                matches["articles"] = False
+        for name, matched in matches.items():
+            counts[f"rule_{'hit' if matched else 'miss'}:{name}"] = 1
+        is_page = isinstance(found.leads, list)
+        if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:
+            counts["follow_tried"] = 1
+            counts["follow_links"] = sum(reader.links.follows(lead.url) for lead in found.leads)
+
+
+def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], list[Request]]:
+    """Plain links, which are cheap, and requests for the few leads that need to carry a hint."""
+    links, requests = [], []
+    for lead in leads:
+        if lead.kind == "story":
+            requests.append(Request(lead.url, high=high, context={"published": lead.published}))
+        elif lead.kind == "sitemap" and plan.share:
+            requests.append(Request(lead.url, high=high, context={"share": plan.share}))
+        else:
+            links.append(lead.url)
+    return links, requests

@@ -1,0 +1,159 @@
+"""What one fetched page means under one set of site rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from turbohtml import Document
+
+from streamspider.model import Article, Entry, HttpResponse, Request
+from streamspider.news.extract.addresses import first_pages_of
+from streamspider.news.extract.article import Expect, read_article
+from streamspider.news.extract.dates import Clock, find_date
+from streamspider.news.extract.feeds import is_listing
+from streamspider.news.rules.site_rules import SiteRules
+from streamspider.news.spider import parts as news_parts
+from streamspider.news.spider.leads import feed_leads, listing_leads, page_leads
+from streamspider.news.spider.links import Lead, LinkPolicy
+from streamspider.news.spider.roles import Role
+from streamspider.parse.compression import gunzip_if_needed
+from streamspider.parse.html import is_html, parse_html, title_of
+from streamspider.parse.links import LinkFinder
+
+MAX_SITEMAP_BYTES = 64 * 2**20  # unpacked; the protocol allows 50 MB
+
+
+@dataclass
+class Findings:
+    title: str | None = None
+    article: Article | None = None  # unfinished if there is a `next_page`
+    next_page: Request | None = None
+    matched: Mapping[str, bool] = field(default_factory=dict)
+    leads: Iterable[Lead] = ()
+    is_list: bool = False  # a list page, feed or sitemap
+    refresh_to: str | None = None
+
+
+class PageReader:
+    def __init__(
+        self,
+        rules: SiteRules | None,
+        bounded: bool,
+        known: Callable[[list[str]], set[str]],
+        user_agent: str,
+    ) -> None:
+        self.rules, self.bounded = rules, bounded
+        self.links = LinkPolicy(rules, bounded, known)
+        self._finder = LinkFinder(user_agent)
+        self._zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
+
+    @property
+    def discovers(self) -> bool:
+        return self.rules is None or self.rules.discover
+
+    def clock(self) -> Clock:
+        return Clock(datetime.now(UTC), self._zone, self.rules.date_order if self.rules else "")
+
+    def read(self, entry: Entry, reply: HttpResponse, body: bytes, clock: Clock) -> Findings:
+        url, content_type = entry.request.url, reply.header("content-type")
+        body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
+        if is_listing(body):
+            return Findings(leads=listing_leads(body, content_type, url, clock), is_list=True)
+        earlier = news_parts.earlier_pages(entry.request.context)
+        if not is_html(content_type, body):
+            return Findings(article=earlier)
+        document = parse_html(body, content_type)
+        if earlier:
+            return self._read_further_page(earlier, entry, document, clock)
+        return self._read_page(entry, reply, document, clock)
+
+    def _read_page(
+        self, entry: Entry, reply: HttpResponse, document: Document, clock: Clock
+    ) -> Findings:
+        url, rules = entry.request.url, self.rules
+        expect = self._expectation(entry)
+        found = Findings(title=title_of(document))
+        # A round leaves an article's links alone: they lead into the archive.
+        stops_at_articles = self.bounded and not entry.seed
+        first_pages = first_pages_of(url) if expect and rules and rules.next_page else []
+        leads, feeds = [], []
+        if (
+            not (stops_at_articles and expect is Expect.ARTICLE)
+            or first_pages
+            or _has_refresh(document)
+        ):
+            links = self._finder.find(document, url, reply.headers)
+            if links.refresh_to:
+                return Findings(found.title, refresh_to=links.refresh_to)
+            leads = page_leads(links)
+            feeds = feed_leads(document, url) if self.discovers else []
+        for first in first_pages:
+            is_story = self.links.role(first) in (Role.ARTICLE, Role.PROBABLE)
+            if is_story and any(lead.url == first for lead in leads):
+                return Findings(found.title, leads=[Lead(first)])
+        if expect:
+            next_url = self._next_url(document, url)
+            found.article, found.matched = self._article(entry, document, clock, expect)
+            if found.article:
+                found.next_page = news_parts.request_for(found.article, next_url)
+        if found.next_page:
+            leads = [lead for lead in leads if lead.url != found.next_page.url]
+        found.is_list = found.article is None and expect is not Expect.ARTICLE
+        must_match = stops_at_articles and rules and rules.follow
+        if found.is_list and (not must_match or self.links.follows(url)):
+            found.leads = feeds + leads
+        elif not stops_at_articles:
+            found.leads = feeds + leads if entry.seed else leads
+        return found
+
+    def _read_further_page(
+        self, earlier: Article, entry: Entry, document: Document, clock: Clock
+    ) -> Findings:
+        title, next_url = title_of(document), self._next_url(document, entry.request.url)
+        part, _ = self._article(entry, document, clock, Expect.ARTICLE)
+        if part is None or not news_parts.continues(earlier, part):
+            return Findings(title, earlier)
+        article = news_parts.joined(earlier, part)
+        return Findings(title, article, news_parts.request_for(article, next_url))
+
+    def _expectation(self, entry: Entry) -> Expect | None:
+        """None if the page cannot be an article."""
+        role = self.links.role(entry.request.url)
+        if role is Role.ARTICLE:
+            return Expect.ARTICLE
+        if entry.chain and self.links.role(entry.chain[0]) is Role.ARTICLE:
+            return Expect.UNKNOWN  # moved, or withdrawn in favour of a list
+        if entry.seed and entry.chain and self.links.role(entry.chain[0]) is Role.LIST:
+            return None
+        if role in (Role.LIST, Role.UNMATCHED):
+            return None
+        vouched = entry.seed or "published" in entry.request.context
+        return Expect.LIKELY if vouched else Expect.UNKNOWN
+
+    def _next_url(self, document: Document, url: str) -> str | None:
+        return news_parts.next_page_of(document, url, self.rules.next_page if self.rules else ())
+
+    def _article(
+        self, entry: Entry, document: Document, clock: Clock, expect: Expect
+    ) -> tuple[Article | None, Mapping[str, bool]]:
+        rules = self.rules
+        fields, remove, site = (rules.fields, rules.remove, rules.name) if rules else ({}, (), "")
+        reading = read_article(document, entry.request.url, clock, expect, fields, remove, site)
+        if reading.article is None:
+            return None, reading.matched
+        article = replace(reading.article, aliases=entry.chain) if entry.chain else reading.article
+        in_feed = entry.request.context.get("published")
+        listed = find_date(in_feed, clock) if in_feed else None
+        own = article.published
+        # The feed's time also wins over a bare day, unless a rule gave that day.
+        vague = own and not (own.hour or own.minute or reading.matched.get("published"))
+        if listed and (own is None or (vague and own.date() == listed.when.date())):
+            article = replace(article, published=listed.when, published_raw=listed.raw)
+        return article, reading.matched
+
+
+def _has_refresh(document: Document) -> bool:
+    return document.select_one('meta[http-equiv="refresh" i]') is not None

@@ -1,0 +1,154 @@
+"""Draft a site's rules from a few of its pages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from streamspider.config.patterns import any_of
+from streamspider.config.settings import TaskOptions, WorkerOptions
+from streamspider.errors import PageError
+from streamspider.fetch.polite import PoliteFetcher
+from streamspider.model import Request
+from streamspider.news.extract.addresses import is_home, looks_like_article
+from streamspider.news.extract.article import Expect, read_article
+from streamspider.news.extract.dates import Clock
+from streamspider.news.extract.feeds import is_listing
+from streamspider.news.extract.induce import Sample, induce_fields
+from streamspider.news.extract.selector import Selector
+from streamspider.news.extract.shapes import shapes
+from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.spider.leads import listing_leads
+from streamspider.parse.html import is_html, parse_html
+from streamspider.parse.links import LinkFinder
+from streamspider.parse.urls import host_of, origin_of, seed_url
+
+MAX_SAMPLED_PAGES = 12
+_SAMPLES_PER_SHAPE = 3
+_MOST_LINKS = 2000
+_MOST_PATTERNS = 12
+
+
+def suggest(
+    url: str, worker: WorkerOptions, private_hosts: Sequence[str] = (), delay: float = 1.0
+) -> str:
+    """A rule file. Raises PageError if the first page cannot be fetched."""
+    task = TaskOptions(spider="news", delay=delay, private_hosts=tuple(private_hosts))
+    with PoliteFetcher(worker, task) as fetcher:
+        survey = _Survey(fetcher, worker.user_agent, seed_url(url))
+        survey.explore()
+    return _draft(survey)
+
+
+class _Survey:
+    def __init__(self, fetcher: PoliteFetcher, user_agent: str, url: str) -> None:
+        self._fetcher, self._finder = fetcher, LinkFinder(user_agent)
+        self.clock = Clock(datetime.now(UTC))
+        self.samples: list[Sample] = []
+        self.visited: dict[str, bool | None] = {}  # whether an article; None if it failed
+        self.links: dict[str, None] = {}
+        self.start = ""
+        self._visit(url)
+        if self.samples:  # we were shown an article
+            self.start = f"{origin_of(self.start)}/"
+            self._try(self.start)
+
+    def explore(self) -> None:
+        """Visit each shape of address once, articles first; then get enough articles."""
+        while len(self.visited) < MAX_SAMPLED_PAGES:
+            turns = []
+            for urls in shapes(self.links).values():
+                verdicts = [self.visited[url] for url in urls if url in self.visited]
+                waiting = [url for url in urls if url not in self.visited]
+                promising = any(verdicts) or looks_like_article(urls[0])
+                wanted = _SAMPLES_PER_SHAPE if any(verdicts) else 1 + promising
+                worthwhile = promising or len(urls) > 1 or not self.samples
+                if waiting and worthwhile and len(verdicts) < wanted:
+                    enough = promising and len(self.samples) >= 2 * _SAMPLES_PER_SHAPE
+                    turns.append((enough, not promising, -len(urls), waiting[len(waiting) // 2]))
+            if not turns:
+                return
+            self._try(min(turns)[-1])
+
+    def _try(self, url: str) -> None:
+        try:
+            self._visit(url)
+        except PageError:
+            self.visited[url] = None
+
+    def _visit(self, url: str) -> None:
+        page = self._fetcher.get(Request(url))
+        if not 200 <= page.reply.status < 300:
+            raise PageError(f"{page.url} answered with status {page.reply.status}")
+        self.start = self.start or page.url
+        content_type = page.reply.header("content-type")
+        links, article = [], None
+        if is_listing(page.body):
+            links = [
+                one.url for one in listing_leads(page.body, content_type, page.url, self.clock)
+            ]
+        elif is_html(content_type, page.body):
+            document = parse_html(page.body, content_type)
+            found = self._finder.find(document, page.url, page.reply.headers)
+            links = found.high + found.low
+            article = read_article(document, page.url, self.clock, Expect.UNKNOWN, {}).article
+        self.visited[url] = article is not None
+        if article:
+            self.samples.append(Sample(parse_html(page.body, content_type), article))
+            return
+        robots, site = self._fetcher.robots(page.url), host_of(self.start).removeprefix("www.")
+        for link in links[: _MOST_LINKS - len(self.links)]:
+            allowed = origin_of(link) != origin_of(page.url) or robots.allows(link)
+            if allowed and f".{host_of(link)}".endswith(f".{site}") and not is_home(link):
+                self.links[link] = None
+
+
+def _patterns(survey: _Survey) -> tuple[list[str], list[str]]:
+    """For `articles` and for `follow`. A shape that was not sampled is judged by its look."""
+    articles, lists = [], []
+    sampled = [url for url, is_article in survey.visited.items() if is_article]
+    for pattern, urls in shapes({**survey.links, **dict.fromkeys(sampled)}).items():
+        verdicts = [survey.visited[url] for url in urls if url in survey.visited]
+        if any(verdicts) or (not verdicts and looks_like_article(urls[0])):
+            articles.append(pattern)
+        elif False in verdicts or not verdicts:
+            lists.append(pattern)
+    is_article = any_of(articles[:_MOST_PATTERNS])
+    # Without `follow` every other page is read, which is better than missing sections.
+    follow = lists if len(lists) <= _MOST_PATTERNS else []
+    others = (url for url, verdict in survey.visited.items() if verdict is False)
+    confused = any(is_article(url) and not looks_like_article(url) for url in others)
+    return ([], []) if confused or not sampled else (articles[:_MOST_PATTERNS], follow)
+
+
+def _draft(survey: _Survey) -> str:
+    start = f"start: [{_quoted(survey.start)}]"
+    lines = [
+        f"# Drafted from {len(survey.visited)} pages, {len(survey.samples)} of them articles.",
+        "# What has no rule is found automatically. Check it with `streamspider site test`.",
+        f"name: {_quoted(parse_rules(start, 'the draft').name)}",
+        start,
+        "every: 15m",
+    ]
+    articles = [sample.article for sample in survey.samples]
+    if zoneless := [one for one in articles if one.published and not one.published.tzinfo]:
+        lines.append("# The pages give times without a zone.")
+        lines.append(
+            "timezone: Asia/Shanghai" if zoneless[0].language == "zh" else "# timezone: UTC"
+        )
+    for key, patterns in zip(("articles", "follow"), _patterns(survey), strict=True):
+        if patterns:
+            lines += [f"{key}:", *(f"  - {_quoted(pattern)}" for pattern in patterns)]
+    if fields := induce_fields(survey.samples, survey.clock):
+        lines += ["fields:", *(f"  {name}: {_written(one)}" for name, one in fields.items())]
+    return "\n".join(lines) + "\n"
+
+
+def _written(selector: Selector) -> str:
+    if selector.pattern:
+        return f"{{css: {_quoted(selector.query)}, regex: {_quoted(selector.pattern)}}}"
+    return _quoted(selector.query)
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

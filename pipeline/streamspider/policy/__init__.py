@@ -1,0 +1,1 @@
+"""The crawl's decisions, as pure functions that give their reason."""

@@ -1,0 +1,167 @@
+"""The jobs in jobs/ and the examples of docs/streams.md, on a real standalone cluster."""
+
+import json
+import re
+import statistics
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import pytest
+
+from tests.flink.streams.crawls import KEEP_LOG, serve_news
+from tests.news.rounds import story
+from tests.support.crawling import Rig
+from tests.support.flink_cluster import FlinkCluster
+from tests.support.shared import ROOT
+from tests.support.sql_servers import fresh_store_url
+from tests.support.waiting import wait_for
+
+pytestmark = [pytest.mark.flink, pytest.mark.timeout(900)]
+
+PASSWORD = "hunter2-secret"
+MANUAL = (ROOT / "docs" / "streams.md").read_text()
+OFTEN = {"execution.checkpointing.interval": "1 s"}
+UTF8 = {"content_type": "text/html; charset=utf-8"}
+ODD_KEYWORDS = ["o'brien", "100%", '"); DROP TABLE articles; --', "a\\b", "大桥"]
+
+
+def committed(folder):
+    files = [file for file in folder.rglob("part-*") if file.is_file()]
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+
+
+def variables(rig):
+    """The default user needs no password, so that the rig gets in; the jobs are given one."""
+    rig.redis.cli("ACL", "SETUSER", "reader", "on", f">{PASSWORD}", "~*", "+@all")
+    assert rig.pages("none") == {}  # creates the store, as submitting the crawl does
+    redis = rig.redis.url.replace("//", f"//reader:{PASSWORD}@")
+    return {"STREAMSPIDER_REDIS": redis, "STREAMSPIDER_STORE": rig.store_url}
+
+
+def articles_survive_two_kills(cluster, rig, sites, each):
+    """The crawl must be running. Gives the id of the job, which goes on."""
+    folder = cluster.folder / "articles"
+    job = cluster.run(ROOT / "jobs" / "articles_to_files.py", folder, env=variables(rig))
+    wait_for(lambda: cluster.completed_checkpoints(job), "the reader to run", 240)
+    task = rig.submit(*(serve_news(site, range(each)) for site in sites), spider="news", delay=0.1)
+    for _ in range(2):
+        before = len(committed(folder))
+        wait_for(lambda before=before: len(committed(folder)) > before, "a commit", 240)
+        wait_for(lambda: list(folder.rglob(".part-*")), "rows that are not committed")
+        cluster.kill_taskmanager(-1)
+        assert not rig.client.task(task).finished_at, "the kill must come in mid-crawl"
+        rig.client.pause(task)  # or a slow restart would outlast the crawl
+        cluster.start_taskmanager()
+        checkpoints = cluster.completed_checkpoints(job)
+        wait_for(lambda n=checkpoints: cluster.completed_checkpoints(job) > n, "the restore", 240)
+        rig.client.resume(task)
+    rig.wait(task, 300)
+    stored = sorted((item.url, item.fields["text"]) for item in rig.client.items())
+    assert len(stored) == len(sites) * each
+    wait_for(lambda: len(committed(folder)) >= len(stored), "the last articles")
+    checkpoints = cluster.completed_checkpoints(job)
+    wait_for(lambda: cluster.completed_checkpoints(job) > checkpoints + 1, "any repeats")
+    assert sorted((row["url"], row["text"]) for row in committed(folder)) == stored
+    assert cluster.rest(f"/jobs/{job}/checkpoints")["counts"]["restored"] >= 2
+    return job
+
+
+def seconds_to_a_committed_file(cluster, rig, site, count):
+    lags = []
+    for number in range(count):
+        url = site.page(f"/news/late-{number}.html", story(f"late day {number}"))
+        rig.submit(url, spider="news")
+        (row,) = wait_for(
+            lambda url=url: [r for r in committed(cluster.folder / "articles") if r["url"] == url],
+            "the article",
+        )
+        lags.append(time.time() - datetime.fromisoformat(row["fetched_at"]).timestamp())
+    return lags
+
+
+def test_files_hold_each_article_once_after_two_kills_and_no_password_shows(tmp_path, new_site):
+    with Rig(tmp_path, *KEEP_LOG) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
+        rig.start()
+        job = articles_survive_two_kills(cluster, rig, [new_site()], each=150)
+        rig.stop()
+        rig.redis.cli("FLUSHALL")
+        wait_for(lambda: "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions")), "the reason")
+        for path in ("", "/config", "/plan", "/exceptions", "/jobmanager/config"):
+            assert PASSWORD not in str(cluster.rest(f"/jobs/{job}{path}"))
+    assert all(PASSWORD not in log.read_text() for log in cluster.logs.iterdir())
+
+
+def test_the_query_and_the_examples_give_their_rows_though_the_crawl_is_idle(tmp_path, site):
+    quote = f"<p>They said {' and '.join(ODD_KEYWORDS).upper()} at the end of the long day.</p>"
+    dated = '<meta property="article:published_time" content="2024-03-05T10:00:00+08:00">'
+    urls = [
+        site.page("/news/1.html", story("Monday").replace("</div>", quote + "</div>"), **UTF8),
+        site.page("/news/2.html", story("Tuesday", head=dated)),
+        site.url("/news/gone.html"),
+    ]
+    settings = OFTEN | {"taskmanager.numberOfTaskSlots": 3}
+    with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, settings) as cluster:
+        rig.crawl(*urls, spider="news", id="daily")
+        rig.stop()
+        folder, env = tmp_path / "mentions", variables(rig)
+        keywords = ["Old Bridge", "absent", "%", "_", *ODD_KEYWORDS]
+        jobs = [[ROOT / "jobs" / "keyword_mentions.py", folder, *keywords, "--seconds", 2]]
+        for number, code in enumerate(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)):
+            jobs.append([tmp_path / f"example{number}.py"])
+            jobs[-1][0].write_text(code)
+        assert len(jobs) == 3
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda job: cluster.run(*job, env=env), jobs))
+
+        def mentions():
+            return sum(
+                (Counter({r["keyword"]: r["articles"]}) for r in committed(folder)), Counter()
+            )
+
+        def printed():
+            return "".join(log.read_text() for log in cluster.logs.glob("taskmanager*.out"))
+
+        expected = Counter({"Old Bridge": 2, "%": 1, **dict.fromkeys(ODD_KEYWORDS, 1)})
+        wait_for(lambda: mentions().total() >= expected.total(), "the windows to close")
+        assert mentions() == expected
+        wait_for(lambda: f"failed: {urls[2]} 404" in printed(), "the stream example")
+        counts = re.compile(r"\+I\[.*,en,(\d)\]")
+        wait_for(lambda: sum(map(int, counts.findall(printed()))) == 2, "the table example")
+
+
+@pytest.mark.large
+def test_a_crawl_and_its_reader_survive_two_kills_of_their_taskmanager(tmp_path, new_site):
+    settings = OFTEN | {"taskmanager.numberOfTaskSlots": 2}
+    with (
+        Rig(tmp_path, *KEEP_LOG, store=fresh_store_url("postgresql")) as rig,
+        FlinkCluster(tmp_path, 1, settings) as cluster,
+    ):
+        cluster.run(ROOT / "jobs" / "crawl.py", "--allow-private", env=variables(rig))
+        job = articles_survive_two_kills(cluster, rig, [new_site() for _ in range(4)], each=600)
+        lags = seconds_to_a_committed_file(cluster, rig, new_site(), 20)
+        summary = cluster.rest(f"/jobs/{job}/checkpoints")["summary"]
+        print(f"fetch to committed file: median {statistics.median(lags):.1f} s, {max(lags):.1f} s")
+        print("checkpoints, ms:", summary["end_to_end_duration"], "bytes:", summary["state_size"])
+        assert max(lags) < 5
+
+
+@pytest.mark.large
+def test_a_job_goes_on_from_a_savepoint_and_ends_once_its_reader_has_no_place(tmp_path, new_site):
+    script, folder = ROOT / "jobs" / "articles_to_files.py", tmp_path / "articles"
+    with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
+        rig.crawl(serve_news(new_site(), range(3)), spider="news")
+        job = cluster.run(script, folder, env=variables(rig))
+        wait_for(lambda: len(committed(folder)) == 3, "the first articles")
+        assert cluster.flink("stop", "--savepointPath", tmp_path / "saved", job).returncode == 0
+        rig.crawl(serve_news(new_site(), range(4)), spider="news")
+        rig.stop()
+        (saved,) = (tmp_path / "saved").iterdir()
+        job = cluster.run(script, folder, flink_args=["-s", saved], env=variables(rig))
+        wait_for(lambda: len(committed(folder)) >= 7, "the further articles")
+        assert sorted(row["id"] for row in committed(folder)) == list(range(1, 8))
+
+        rig.redis.cli("FLUSHALL")
+        wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail", 400)
+        assert "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions"))
