@@ -14,16 +14,13 @@ from benchmarks import crawlers
 from benchmarks.measure import Figures, Rows, Sample, beside, cost, crawl_of_test_web, scratch
 from streamspider.director.archive import archive_finished
 from streamspider.errors import UnavailableError
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks.events import trim_page_log
 from streamspider.store.store import Store
 from tests.support.frontier import Frontier, urls_of
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
 
 _URL = "http://www.site{}.test/news/2026/{}.html"
-_SETTLED_PER_CALL = 200  # as in the sink
+_OUTCOMES_PER_CALL = 200  # as in the sink
 
 
 def urls(size: float) -> Rows:
@@ -40,7 +37,7 @@ def _crawl_hubs(links: int) -> Figures:
         taken = [Sample(time.monotonic(), web.report()["fetched"], crawler.cpu())]
         peak = half_way = 0
         # The test web's report slows down as it grows, so progress is read from the crawl itself.
-        overview = Overview(Connection(f"unix://{crawler.folder}/crawl-data/redis.sock"))
+        overview = Frontier(f"unix://{crawler.folder}/crawl-data/redis.sock").overview
         with suppress(UnavailableError, psutil.Error):  # the crawl takes its Redis with it
             while (cpu := crawler.cpu()) and (totals := overview.totals())["fetched"] < 100 * links:
                 taken.append(Sample(time.monotonic(), totals["fetched"], cpu))
@@ -59,7 +56,7 @@ def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:
     """A worker without fetching: page n links to 2n and 2n + 1, and to two seen pages."""
     frontier, pages, deadline = Frontier(url), 0, time.monotonic() + seconds
     while time.monotonic() < deadline:
-        leases, parcels = frontier.lease(worker, 100), []
+        leases, links = frontier.lease(worker, 100), []
         if not leases and frontier.tasks.get("t").finished_at:
             break
         for lease in leases:
@@ -69,15 +66,15 @@ def _drive(url: str, worker: str, seconds: float, per_site: int) -> int:
                 number = int(name.removesuffix(".html"))
                 linked = range(2 * number, min(2 * number + 2, per_site + 1))
                 found += [f"{folder}/{one}.html" for one in (1, *linked, number)]
-            parcels.append(frontier.parcel(lease, found))
-            pages += len(lease.entries)
+            links.append(frontier.links(lease, found))
+            pages += len(lease.texts)
         if leases:
-            frontier.leases.add_links(parcels)
-            per_call = _SETTLED_PER_CALL // (max(len(lease.entries) for lease in leases) + 1)
+            frontier.lists.add(links)
+            per_call = _OUTCOMES_PER_CALL // (max(len(lease.texts) for lease in leases) + 1)
             for start in range(0, len(leases), per_call):
                 some = leases[start : start + per_call]
                 frontier.leases.acknowledge([frontier.report(lease) for lease in some])
-            trim_page_log(frontier.connection, 100_000)
+            frontier.page_log.trim(100_000)
     return pages
 
 
@@ -101,7 +98,7 @@ def _frontier(domains: int, processes: int, delay: float, per_site: int, seconds
         seconds, cpu = time.monotonic() - start, sum(process.cpu_times()[:4]) - cpu
         frontier.tasks.control("cancel", "t")
         with Store(f"sqlite:///{folder}/pages.db") as store:
-            while archive_finished(frontier.connection, store):
+            while archive_finished(frontier, store):
                 pass
         return {
             "pages": pages,

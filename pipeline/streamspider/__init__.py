@@ -6,9 +6,8 @@ The names below, and `streamspider.flink`, are the public API. All else may chan
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from streamspider.errors import InputError, StreamspiderError, UnavailableError
+from streamspider.errors import Blocked, InputError, Retry, StreamspiderError, UnavailableError
 from streamspider.model import Event, Page, Request, Seed, TaskStatus
-from streamspider.spiders.handler import Blocked, Retry
 
 if TYPE_CHECKING:
     from streamspider.client import Client

@@ -17,10 +17,18 @@ from streamspider.control import status
 from streamspider.control.backend import Backend
 from streamspider.control.status import QueueStatus, Status
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
-from streamspider.frontier.tasks import events
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.tasks import Action, Tasks
-from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus
+from streamspider.frontier import (
+    OWN_GROUPS,
+    Action,
+)
+from streamspider.model import (
+    DEFAULT_TASK,
+    Event,
+    Page,
+    Seed,
+    TaskState,
+    TaskStatus,
+)
 from streamspider.news import sites
 from streamspider.submission import Submission, checked_name, new_task_id
 
@@ -33,7 +41,7 @@ EventHandler = Callable[[Event], object]
 _POLL_S = 0.1
 _REFUSALS = {
     "started": "has already started",
-    "default": "never ends; pause it instead",
+    "endless": "never ends; pause it instead",
     "completed": "has completed",
     "cancelled": "is cancelled",
     "no round": "has no round waiting in a queue",
@@ -107,15 +115,17 @@ class Client:
         from streamspider.control.retrying import retry_of
 
         old = self.task(task)
-        options = self._tasks.stored_options(old.id) or self._backend.store.task_options(old.id)
+        options = self._backend.frontier.tasks.stored_options(
+            old.id
+        ) or self._backend.store.task_options(old.id)
         items, new = retry_of(self._results, old, TaskOptions(**options or {}))
         task_id = new_task_id("retry") if id is None else id
         return self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
-        found = self._tasks.get(_task_id(id))
-        if found is None and (repeat := Schedules(self._backend.connection).get(id)):
+        found = self._backend.frontier.tasks.get(_task_id(id))
+        if found is None and (repeat := self._backend.frontier.schedules.get(id)):
             if repeat.round:
                 with suppress(UnknownNameError):  # pruned
                     return self.task(repeat.round)
@@ -129,7 +139,7 @@ class Client:
     def tasks(self, *, queue: str | None = None, finished: int = 100) -> list[TaskStatus]:
         """All unfinished tasks and the newest finished ones, in the order of their submission."""
         if queue is not None:
-            self._tasks.queued(queue)
+            self._backend.frontier.queues.task_ids(queue)
         return status.task_history(self._backend, finished, queue)
 
     def wait(self, id: str, *, timeout: float | None = None) -> TaskStatus:
@@ -163,22 +173,24 @@ class Client:
         self._control("move_up", id, top=top)
 
     def add_queue(self, name: str) -> None:
-        self._tasks.add_queue(checked_name(name, "queue name"))
+        self._backend.frontier.queues.add(checked_name(name, "queue name"))
 
     def queue(self, name: str) -> QueueStatus:
         return status.queue_status(self._backend, name)
 
     def queues(self) -> list[QueueStatus]:
-        return [self.queue(name) for name in self._tasks.queue_names()]
+        return [self.queue(name) for name in self._backend.frontier.queues.names()]
 
     def kill_queue(self, name: str) -> list[str]:
         """Cancels all its tasks, the repeating ones too, and returns their ids."""
         repeats = [
-            one.id for one in Schedules(self._backend.connection).listing() if one.queue == name
+            one.id for one in self._backend.frontier.schedules.listing() if one.queue == name
         ]
         # From the back, so that none of them starts.
-        ids = [*reversed(self._tasks.queued(name)), *repeats]
-        return [id for id in ids if self._tasks.control("cancel", id) == "done"][::-1]
+        ids = [*reversed(self._backend.frontier.queues.task_ids(name)), *repeats]
+        return [id for id in ids if self._backend.frontier.tasks.control("cancel", id) == "done"][
+            ::-1
+        ]
 
     def pages(self, task: str | None = None, *, bodies: bool = False) -> Iterator[Page]:
         """A task's pages, of all its rounds, streamed."""
@@ -220,19 +232,15 @@ class Client:
             for handler in filter(None, (on_event, special)):
                 handler(event)
 
-        if checked_name(group, "group name").startswith(events.OWN_GROUPS):
+        if checked_name(group, "group name").startswith(OWN_GROUPS):
             raise InputError(f"the group name {group!r} is reserved: choose another")
         checked_name(consumer, "consumer name")
-        reader = events.EventReader(self._backend.connection, group, consumer)
+        reader = self._backend.frontier.events.reader(group, consumer)
         listen(reader, handle, stop or threading.Event())
 
     def webhook_secret(self) -> str:
         """The key that signs webhooks, unless the job was given `--webhook-secret`."""
-        return events.webhook_secret(self._backend.connection)
-
-    @property
-    def _tasks(self) -> Tasks:
-        return Tasks(self._backend.connection)
+        return self._backend.frontier.events.webhook_secret()
 
     @property
     def _results(self) -> Results:
@@ -242,13 +250,13 @@ class Client:
 
     def _submit(self, task: Submission, own_id: bool = True) -> str:
         store = self._backend.store if own_id else None
-        submission.submit(self._backend.connection, store, task)
+        submission.submit(self._backend.frontier, store, task)
         if self not in _batching.get():
             self._backend.wait_until_saved()
         return task.id
 
     def _control(self, action: Action, id: str, **arguments: Any) -> None:
-        result = self._tasks.control(action, _task_id(id), **arguments)
+        result = self._backend.frontier.tasks.control(action, _task_id(id), **arguments)
         if result == "unknown":
             result = self.task(id).state
         if result != "done" and (action, result) != ("cancel", "cancelled"):

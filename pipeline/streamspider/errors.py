@@ -1,5 +1,9 @@
 """Errors whose message is written for the user: it names the cause and the next step."""
 
+import traceback
+
+_MAX_TRACEBACK = 20_000
+
 
 class StreamspiderError(Exception):
     """Something failed. The command line prints the message and exits with 1."""
@@ -29,5 +33,23 @@ class StoreUnavailableError(UnavailableError):
     """The SQL store is down, locked or full."""
 
 
+class LogGapError(StreamspiderError):
+    """The page log cannot be followed from this place without missing or repeating pages."""
+
+
 class PageError(Exception):
     """This page is refused for good. The message is stored as its error."""
+
+
+class Retry(Exception):
+    """Raise this in a stage to fetch the page again later. It costs one attempt."""
+
+
+class Blocked(Exception):
+    """Raise this in a stage when the site refuses the crawler, as with a captcha."""
+
+
+def describe(error: BaseException) -> str:
+    """For an unforeseen error: its cause on one line, by which failures are grouped, then more."""
+    cause = traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:300]
+    return f"{cause}\n{''.join(traceback.format_exception(error))[-_MAX_TRACEBACK:]}"

@@ -6,23 +6,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Json = Mapping[str, Any]
 Headers = Sequence[tuple[str, str]]
 TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
 EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
 
+DomainState = Literal[
+    "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
+]
+
 DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
-BUILT_IN_SPIDERS = ("pages", "news")
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
 
 
 @dataclass(frozen=True, slots=True)
 class Seed:
-    """One submitted item: a URL or a keyword. Its `meta` comes back on its results."""
+    """What is submitted: a URL or a keyword. Its `meta` comes back on its results."""
 
     url: str = ""
     keyword: str = ""
@@ -57,11 +60,22 @@ class Entry:
     request: Request
     depth: int = 0
     attempts: int = 0
-    seed: bool = False  # submitted, or the target of a submitted item's redirects
+    seed: bool = False  # a seed's own request, or the target of its redirects
     chain: tuple[str, ...] = ()  # the URLs that redirected here
     crashes: int = 0  # times a worker died while holding it
     kills: int = 0  # times a worker died while parsing it
     robots_for: str = ""  # set on a redirect of this origin's robots.txt
+
+
+class NewEntry(NamedTuple):
+    """An entry on its way into the frontier."""
+
+    entry: Entry
+    stage: str  # the name under which it is counted
+    even_if_seen: bool = False
+    stands_for_link: bool = False  # a plain link to its URL is then a repeat too
+    marks: Sequence[str] = ()  # to add to the task's scope
+    wait: float | None = None  # seconds; then it joins the end of its list
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +122,7 @@ class HttpResponse:
 
 
 class Fault(StrEnum):
-    """Why there is no reply."""
+    """Why there is no response."""
 
     DNS = "dns"
     CONNECTION = "connection"  # refused, reset, cut short, or not HTTP
@@ -116,7 +130,7 @@ class Fault(StrEnum):
     TLS = "tls"  # the certificate is refused; a retry cannot help
     PRIVATE_ADDRESS = "private_address"
     TOO_LARGE = "too_large"
-    INVALID = "invalid"  # the call itself cannot be sent
+    INVALID = "invalid"  # the request itself cannot be sent
     OURS = "ours"  # a broken proxy, our own stall, no free descriptor: costs no attempt
 
 
@@ -206,6 +220,29 @@ class Parsed:
     refresh_to: str | None = None  # an otherwise empty page's meta refresh: a redirect
     counts: Mapping[str, int] = field(default_factory=dict)  # added to the task's `counts`
 
+    @property
+    def all_items(self) -> Sequence[object]:
+        """All that counts as an item."""
+        return [*self.items, self.article] if self.article else self.items
+
+    def record(self, page: Page) -> Record:
+        return Record(page, self.items, self.article, self.memo)
+
+
+class Outcome(NamedTuple):
+    """What became of one leased entry."""
+
+    number: int  # in its lease, from 1
+    stage: str
+    # None if nothing is stored or counted, as when the entry is to be tried again.
+    result: Literal["fetched", "redirected", "failed", "skipped"] | None = None
+    record: Record | None = None
+    items: int = 0
+    counts: Mapping[str, int] = {}  # the spider's own
+    replaces_redirect: bool = False  # its request was stored, and counted, as a redirect before
+    follow_ups: Sequence[NewEntry] = ()  # queued in its place: a retry, a redirect's target
+    rejected: str = ""  # why it cannot be read, and is set aside
+
 
 @dataclass(frozen=True, slots=True)
 class StageStatus:
@@ -235,6 +272,34 @@ class TaskStatus:
     stages: tuple[StageStatus, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     note: str | None = None
+
+
+@dataclass(frozen=True)
+class WorkerStatus:
+    id: str
+    job: str
+    since: datetime | None
+    leases: int
+    waiting: str | None  # for the store, or for room in Redis
+
+
+@dataclass(frozen=True)
+class DomainStatus:
+    name: str
+    high: int
+    low: int
+    delay: float
+    state: DomainState
+    reason: str
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """Without its content, which may be a task with its headers."""
+
+    at: datetime | None
+    source: str
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)

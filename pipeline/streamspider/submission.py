@@ -13,23 +13,29 @@ from streamspider.config.declare import is_text, text
 from streamspider.config.schedule import parse_schedule
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks.schedules import SITE_PREFIX
-from streamspider.frontier.tasks.seed_codec import Item
-from streamspider.frontier.tasks.tasks import Tasks, task_fields
-from streamspider.model import BUILT_IN_SPIDERS, DEFAULT_QUEUE, DEFAULT_TASK, Seed
+from streamspider.frontier import (
+    Frontier,
+    Submitted,
+)
+from streamspider.model import (
+    DEFAULT_QUEUE,
+    DEFAULT_TASK,
+    Seed,
+)
 from streamspider.parse.urls import seed_url
+from streamspider.plugins import PLUGINS
 
 if TYPE_CHECKING:
     from streamspider.store.store import Store
 
+_RESERVED = tuple(plugin.id_prefix for plugin in PLUGINS.values() if plugin.id_prefix)
 _NAME = re.compile(r"\w[\w.:=+-]{0,99}")
 
 
 @dataclass(frozen=True)
 class Submission:
     id: str
-    items: Iterable[Item]
+    seeds: Iterable[Submitted]
     options: TaskOptions = field(default_factory=TaskOptions)
     queue: str | None = None
     direct: bool = False
@@ -51,47 +57,54 @@ def checked_name(name: object, what: str) -> str:
     return name
 
 
-def submit(connection: Connection, store: Store | None, task: Submission) -> bool:
+def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
     """False, and nothing changes, if the id is taken. An id just made up needs no store."""
-    tasks = Tasks(connection)
-    if checked_name(task.id, "task id") == DEFAULT_TASK or task.id.startswith(SITE_PREFIX):
+    tasks = frontier.tasks
+    if checked_name(task.id, "task id") == DEFAULT_TASK or task.id.startswith(_RESERVED):
         raise InputError(f"the task id {task.id!r} is reserved: choose another")
     if task.direct and task.queue:
         raise InputError("a direct task joins no queue: give --direct or --queue, not both")
     # Redis first: a finished task leaves Redis only well after it is in SQL.
     if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
-    if not task.solo and task.options.spider not in BUILT_IN_SPIDERS:
+    if not task.solo and task.options.spider not in PLUGINS:
         _check_spider(task.options.spider, tasks.published_spiders())
-    schedule = None
+    first = 0.0
     if task.every is not None:
         try:
-            first = parse_schedule(text(task.every)).first(connection.now())
+            first = parse_schedule(text(task.every)).first(frontier.now())
         except ValueError as error:
             raise InputError(f"--every: {error}") from None
-        schedule = {"every": task.every, "first": round(first * 1000)}
     queue = None if task.direct else task.queue or DEFAULT_QUEUE
-    fields = task_fields(task.options, queue, task.solo)
-    return tasks.submit(task.id, _checked_items(task), fields, schedule)
+    seeds = _checked_seeds(task)
+    return tasks.submit(
+        task.id,
+        seeds,
+        task.options,
+        queue=queue,
+        solo=task.solo,
+        every=task.every,
+        first_round=first,
+    )
 
 
 def _check_spider(spider: str, published: list[str]) -> None:
     if spider not in published:
-        has = ", ".join(published or BUILT_IN_SPIDERS)
+        has = ", ".join(published or PLUGINS)
         raise InputError(
             f"the job has no spider {spider!r} (it has: {has}): "
             "start it with --spiders DIR, and give the spider's name"
         )
 
 
-def _checked_items(task: Submission) -> Iterator[Item]:
-    for number, item in enumerate(task.items, 1):
-        if isinstance(item, Seed):
+def _checked_seeds(task: Submission) -> Iterator[Submitted]:
+    for number, seed in enumerate(task.seeds, 1):
+        if isinstance(seed, Seed):
             try:
-                item = _checked_seed(item, task.options.spider)
+                seed = _checked_seed(seed, task.options.spider)
             except InputError as error:
                 raise InputError(f"item {number}: {error}") from None
-        yield item
+        yield seed
 
 
 def _checked_seed(seed: Seed, spider: str) -> Seed:
@@ -103,7 +116,7 @@ def _checked_seed(seed: Seed, spider: str) -> Seed:
         return Seed(seed_url(seed.url), seed.keyword, seed.meta)
     if not seed.keyword.strip():
         raise InputError("it has neither a URL nor a keyword")
-    if spider in BUILT_IN_SPIDERS:
+    if spider in PLUGINS:
         raise InputError(
             f"the spider {spider!r} takes URLs, not keywords: choose one with --spider"
         )

@@ -63,7 +63,7 @@ def test_a_listener_that_was_down_misses_nothing_and_gets_nothing_twice(tmp_path
 
 
 def backlog(rig, group="producer"):
-    return event_stream.backlogs(rig.client._backend.connection)[group]
+    return rig.client._backend.frontier.events.backlogs()[group]
 
 
 def test_an_event_whose_handler_fails_comes_again_after_the_others(rig, site, monkeypatch):
@@ -85,16 +85,16 @@ def test_an_event_whose_handler_fails_comes_again_after_the_others(rig, site, mo
 
 def test_old_events_are_trimmed_but_not_before_every_group_has_had_them(rig, site, monkeypatch):
     monkeypatch.setattr(event_stream, "KEPT_EVENTS", 10)
-    connection, seen = rig.client._backend.connection, []
-    event_stream.EventReader(connection, "producer", "main").read()
+    stream, seen = rig.client._backend.frontier.events, []
+    stream.reader("producer", "main").read()
     task = rig.submit(site.url())
     for _ in range(200):
         rig.client.pause(task)
         rig.client.resume(task)
-    event_stream.trim_events(connection)
+    stream.trim()
     with listener(rig, on_event=seen.append):
         wait_for(lambda: len(seen) == 401)
-    event_stream.trim_events(connection)
+    stream.trim()
     assert int(rig.redis.cli("XLEN", "spider:events")) <= 110
 
 

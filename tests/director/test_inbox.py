@@ -12,7 +12,6 @@ from google.protobuf.proto import parse_length_prefixed
 import streamspider.protocol
 from streamspider import Seed
 from streamspider.config.settings import TaskOptions
-from streamspider.frontier.tasks.seeds import Intake
 from streamspider.protocol.messages import message
 from tests.support import example_sites
 from tests.support.tasks import another_director, command, tasks_with
@@ -73,9 +72,9 @@ def test_tasks_in_protobuf_and_json_are_taken_once_and_in_order_by_two_directors
 
 def test_a_message_that_a_dead_director_had_taken_is_not_lost(rig, site):
     push(rig, json.dumps({"items": [{"url": site.page("/", "")}], "options": {"delay": 0}}))
-    letter = Intake(rig.client._backend.connection).next_letter()
+    message_taken = rig.client._backend.frontier.inbox.next()
     rig.start()
-    assert wait_for(lambda: tasks_with(rig, "completed")) == [letter.id]
+    assert wait_for(lambda: tasks_with(rig, "completed")) == [message_taken.id]
 
 
 def test_malformed_messages_are_set_aside_whole_with_the_reason(rig, site, pb):

@@ -3,8 +3,7 @@ import time
 import pytest
 
 from streamspider.config.settings import TaskOptions
-from streamspider.frontier.domains import entries
-from streamspider.worker.visit import START_WINDOW_S
+from streamspider.frontier import START_WINDOW_S
 from tests.support.frontier import STAGES, Frontier, urls_of
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
@@ -63,24 +62,24 @@ def test_tasks_take_turns_on_a_domain_and_a_background_task_comes_last(frontier)
     assert tasks[-2:] == ["idle", "idle"]
 
 
-def test_the_gap_is_the_longest_delay_of_the_running_tasks(frontier):
+def test_a_domains_delay_is_the_longest_delay_of_the_running_tasks(frontier):
     frontier.start("quick", numbered("a.test", 2))
     frontier.start("slow", numbered("a.test", 2), delay=7)
     [lease] = frontier.lease()
-    assert (lease.gap, len(lease.entries)) == (7, 1)
+    assert (lease.delay, len(lease.texts)) == (7, 1)
 
 
-def test_connections_open_lanes_until_a_crawl_delay_forces_one(frontier):
+def test_connections_are_opened_until_a_crawl_delay_forces_one(frontier):
     frontier.start("t", numbered("a.test", 500), connections=3)
     [first] = frontier.lease()  # robots.txt is not known yet
     frontier.finish(first)
-    lanes = frontier.lease()
-    assert len(lanes) == 3
-    frontier.finish(lanes[0], crawl_delay=1)
+    leases = frontier.lease()
+    assert len(leases) == 3
+    frontier.finish(leases[0], crawl_delay=0.001)
     time.sleep(0.01)
     assert frontier.lease() == []  # the other two are still open
-    for lease in lanes[1:]:
-        frontier.finish(lease, crawl_delay=1)
+    for lease in leases[1:]:
+        frontier.finish(lease, crawl_delay=0.001)
     assert len(wait_for(frontier.lease)) == 1
     assert frontier.lease() == []
 
@@ -95,12 +94,12 @@ def test_hosts_under_one_private_suffix_share_a_cap(frontier):
     assert len(drain(frontier)) == 22
 
 
-def test_workers_share_the_busy_domains(frontier):
+def test_workers_share_the_busy_domains(frontier, server):
     frontier.lease("w1"), frontier.lease("w2")
     frontier.start("t", [f"http://s{number}.test/" for number in range(10)])
     frontier.lease("w2", room=0)
-    with frontier.connection.commands() as redis:  # none is overdue, however slow this machine is
-        soon = frontier.connection.now() * 1000 - 1
+    with server.client() as redis:  # none is overdue, however slow this machine is
+        soon = frontier.now() * 1000 - 1
         redis.zadd("spider:due", dict.fromkeys(redis.zrange("spider:due", 0, -1), soon))
     assert [len(frontier.lease("w1")), len(frontier.lease("w2"))] == [5, 5]
 
@@ -118,9 +117,9 @@ def test_a_page_budget_is_reserved_when_leasing_and_the_rest_is_skipped(frontier
 def test_a_crash_blames_only_the_page_that_was_being_parsed(frontier):
     frontier.start("t", ["http://a.test/", "http://b.test/"])
     guilty, _ = frontier.lease("dead")
-    frontier.leases.mark_suspect("dead", f"{guilty.token} 1")
+    frontier.leases.note_parsing("dead", (guilty, 1))
     frontier.leases.reclaim(silence=0)
-    again = {one.domain: entries.decode(one.entries[0], False) for one in frontier.lease()}
+    again = {one.domain: one.entry(1) for one in frontier.lease()}
     assert {(one.crashes, one.kills) for one in again.values()} == {(1, 0), (1, 1)}
     assert again[guilty.domain].kills == 1
 
@@ -161,5 +160,5 @@ def test_after_a_restart_a_domain_waits_out_the_leases_that_redis_may_have_lost(
         server.start()
         after = Frontier(server.url)
         [lease] = wait_for(after.lease)
-        assert after.connection.now() >= lease.era / 1000 + START_WINDOW_S + delay
-        assert lease.era > 0
+        assert after.now() >= lease.restarted_at / 1000 + START_WINDOW_S + delay
+        assert lease.restarted_at > 0

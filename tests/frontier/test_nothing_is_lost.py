@@ -12,9 +12,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from streamspider.frontier.domains import entries
-from streamspider.frontier.domains.overflow import Overflow
-from tests.support.frontier import Frontier, place, urls_of
+from tests.support.frontier import Frontier, retried, urls_of
 
 TASKS = ("a", "b")
 WORKERS = st.sampled_from(["w1", "w2"])
@@ -28,7 +26,7 @@ class Crawl(RuleBasedStateMachine):
         self.redis = server.client()
         self.redis.flushall()
         self.frontier = Frontier(server.url)
-        self.overflow, self.sql = Overflow(self.frontier.connection), {}
+        self.overflow, self.sql = self.frontier.overflow, {}
         self.admitted, self.done = set(), Counter()
         self.leases = []  # every lease ever given, so stale ones are used too
         self.open = {}  # token to the indexes that are not settled
@@ -46,7 +44,7 @@ class Crawl(RuleBasedStateMachine):
     def lease(self, worker, room):
         for lease in self.frontier.lease(worker, room):
             self.leases.append(lease)
-            self.open[lease.token] = set(range(1, len(lease.entries) + 1))
+            self.open[lease.token] = set(range(1, len(lease.texts) + 1))
 
     @precondition(lambda self: self.leases)
     @rule(
@@ -69,12 +67,10 @@ class Crawl(RuleBasedStateMachine):
     @rule(number=PICK, most=st.integers(0, 4), release=st.booleans(), retry=st.booleans())
     def acknowledge(self, number, most, release, retry):
         lease = self.pick(number)
-        indexes = list(range(1, min(most, len(lease.entries)) + 1))
+        indexes = list(range(1, min(most, len(lease.texts)) + 1))
         report = self.frontier.report(lease, indexes, release)
         if retry:
-            for settled, url in zip(report["settled"], urls_of(lease), strict=False):
-                again = place(url) | {"entry": entries.link_entry(url, 1), "wait": 0}
-                settled.update(counts={}, pushes=[again])
+            report = report._replace(outcomes=list(map(retried, indexes, urls_of(lease))))
         self.frontier.leases.acknowledge([report])
         self.frontier.leases.acknowledge([report])  # as after a lost reply
         self.note_settled(lease, indexes, release, counted=not retry)
@@ -155,7 +151,7 @@ class Crawl(RuleBasedStateMachine):
                 break
         assert +self.done == Counter(self.admitted)
         assert [self.frontier.tasks.get(task).state for task in TASKS] == ["completed"] * 2
-        self.frontier.connection.close()
+        self.frontier.close()
 
 
 def test_no_url_is_lost_or_counted_twice(server):

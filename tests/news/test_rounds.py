@@ -2,12 +2,12 @@ import gzip
 
 import pytest
 
+from streamspider import Retry
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import PageError
 from streamspider.model import Entry, Request
 from streamspider.news.rules.health import rules_warning
 from streamspider.news.spider.handler import NewsHandler
-from streamspider.spiders.handler import Retry
 from tests.news.rounds import ORIGIN, ago, links, read, reply, run, sitemap, story
 
 PATTERNS = "follow: /list/\narticles: '/news/\\d+'\n"

@@ -10,6 +10,7 @@ from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Entry, Seed
 from streamspider.parse.seeds import read_seeds
 from streamspider.spiders.catalog import Catalog
+from streamspider.spiders.handler import Services
 from streamspider.spiders.loading import read_sources, spider_name
 from streamspider.spiders.trial import try_url
 from tests.support import example_sites
@@ -26,7 +27,7 @@ def site():
 
 
 def handler_of(path):
-    catalog = Catalog(read_sources(path), None, lambda name: None)
+    catalog = Catalog(read_sources(path), Services())
     return catalog.handler(TaskOptions(spider=spider_name(path)))
 
 
@@ -72,7 +73,7 @@ def test_a_trial_shows_one_page_of_any_stage(site):
     example_sites.serve_shop(site)
     handler = handler_of(example_sites.SHOP_SPIDER)
     moved = site.page("/tea", "", 302, {"Location": "/c/0?page=1"})
-    found = try_url(moved, handler, "listing", WORKER, TASK)
+    found = try_url(moved, handler, "listing", WORKER, TASK).parsed
     assert [(request.url, request.stage, request.high) for request in found.requests[2:]] == [
         (site.url("/p/0-2"), "detail", False),
         (site.url("/c/0?page=2"), "listing", True),

@@ -6,6 +6,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
 from streamspider.model import Entry, HttpResponse, Request
 from streamspider.spiders.catalog import Catalog
+from streamspider.spiders.handler import Services
 from streamspider.spiders.loading import load_function, read_sources, spider_name
 
 SHOP = """\
@@ -18,7 +19,7 @@ def page(response):
 
 
 def catalog(sources, **options):
-    return Catalog(sources, None, lambda name: None, **options)
+    return Catalog(sources, Services(**options))
 
 
 def handle(handler, body=b"x", headers=()):

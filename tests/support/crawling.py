@@ -12,7 +12,6 @@ import threading
 from streamspider import Client
 from streamspider.config.settings import JobConfig, TaskOptions, WorkerOptions
 from streamspider.director.director import Director
-from streamspider.frontier.domains.leases import Leases
 from streamspider.spiders.loading import read_sources
 from streamspider.worker.crawler import Crawler
 from streamspider.worker.leaser import Leaser
@@ -30,7 +29,7 @@ def work(config, stop):
     parts = leaser, crawler, recorder = Leaser(config), Crawler(config), Recorder(config)
     try:
         while not stop.is_set():
-            recorder.record(crawler.step(leaser.tick()))
+            recorder.record(crawler.step(leaser.step()))
     finally:
         for part in parts:
             part.close()
@@ -39,7 +38,7 @@ def work(config, stop):
 def direct(config, stop):
     with contextlib.closing(Director(config)) as director:
         while not stop.is_set():
-            director.tick()
+            director.step()
 
 
 class Rig:
@@ -92,7 +91,7 @@ class Rig:
                 thread.join(30)
             self._threads = []
             with contextlib.suppress(Exception):  # a test may have stopped Redis
-                Leases(self.client._backend.connection).dismiss(self.job.id)
+                self.client._backend.frontier.leases.dismiss(self.job.id)
         if self._errors:
             raise self._errors.pop()
 

@@ -1,89 +1,62 @@
-"""The frontier's scripts driven directly, with no fetching."""
+"""The frontier driven directly, with no fetching."""
 
 import itertools
+import time
 
+from streamspider import frontier
 from streamspider.config.settings import TaskOptions
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains import entries
-from streamspider.frontier.domains.leases import Leases
-from streamspider.frontier.tasks.seeds import Admission, Intake
-from streamspider.frontier.tasks.tasks import Tasks, task_fields
-from streamspider.model import Seed
-from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.urls import host_of
+from streamspider.frontier import Admitted, NewLinks, Release, Report
+from streamspider.model import Entry, NewEntry, Outcome, Page, Record, Request, Seed
+from streamspider.policy.backoff import faded
 
-STAGES = '[["page", []]]'
-
-
-def place(url, high=False):
-    host = host_of(url)
-    return {
-        "domain": top_domain(host),
-        "pool": shared_suffix(host),
-        "priority": "higher" if high else "lower",
-        "stage": "page",
-    }
+STAGES = {"page": ()}
+_RECORD = Record(Page("t", 1, "http://a.test/", None))
 
 
 def urls_of(lease):
-    return [entries.decode(text, False).request.url for text in lease.entries]
+    return [lease.entry(number).request.url for number in range(1, len(lease.texts) + 1)]
 
 
-class Frontier:
+def retried(number, url):
+    """The outcome of an entry whose place this URL takes, as a retry that is due at once."""
+    again = NewEntry(Entry(Request(url), 1), "page", even_if_seen=True, wait=0)
+    return Outcome(number, "page", follow_ups=[again])
+
+
+class Frontier(frontier.Frontier):
     def __init__(self, url):
-        self.connection = Connection(url)
-        self.leases, self.tasks = Leases(self.connection), Tasks(self.connection)
-        self.intake = Intake(self.connection)
+        super().__init__(url)
         self.calls = itertools.count(1)
 
     def start(self, task, urls, **options):
-        fields = task_fields(TaskOptions(**{"delay": 0, **options}))
-        self.tasks.submit(task, map(Seed, urls), fields)
-        while task in self.intake.seeding():
-            offset, seeds = self.intake.next_items(task)
-            pushes = [
-                place(one.url)
-                | {"key": str(entries.link_key(one.url)), "entry": entries.link_entry(one.url, 0)}
-                for one in seeds
-            ]
-            self.intake.admit(task, offset, len(seeds), Admission(pushes), STAGES)
+        self.tasks.submit(task, map(Seed, urls), TaskOptions(**{"delay": 0, **options}))
+        while task in self.seeds.waiting_tasks():
+            offset, seeds = self.seeds.next(task)
+            entries = [NewEntry(Entry(Request(one.url)), "page") for one in seeds]
+            self.seeds.admit(task, offset, Admitted(len(seeds), entries), STAGES)
         self.wake()
 
     def wake(self):
-        while self.intake.wake_tasks():
+        while self.lists.wake_tasks():
             pass
 
     def lease(self, worker="w", room=1000):
         return self.leases.lease(worker, "job", next(self.calls), room).leases
 
-    def parcel(self, lease, urls, high=False):
-        """For URLs of one domain."""
-        return place(urls[0], high) | {
-            "token": lease.token,
-            "task": lease.task,
-            "keys": [str(entries.link_key(url)) for url in urls],
-            "entries": [entries.link_entry(url, 1) for url in urls],
-        }
+    def links(self, lease, urls, high=False):
+        return NewLinks(lease, 1, "page", **{"high" if high else "low": urls})
 
     def add(self, lease, urls, high=False):
-        return self.leases.add_links([self.parcel(lease, urls, high)])[0]
+        return self.lists.add([self.links(lease, urls, high)])[0]
 
-    def report(self, lease, indexes=None, release=True, **more):
-        if indexes is None:
-            indexes = range(1, len(lease.entries) + 1)
-        counts = {"fetched": 1, "crawled:page": 1}
-        settled = [{"index": n, "stage": "page", "counts": counts, "log": "1"} for n in indexes]
-        report = {"token": lease.token, "settled": settled}
-        if release:
-            ending = {
-                "origins": [],
-                "successes": 1,
-                "ended_ago": 0,
-                "origin": "o",
-                "crawl_delay": 0,
-            }
-            report["release"] = ending | more
-        return report
+    def report(self, lease, numbers=None, release=True, crawl_delay=0, **more):
+        """Of successful requests."""
+        if numbers is None:
+            numbers = range(1, len(lease.texts) + 1)
+        outcomes = [Outcome(number, "page", "fetched", _RECORD) for number in numbers]
+        backoff = faded(lease.backoff) if lease.backoff else None
+        ending = Release(time.monotonic(), crawl_delay=(crawl_delay, "o"), backoff=backoff)
+        return Report(lease.token, outcomes, ending._replace(**more) if release else None)
 
-    def finish(self, lease, indexes=None, release=True, **more):
-        self.leases.acknowledge([self.report(lease, indexes, release, **more)])
+    def finish(self, lease, numbers=None, release=True, **more):
+        self.leases.acknowledge([self.report(lease, numbers, release, **more)])

@@ -11,7 +11,6 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 from warcio import ArchiveIterator
 
-from streamspider.frontier.overview import Overview
 from streamspider.web.context import MOST_DOWNLOADS
 from tests.store.samples import record
 from tests.support.crawling import links
@@ -201,7 +200,7 @@ def test_while_redis_is_down_it_says_so_and_results_still_show(rig, web):
     assert len(web.read("/api/pages")["rows"]) == 1
     assert len(web.get("/api/export?task=t").text.splitlines()) == 1
     rig.redis.start()
-    assert web.read("/api/status")["totals"] == Overview(rig.client._backend.connection).totals()
+    assert web.read("/api/status")["totals"] == rig.client._backend.frontier.overview.totals()
 
 
 def test_downloads_are_bounded_and_an_abandoned_one_frees_its_place(rig, web):

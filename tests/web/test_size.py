@@ -5,7 +5,6 @@ import time
 import pytest
 
 from streamspider.director.director import Director
-from streamspider.frontier.overview import Overview
 from tests.store.samples import article_record, record
 from tests.support.waiting import wait_for
 
@@ -15,9 +14,9 @@ _BATCH = 5000
 def fill_frontier(rig, domains):
     """Through the director alone: no worker runs, so nothing is requested."""
     rig.submit(*(f"http://site{number}.test/" for number in range(domains)), id="wide", delay=5)
-    director, overview = Director(rig.config()), Overview(rig.client._backend.connection)
+    director, overview = Director(rig.config()), rig.client._backend.frontier.overview
     try:
-        wait_for(lambda: director.tick() or overview.totals()["domains"] == domains, timeout=600)
+        wait_for(lambda: director.step() or overview.totals()["domains"] == domains, timeout=600)
     finally:
         director.close()
 

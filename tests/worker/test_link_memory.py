@@ -1,10 +1,10 @@
 from dataclasses import replace
 
-from streamspider.frontier.messages import Lease
+from streamspider.frontier import Lease
 from streamspider.worker import link_memory
 from streamspider.worker.link_memory import LinkMemory
 
-LEASE = Lease("token", "t", 1, 1, "a.test", 0.0, False, False, "", 0, [], 1)
+LEASE = Lease("token", "t", 1, 1, 1, "a.test", 0.0, 0.0, False, False, "", 0, [])
 URLS = [f"http://a.test/{number}" for number in range(100)]
 
 
@@ -24,7 +24,7 @@ def test_one_task_does_not_hold_back_the_links_of_another():
 
 
 def test_links_are_offered_again_after_a_restart_of_redis_or_a_wider_scope():
-    for later in replace(LEASE, era=2), replace(LEASE, scope_version=2):
+    for later in replace(LEASE, restarted_at=2), replace(LEASE, scope_version=2):
         assert remembering(URLS).for_lease(later).fresh(URLS) == URLS
 
 

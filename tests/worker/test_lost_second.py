@@ -21,11 +21,11 @@ class Steps:
             stack.enter_context(contextlib.closing(part(config)))
             for part in (Director, Leaser, Crawler, Recorder)
         )
-        self.director.tick()
+        self.director.step()
 
     def tick(self):
-        self.director.tick()
-        self.recorder.record(self.crawler.step(self.leaser.tick()))
+        self.director.step()
+        self.recorder.record(self.crawler.step(self.leaser.step()))
 
     def until_robots_is_read(self, site):
         with self.rig.redis.client() as redis:
@@ -59,16 +59,16 @@ def test_links_that_were_lost_just_before_their_acknowledgement_are_found_again(
     site.page("/child", "child")
     task = rig.submit(site.page("/", links("/child")))
     steps.until_robots_is_read(site)
-    add_links = steps.recorder._leases.add_links
+    add_links = steps.recorder._frontier.lists.add
 
-    def add_and_lose(parcels):
-        monkeypatch.setattr(steps.recorder._leases, "add_links", add_links)
+    def add_and_lose(pages):
+        monkeypatch.setattr(steps.recorder._frontier.lists, "add", add_links)
         steps.save()
-        new = add_links(parcels)
+        new = add_links(pages)
         steps.lose_all_since_the_save()
         return new
 
-    monkeypatch.setattr(steps.recorder._leases, "add_links", add_and_lose)
+    monkeypatch.setattr(steps.recorder._frontier.lists, "add", add_and_lose)
     assert steps.until_done(task).fetched == 2
     assert set(rig.pages(task)) == {site.url("/"), site.url("/child")}
 
@@ -91,7 +91,7 @@ def test_a_failure_that_leaves_a_stored_success_standing_counts_as_fetched(rig, 
     task = rig.submit(seed)
     steps.until_robots_is_read(site)
     steps.save()
-    wait_for(lambda: steps.recorder.record(steps.crawler.step(steps.leaser.tick())).get("fetched"))
+    wait_for(lambda: steps.recorder.record(steps.crawler.step(steps.leaser.step())).get("fetched"))
     steps.lose_all_since_the_save()
     status = steps.until_done(task)
     assert (site.count("/"), rig.pages(task)[seed].status) == (2, 200)

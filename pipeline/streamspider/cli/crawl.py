@@ -24,9 +24,6 @@ from streamspider.control.backend import Backend
 from streamspider.errors import InputError, UnavailableError
 from streamspider.flink.local.job import LocalJob
 from streamspider.flink.local.lock import crawl_lock
-from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks import events
-from streamspider.frontier.tasks.tasks import Tasks, task_fields
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
 from streamspider.submission import Submission, submit
@@ -66,7 +63,7 @@ def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> s
     for seed in seeds:
         digest.update(repr(seed).encode())
     ending = f"-{digest.hexdigest()}"
-    for task in Tasks(backend.connection).live():
+    for task in backend.frontier.tasks.live():
         unfinished = task.state in ("running", "paused")
         if unfinished and task.id.startswith(_PREFIX) and task.id.endswith(ending):
             return task.id
@@ -74,18 +71,18 @@ def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> s
 
 
 def _start(backend: Backend, task: Submission, progress: Progress) -> None:
-    tasks = Tasks(backend.connection)
+    tasks = backend.frontier.tasks
     backend.store.check()
     if not backend.location.redis:  # then no other crawl is running, whatever Redis says
         for other in tasks.live():
             if other.id != task.id and other.state == "running" and tasks.is_solo(other.id):
                 tasks.control("pause", other.id, note="repeat its `crawl` command to go on")
-    is_new = submit(backend.connection, backend.store, task)
+    is_new = submit(backend.frontier, backend.store, task)
     progress.clear()
     if is_new:
         say(f"Starting task {task.id}.")
     else:
-        tasks.control("retune", task.id, fields=task_fields(task.options, solo=True))
+        tasks.change_options(task.id, task.options, solo=True)
         tasks.control("resume", task.id)
         say(f"Resuming task {task.id}.")
 
@@ -114,7 +111,7 @@ def _follow(
 
 
 def _trouble(backend: Backend, task: TaskStatus) -> str:
-    overview = Overview(backend.connection)
+    overview = backend.frontier.overview
     if task.state == "paused":
         return "the task is paused"
     if waiting := next((one.waiting for one in overview.workers() if one.waiting), None):
@@ -131,7 +128,7 @@ def _wait_for_callbacks(backend: Backend, config: JobConfig, stop: threading.Eve
     deadline = time.monotonic() + _CALLBACK_WAIT_S
     with suppress(UnavailableError):
         while time.monotonic() < deadline and not stop.wait(_POLL_S):
-            if not any(map(events.backlogs(backend.connection).get, groups_of(config))):
+            if not any(map(backend.frontier.events.backlogs().get, groups_of(config))):
                 return
         say("A webhook or action has not gone through yet; the next job here will try again.")
 
@@ -141,7 +138,7 @@ def _conclude(backend: Backend, task_id: str, interrupted: bool) -> int:
     from streamspider.store.results import Results
 
     task = Client._over(backend).task(task_id)
-    while archive_finished(backend.connection, backend.store):
+    while archive_finished(backend.frontier, backend.store):
         pass
     extra = {"skipped": task.skipped, "items": task.items, "to go": task.pending}
     counts = "".join(f", {count:,} {name}" for name, count in extra.items() if count)

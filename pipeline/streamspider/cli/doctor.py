@@ -17,9 +17,6 @@ from streamspider.cli.terminal import show
 from streamspider.config.settings import JOB_NAME
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StreamspiderError
-from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.tasks import Tasks
 from streamspider.local.programs import find_program, java_version
 from streamspider.store.engines import describe, parse_url
 
@@ -84,10 +81,10 @@ def _redis(backend: Backend, expects_workers: bool) -> Iterator[Finding]:
                 yield "problem", "Workers", "they cannot be seen: give the cluster job's --redis"
             return
     # Connecting refuses an old version, a Redis Cluster and a policy that evicts.
-    info = backend.connection.info("default")
-    yield "ok", "Redis", f"{info['redis_version']} at {backend.connection.address}"
+    info = backend.frontier.info("default")
+    yield "ok", "Redis", f"{info['redis_version']} at {backend.frontier.address}"
     yield _persistence(info)
-    yield _memory(info, Overview(backend.connection).full_message())
+    yield _memory(info, backend.frontier.overview.full_message())
     yield _workers(backend, expects_workers)
 
 
@@ -109,7 +106,7 @@ def _memory(info: dict[str, Any], full: str | None) -> Finding:
 
 
 def _workers(backend: Backend, expected: bool) -> Finding:
-    overview = Overview(backend.connection)
+    overview = backend.frontier.overview
     workers = overview.workers()
     if waiting := next((worker.waiting for worker in workers if worker.waiting), None):
         return "problem", "Workers", f"they wait: {waiting}"
@@ -120,10 +117,8 @@ def _workers(backend: Backend, expected: bool) -> Finding:
     totals, step = overview.totals(), "start `streamspider run`"
     if (
         totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
-        or any(
-            task.state == "running" and task.pending for task in Tasks(backend.connection).live()
-        )
-        or any(not repeat.paused for repeat in Schedules(backend.connection).listing())
+        or any(task.state == "running" and task.pending for task in backend.frontier.tasks.live())
+        or any(not repeat.paused for repeat in backend.frontier.schedules.listing())
     ):
         return "problem", "Workers", f"work is waiting, but none is running: {step}"
     return "warning", "Workers", f"none is running, and no work waits: {step} to take tasks"

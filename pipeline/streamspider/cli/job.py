@@ -19,7 +19,7 @@ from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.flink.command import exit_with
-from streamspider.model import BUILT_IN_SPIDERS
+from streamspider.plugins import PLUGINS
 
 if TYPE_CHECKING:
     from streamspider.spiders.catalog import Catalog
@@ -41,7 +41,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
         if not os.path.isdir(os.path.expanduser(worker.spiders)):
             raise InputError(f"--spiders: {worker.spiders} is not a folder")
         paths.append(worker.spiders)
-    if not paths and not worker.actions and task.spider in BUILT_IN_SPIDERS:
+    if not paths and not worker.actions and task.spider in PLUGINS:
         return task, {}
 
     from streamspider.spiders import loading
@@ -60,12 +60,10 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
 
 
 def catalog_of(sources: dict[str, str], worker: WorkerOptions) -> Catalog:
-    """For use outside a job. Only a site's rounds read the store, so it is never opened."""
     from streamspider.spiders.catalog import Catalog
-    from streamspider.store.store import Store
+    from streamspider.spiders.handler import Services
 
-    store = Store(Location().store_url)
-    return Catalog(sources, store, lambda name: None, user_agent=worker.user_agent)
+    return Catalog(sources, Services(worker.user_agent))
 
 
 def job_config(backend: Backend, worker: WorkerOptions, sources: dict[str, str]) -> JobConfig:
@@ -92,7 +90,7 @@ def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
     # URLs pushed by hand have the pushed domains as their scope.
     defaults = TaskOptions(**{"scope": "domain", **TaskOptions.given(flags)})
     defaults, sources = with_code(defaults, worker)
-    backend.connection.now()
+    backend.frontier.now()
     backend.store.check()
     return replace(job_config(backend, worker, sources), defaults=defaults)
 

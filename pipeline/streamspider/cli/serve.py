@@ -27,7 +27,7 @@ def run(flags: Namespace) -> int:
         ensure_program("java")  # while Ctrl-C can still cut a download short
         stop = stack.enter_context(stop_signal())
         job = stack.enter_context(local_job(backend, config))
-        say(f"Starting Flink. Redis is at {backend.connection.address}.")
+        say(f"Starting Flink. Redis is at {backend.frontier.address}.")
         if listener:
             stack.enter_context(serving(listener, backend, config.worker, options.token))
             moved = options.port not in (0, listener.getsockname()[1])
@@ -47,7 +47,7 @@ def web(flags: Namespace) -> int:
     options, worker = WebOptions.from_flags(flags), worker_options(flags)
     with listen(options) as listener, backend_of(flags, create=True) as backend:
         # A wrong URL or folder is refused now. A server that is down is shown on the dashboard.
-        _ = backend.connection, backend.store
+        _ = backend.frontier, backend.store
         with stop_signal() as stop, serving(listener, backend, worker, options.token):
             say(f"The dashboard is at {address_of(listener)}")
             say("Stop with Ctrl-C.")

@@ -8,7 +8,6 @@ from streamspider.cli.inputs import backend_of, private_hosts
 from streamspider.cli.status import show_sites
 from streamspider.cli.tasks import note_no_worker
 from streamspider.cli.terminal import say, show, show_json, show_table
-from streamspider.frontier.tasks.schedules import Schedules
 from streamspider.news import sites
 from streamspider.news.rules.file import read_rules_file
 from streamspider.parse.urls import seed_url
@@ -25,7 +24,7 @@ def add(flags: Namespace) -> None:
 
 def listing(flags: Namespace) -> None:
     with backend_of(flags) as backend:
-        found = sites.site_statuses(Schedules(backend.connection).listing())
+        found = sites.site_statuses(backend.frontier.schedules.listing())
     if flags.json:
         show_json({"sites": found})
     else:

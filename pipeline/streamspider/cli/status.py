@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import show, show_json, show_table
 from streamspider.control.status import Status, read_status
+from streamspider.frontier import REJECTED_STREAM
 from streamspider.model import TaskStatus
 from streamspider.news.sites import SiteStatus
 
@@ -86,7 +87,7 @@ def _show_status(found: Status) -> None:
         )
     if found.rejected:
         show()
-        show(f"Set aside in spider:rejected: {found.totals['rejected']:,}. The newest:")
+        show(f"Set aside in {REJECTED_STREAM}: {found.totals['rejected']:,}. The newest:")
         for one in found.rejected:
             show(f"  from {one.source}: {one.reason.splitlines()[0]}")
     show()

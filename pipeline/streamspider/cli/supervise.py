@@ -12,8 +12,6 @@ from streamspider.config.settings import JobConfig
 from streamspider.control.backend import Backend
 from streamspider.errors import UnavailableError
 from streamspider.flink.local.job import LocalJob
-from streamspider.frontier.domains.leases import Leases
-from streamspider.frontier.overview import Overview
 
 _DRAIN_S = 5.0
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -36,7 +34,7 @@ def stop_signal() -> Iterator[threading.Event]:
 
 @contextmanager
 def local_job(backend: Backend, config: JobConfig) -> Iterator[LocalJob]:
-    leases = Leases(backend.connection)
+    leases = backend.frontier.leases
     try:
         with LocalJob(config, backend.location.folder) as job:
             yield job
@@ -49,7 +47,7 @@ def local_job(backend: Backend, config: JobConfig) -> Iterator[LocalJob]:
 
 
 def _wait_for_leases(backend: Backend, job: str) -> None:
-    overview, deadline = Overview(backend.connection), time.monotonic() + _DRAIN_S
+    overview, deadline = backend.frontier.overview, time.monotonic() + _DRAIN_S
     while time.monotonic() < deadline:
         if not any(worker.leases for worker in overview.workers() if worker.job == job):
             return

@@ -15,7 +15,6 @@ from streamspider.client import Client
 from streamspider.config.settings import TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError
-from streamspider.frontier.overview import Overview
 from streamspider.submission import Submission, new_task_id
 
 
@@ -30,7 +29,7 @@ def submit(flags: Namespace) -> None:
     )
     with backend_of(flags, create=True) as backend:
         store = None if flags.id is None else backend.store
-        is_new = submission.submit(backend.connection, store, task)
+        is_new = submission.submit(backend.frontier, store, task)
         backend.wait_until_saved()
         show_line(task_id)
         if is_new:
@@ -46,7 +45,7 @@ def retry(flags: Namespace) -> None:
 
 
 def note_no_worker(backend: Backend) -> None:
-    if not Overview(backend.connection).workers():
+    if not backend.frontier.overview.workers():
         say("No job is running yet. Unless one is starting, start one with `streamspider run`.")
 
 

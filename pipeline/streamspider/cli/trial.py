@@ -8,13 +8,10 @@ from dataclasses import replace
 from streamspider.cli.inputs import private_hosts
 from streamspider.cli.job import catalog_of, with_code, worker_options
 from streamspider.cli.terminal import say, show, show_json
-from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions
-from streamspider.errors import PageError, StreamspiderError
-from streamspider.model import Request
+from streamspider.errors import PageError, StreamspiderError, describe
 from streamspider.parse.urls import seed_url
 from streamspider.spiders.trial import try_url
-from streamspider.worker.outcome import describe
 
 
 def trial(flags: Namespace) -> int:
@@ -23,29 +20,24 @@ def trial(flags: Namespace) -> int:
     task = replace(task, private_hosts=private_hosts([url]))
     catalog = catalog_of(sources, worker)
     try:
-        harvest = try_url(url, catalog.handler(task), flags.stage, worker, task)
-    except (StreamspiderError, PageError):
+        found = try_url(url, catalog.handler(task), flags.stage, worker, task)
+    except StreamspiderError:
         raise
     except Exception as error:
-        for line in describe(error).splitlines()[1:]:
+        text = str(error) if isinstance(error, PageError) else describe(error)
+        _, *traceback = text.splitlines() or [""]
+        if not traceback:
+            raise
+        for line in traceback:
             say(line)
         return 1
-    requests = [
-        *(Request(link, high=True) for link in harvest.high_links),
-        *map(Request, harvest.low_links),
-        *harvest.requests,
-    ]
-    is_high = any_of(task.high)
-    links = {
-        name: [one for one in requests if (one.high or is_high(one.url)) == high]
-        for name, high in (("high", True), ("low", False))
-    }
-    items = [*harvest.items, *filter(None, [harvest.article])]
+    links, title = {"high": found.high, "low": found.low}, found.parsed.title
+    items = found.parsed.all_items
     if flags.json:
         urls = {name: [one.url for one in some] for name, some in links.items()}
-        show_json({"title": harvest.title, "items": items, **urls})
+        show_json({"title": title, "items": items, **urls, "dropped": found.dropped})
         return 0
-    show(f"Title: {harvest.title or '-'}")
+    show(f"Title: {title or '-'}")
     show(f"Items ({len(items)}):")
     for item in items:
         show_json(item, indent=None)
@@ -54,4 +46,8 @@ def trial(flags: Namespace) -> int:
         for one in some:
             method = "" if one.method == "GET" else f"{one.method} "
             show(f"  {method}{one.url}{f'  -> {one.stage}' if one.stage else ''}")
+    if found.dropped:
+        show(f"Dropped links ({len(found.dropped)}):")
+        for link in found.dropped:
+            show(f"  {link.url}  ({link.reason})")
     return 0

@@ -13,7 +13,7 @@ from streamspider.local.files import writing_to
 from streamspider.local.redis import embedded_redis
 
 if TYPE_CHECKING:
-    from streamspider.frontier.connection import Connection
+    from streamspider.frontier import Frontier
     from streamspider.store.store import Store
 
 
@@ -24,7 +24,7 @@ class Backend:
         self.location, self._create = location, create
         self._stack, self._lock = ExitStack(), threading.RLock()
         self._redis_url = ""
-        self._connection: Connection | None = None
+        self._frontier: Frontier | None = None
         self._store: Store | None = None
 
     def __enter__(self) -> Self:
@@ -36,7 +36,7 @@ class Backend:
     def close(self) -> None:
         with self._lock:
             self._stack.close()
-            self._redis_url, self._connection, self._store = "", None, None
+            self._redis_url, self._frontier, self._store = "", None, None
 
     @property
     def redis_url(self) -> str:
@@ -46,14 +46,14 @@ class Backend:
             return self._redis_url
 
     @property
-    def connection(self) -> Connection:
-        from streamspider.frontier.connection import Connection  # exports do without redis-py
+    def frontier(self) -> Frontier:
+        from streamspider.frontier import Frontier  # exports do without redis-py
 
         with self._lock:
-            if self._connection is None:
-                self._connection = Connection(self.redis_url)
-                self._stack.callback(self._connection.close)
-            return self._connection
+            if self._frontier is None:
+                self._frontier = Frontier(self.redis_url)
+                self._stack.callback(self._frontier.close)
+            return self._frontier
 
     @property
     def store(self) -> Store:
@@ -68,15 +68,7 @@ class Backend:
 
     def wait_until_saved(self) -> None:
         """Returns once all earlier writes are on Redis's disk."""
-        if self.location.redis:
-            return self.connection.wait_until_saved()
-        # The embedded Redis is ours to hurry: left alone, it syncs once a second.
-        with self.connection.commands() as redis:
-            redis.config_set("appendfsync", "always")
-            try:
-                return self.connection.wait_until_saved()
-            finally:
-                redis.config_set("appendfsync", "everysec")
+        self.frontier.wait_until_saved(hurry=not self.location.redis)
 
     def _start_redis(self) -> str:
         self._make_folder()

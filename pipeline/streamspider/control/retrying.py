@@ -8,19 +8,22 @@ from itertools import chain, islice
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier.tasks import seed_codec as item_codec
-from streamspider.frontier.tasks.seed_codec import Inheritance, Item
+from streamspider.frontier import (
+    Inheritance,
+    Submitted,
+    decode_seed,
+)
 from streamspider.model import Entry, Page, TaskStatus
 from streamspider.parse.urls import host_of
 from streamspider.store.results import Results
 
-_PAGES_PER_ITEM = 400
+_PAGES_PER_SEED = 400
 
 
 def retry_of(
     results: Results, task: TaskStatus, options: TaskOptions
-) -> tuple[Iterator[Item], TaskOptions]:
-    failures = (item_codec.decode(text.encode()) for text in results.failed_entries(task.id))
+) -> tuple[Iterator[Submitted], TaskOptions]:
+    failures = (decode_seed(text.encode()) for text in results.failed_entries(task.id))
     first = next(failures, None)
     if first is None:
         raise InputError(f"task {task.id} has no failed URL to retry")
@@ -28,21 +31,23 @@ def retry_of(
     options = replace(options, retry_of=earlier)
     if options.max_pages:
         options = replace(options, max_pages=max(options.max_pages - task.fetched, task.failed, 1))
-    return _items(results, earlier, chain([first], failures)), options
+    return _seeds(results, earlier, chain([first], failures)), options
 
 
-def _items(results: Results, tasks: tuple[str, ...], failures: Iterator[Item]) -> Iterator[Item]:
+def _seeds(
+    results: Results, tasks: tuple[str, ...], failures: Iterator[Submitted]
+) -> Iterator[Submitted]:
     # Where a seed's redirects left its host: target to source. Such a target is no seed of the
     # retry either, or it would widen the scope and be sent the task's credentials.
     led_away: dict[str, str] = {}
     for task in tasks:
         pages = results.pages(task)
-        while some := list(islice(pages, _PAGES_PER_ITEM)):
+        while some := list(islice(pages, _PAGES_PER_SEED)):
             yield _inheritance(some, led_away)
-    for item in failures:
-        if isinstance(item, Entry) and item.seed and item.request.url in led_away:
-            item = replace(item, chain=(led_away[item.request.url],))
-        yield item
+    for failure in failures:
+        if isinstance(failure, Entry) and failure.seed and failure.request.url in led_away:
+            failure = replace(failure, chain=(led_away[failure.request.url],))
+        yield failure
 
 
 def _inheritance(pages: list[Page], led_away: dict[str, str]) -> Inheritance:

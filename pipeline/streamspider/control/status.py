@@ -8,10 +8,7 @@ from datetime import datetime
 
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StoreUnavailableError
-from streamspider.frontier.overview import DomainStatus, Overview, Rejected, WorkerStatus
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.tasks import Tasks
-from streamspider.model import DEFAULT_TASK, TaskStatus
+from streamspider.model import DEFAULT_TASK, DomainStatus, Rejected, TaskStatus, WorkerStatus
 from streamspider.news.sites import SiteStatus, site_statuses
 
 
@@ -45,8 +42,7 @@ class Status:
 
 
 def queue_status(backend: Backend, name: str) -> QueueStatus:
-    tasks = Tasks(backend.connection)
-    members = tasks.many(tasks.queued(name))
+    members = backend.frontier.tasks.many(backend.frontier.queues.task_ids(name))
     return QueueStatus(name, members, sum(task.pending for task in members))
 
 
@@ -60,20 +56,20 @@ def task_history(backend: Backend, finished: int, queue: str | None = None) -> l
 def domain_statuses(
     backend: Backend, most: int, offset: int = 0, name: str = ""
 ) -> list[DomainStatus]:
-    overview = Overview(backend.connection)
-    paused = [task.id for task in Tasks(backend.connection).live() if task.state == "paused"]
+    overview = backend.frontier.overview
+    paused = [task.id for task in backend.frontier.tasks.live() if task.state == "paused"]
     return overview.domains([name] if name else overview.domain_names(paused, most, offset), paused)
 
 
 def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Status:
-    connection, warnings = backend.connection, []
-    overview, queues = Overview(connection), Tasks(connection)
+    frontier, warnings = backend.frontier, []
+    overview, queues = frontier.overview, frontier.queues
     try:
         tasks = task_history(backend, finished)
     except (StoreUnavailableError, InputError) as error:
         tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
-    repeats = Schedules(connection).listing()
+    repeats = frontier.schedules.listing()
     sites, workers, totals = site_statuses(repeats), overview.workers(), overview.totals()
     has_work = any(task.state == "running" and task.pending for task in tasks)
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
@@ -87,7 +83,7 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
     warnings += (f"site {site.name}: {site.warning}" for site in sites if site.warning)
     return Status(
         tasks=tasks,
-        queues={name: queues.queued(name) for name in queues.queue_names()},
+        queues={name: queues.task_ids(name) for name in queues.names()},
         schedules=[
             ScheduleStatus(one.id, one.every, one.paused, one.next_at, one.round)
             for one in repeats
@@ -106,7 +102,7 @@ def _live_tasks(backend: Backend, queue: str | None = None) -> list[TaskStatus]:
     """The task `default` is left out until something has been pushed to it."""
     return [
         task
-        for task in Tasks(backend.connection).live()
+        for task in backend.frontier.tasks.live()
         if queue in (None, task.queue)
         and (task.id != DEFAULT_TASK or task.fetched + task.failed + task.skipped + task.pending)
     ]

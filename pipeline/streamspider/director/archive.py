@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import time
 
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.frontier import (
+    Frontier,
+)
 from streamspider.store.store import Store
 
 _TIME_S = 0.1
 _MOST = 20
 
 
-def archive_finished(connection: Connection, store: Store) -> bool:
+def archive_finished(frontier: Frontier, store: Store) -> bool:
     """True if there is more to do."""
-    tasks, deadline = Tasks(connection), time.monotonic() + _TIME_S
+    tasks, deadline = frontier.tasks, time.monotonic() + _TIME_S
     finished = tasks.finished(_MOST)
     for task_id in finished:
         status, options = tasks.get(task_id), tasks.stored_options(task_id)

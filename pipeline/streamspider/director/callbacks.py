@@ -14,13 +14,16 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from streamspider.config.settings import JobConfig
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks import events
-from streamspider.frontier.tasks.events import EventReader, Notice
+from streamspider.frontier import (
+    OWN_GROUPS,
+    EventReader,
+    Frontier,
+    Notice,
+)
 from streamspider.spiders.loading import load_function
 
-_WEBHOOK_GROUP = events.OWN_GROUPS + "webhooks"
-_ACTION_GROUP = events.OWN_GROUPS + "action:"
+_WEBHOOK_GROUP = OWN_GROUPS + "webhooks"
+_ACTION_GROUP = OWN_GROUPS + "action:"
 GIVE_UP_AFTER_S = 86400
 _LONGEST_PAUSE_S = 600
 _MOST_WAITING = 100_000
@@ -32,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Line:
+class _Backlog:
     """One task's events for one target, delivered in order."""
 
     notices: deque[Notice] = field(default_factory=deque)
@@ -42,7 +45,7 @@ class _Line:
     delivered: bool = False
 
 
-class _Courier:
+class _Deliveries:
     def __init__(
         self,
         reader: EventReader,
@@ -50,62 +53,70 @@ class _Courier:
         deliver: Callable[[Notice], object],
     ) -> None:
         self._reader, self._target_of, self._deliver = reader, target_of, deliver
-        self._lines: dict[tuple[str, str], _Line] = {}
+        self._backlogs: dict[tuple[str, str], _Backlog] = {}
         self._waiting: set[str] = set()
 
-    def tick(self) -> bool:
+    def step(self) -> bool:
         notices = self._reader.read() if len(self._waiting) < _MOST_WAITING else []
         for notice in notices:
             if (target := self._target_of(notice)) and notice.event.id not in self._waiting:
                 self._waiting.add(notice.event.id)
-                self._lines.setdefault((target, notice.event.task), _Line()).notices.append(notice)
+                self._backlogs.setdefault((target, notice.event.task), _Backlog()).notices.append(
+                    notice
+                )
         self._reader.acknowledge(*(one.event.id for one in notices if not self._target_of(one)))
-        ended = [name for name, line in self._lines.items() if self._has_ended(line)]
+        ended = [name for name, backlog in self._backlogs.items() if self._has_ended(backlog)]
         for name in ended:
             self._conclude(name)
         return self._start_due() or bool(notices)
 
     @staticmethod
-    def _has_ended(line: _Line) -> bool:
-        return line.thread is not None and not line.thread.is_alive()
+    def _has_ended(backlog: _Backlog) -> bool:
+        return backlog.thread is not None and not backlog.thread.is_alive()
 
     def _conclude(self, name: tuple[str, str]) -> None:
-        line = self._lines[name]
-        event = line.notices[0].event
-        if not line.delivered and time.time() - event.at.timestamp() < GIVE_UP_AFTER_S:
-            line.next_try = time.monotonic() + min(2**line.failures, _LONGEST_PAUSE_S)
-            line.failures, line.thread = min(line.failures + 1, 20), None
+        backlog = self._backlogs[name]
+        event = backlog.notices[0].event
+        if not backlog.delivered and time.time() - event.at.timestamp() < GIVE_UP_AFTER_S:
+            backlog.next_try = time.monotonic() + min(2**backlog.failures, _LONGEST_PAUSE_S)
+            backlog.failures, backlog.thread = min(backlog.failures + 1, 20), None
             return
-        if not line.delivered:
+        if not backlog.delivered:
             log.error("giving up on telling of %s of task %s", event.kind, event.task)
         self._reader.acknowledge(event.id)
         self._waiting.discard(event.id)
-        line.notices.popleft()
-        line.failures, line.thread, line.delivered = 0, None, False
-        if not line.notices:
-            del self._lines[name]
+        backlog.notices.popleft()
+        backlog.failures, backlog.thread, backlog.delivered = 0, None, False
+        if not backlog.notices:
+            del self._backlogs[name]
 
     def _start_due(self) -> bool:
-        busy = Counter(target for (target, _), line in self._lines.items() if line.thread)
+        busy = Counter(target for (target, _), backlog in self._backlogs.items() if backlog.thread)
         started: list[threading.Thread] = []
         room, now = _MOST_THREADS - busy.total(), time.monotonic()
-        for (target, _), line in self._lines.items():
+        for (target, _), backlog in self._backlogs.items():
             if len(started) >= room:
                 break
-            if busy[target] < _THREADS_PER_TARGET and not line.thread and line.next_try <= now:
-                line.thread = threading.Thread(target=self._attempt, args=(line,), daemon=True)
-                line.thread.start()
+            if (
+                busy[target] < _THREADS_PER_TARGET
+                and not backlog.thread
+                and backlog.next_try <= now
+            ):
+                backlog.thread = threading.Thread(
+                    target=self._attempt, args=(backlog,), daemon=True
+                )
+                backlog.thread.start()
                 busy[target] += 1
-                started.append(line.thread)
+                started.append(backlog.thread)
         for thread in started:
             thread.join(max(now + _QUICK_S - time.monotonic(), 0))
         return bool(started)
 
-    def _attempt(self, line: _Line) -> None:
-        event = line.notices[0].event
+    def _attempt(self, backlog: _Backlog) -> None:
+        event = backlog.notices[0].event
         try:
-            self._deliver(line.notices[0])
-            line.delivered = True
+            self._deliver(backlog.notices[0])
+            backlog.delivered = True
         except BaseException as error:
             log.warning("a callback for %s of task %s failed: %r", event.kind, event.task, error)
 
@@ -125,26 +136,26 @@ def groups_of(config: JobConfig) -> list[str]:
 
 
 class Callbacks:
-    def __init__(self, config: JobConfig, connection: Connection) -> None:
-        self._config, self._connection = config, connection
-        reader = EventReader(connection, _WEBHOOK_GROUP, "director")
-        self._couriers = [_Courier(reader, _receiver, self._post)]
-        self._couriers += map(self._action_courier, config.worker.actions)
+    def __init__(self, config: JobConfig, frontier: Frontier) -> None:
+        self._config, self._events = config, frontier.events
+        reader = self._events.reader(_WEBHOOK_GROUP, "director")
+        self._groups = [_Deliveries(reader, _receiver, self._post)]
+        self._groups += map(self._action_deliveries, config.worker.actions)
 
-    def tick(self) -> bool:
-        return any([courier.tick() for courier in self._couriers])  # noqa: C419 - all must run
+    def step(self) -> bool:
+        return any([group.step() for group in self._groups])  # noqa: C419 - all must run
 
     def _post(self, notice: Notice) -> None:
         from streamspider.director.webhooks import post  # requests is slow to import
 
-        secret = self._config.worker.webhook_secret or events.webhook_secret(self._connection)
+        secret = self._config.worker.webhook_secret or self._events.webhook_secret()
         post(notice.webhook, notice.event, secret, self._config.worker.user_agent)
 
-    def _action_courier(self, reference: str) -> _Courier:
+    def _action_deliveries(self, reference: str) -> _Deliveries:
         function = load_function(self._config.sources, reference)
         group = _action_group(reference)
-        return _Courier(
-            EventReader(self._connection, group, "director", since="$"),
+        return _Deliveries(
+            self._events.reader(group, "director", from_now=True),
             lambda notice: group if notice.event.kind in ("completed", "cancelled") else "",
             lambda notice: function(notice.event),
         )

@@ -14,19 +14,17 @@ from streamspider.config.schedule import parse_schedule
 from streamspider.config.settings import JobConfig
 from streamspider.director.archive import archive_finished
 from streamspider.director.callbacks import Callbacks
-from streamspider.director.inbox import Inbox
+from streamspider.director.inbox import InboxReader
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks import events
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.seeds import Intake
-from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.frontier import (
+    Frontier,
+)
 from streamspider.outage import Outage
+from streamspider.plugins import hook
 from streamspider.store.store import Store
 
-TICK_S = 0.2
+_REST_S = 0.2
 _BYTES_PER_LOGGED_PAGE = 60
 
 log = logging.getLogger(__name__)
@@ -43,37 +41,36 @@ class _Chore:
 class Director:
     def __init__(self, config: JobConfig) -> None:
         self._config = config
-        connection, store = Connection(config.redis_url), Store(config.store_url)
-        self._connection, self._store = connection, store
-        intake, seeder = Intake(connection), Seeder(config, connection, store)
-        self._spiller = Spiller(connection, store, config.worker.redis_budget)
-        self._callbacks = Callbacks(config, connection)
+        frontier, store = Frontier(config.redis_url), Store(config.store_url)
+        self._frontier, self._store = frontier, store
+        seeder = Seeder(config, frontier, store)
+        self._spiller = Spiller(frontier, store, config.worker.redis_budget)
         self._chores = [
-            _Chore(0.4, self._callbacks.tick),  # first: an action's group must exist in time
-            _Chore(0, seeder.admit_items),
-            _Chore(0, intake.wake_tasks),
+            _Chore(0.4, Callbacks(config, frontier).step),  # first: an action must miss no event
+            _Chore(0, seeder.admit_seeds),
+            _Chore(0, frontier.lists.wake_tasks),
             _Chore(0, self._spiller.balance),
-            _Chore(0.4, lambda: archive_finished(connection, store)),
+            _Chore(0.4, lambda: archive_finished(frontier, store)),
             _Chore(2, self._trim),
             _Chore(10, self._spiller.sweep),
-            _Chore(3600, lambda: Tasks(connection).note_user_agent(config.worker.user_agent)),
+            _Chore(3600, lambda: frontier.tasks.note_user_agent(config.worker.user_agent)),
         ]
         if not config.only_task:
-            inbox = Inbox(intake, store)
+            inbox = InboxReader(frontier, store)
             self._chores[1:1] = [
                 _Chore(2, seeder.announce),
-                _Chore(0.4, lambda: seeder.announced and intake.discover()),
+                _Chore(0.4, lambda: seeder.announced and frontier.lists.discover()),
                 _Chore(0.4, lambda: seeder.announced and inbox.read()),
                 _Chore(0.5, self._start_rounds),
             ]
 
-    def tick(self) -> None:
+    def step(self) -> None:
         more = [self._do(chore) for chore in self._chores]
-        time.sleep(0.002 if any(more) else TICK_S)
+        time.sleep(0.002 if any(more) else _REST_S)
 
     def close(self) -> None:
         self._store.close()
-        self._connection.close()
+        self._frontier.close()
 
     def _do(self, chore: _Chore) -> bool:
         more = False
@@ -89,7 +86,7 @@ class Director:
 
     def _start_rounds(self) -> None:
         """The next round is counted from now, so downtime is caught up with a single round."""
-        schedules, now = Schedules(self._connection), self._connection.now()
+        schedules, now = self._frontier.schedules, self._frontier.now()
         for repeat in schedules.listing(due_by=now):
             if repeat.paused:
                 continue
@@ -97,14 +94,15 @@ class Director:
                 following = parse_schedule(repeat.every, repeat.timezone).after(now)
             except ValueError as error:  # such as a time zone that this machine lacks
                 log.error("%s is paused: %s", repeat.id, error)
-                Tasks(self._connection).control("pause", repeat.id)
+                self._frontier.tasks.control("pause", repeat.id)
             else:
-                schedules.start_round(repeat.id, now, following)
+                carry = hook(repeat.spider, "carry_counts")
+                schedules.start_round(repeat, now, following, carry(repeat) if carry else {})
 
     def _trim(self) -> None:
         pages = self._config.worker.log_pages
         if budget := self._spiller.budget:  # the log may take a tenth
             pages = min(pages, budget // 10 // _BYTES_PER_LOGGED_PAGE)
-        events.trim_page_log(self._connection, pages)
-        events.trim_events(self._connection)
-        Overview(self._connection).forget_old_trouble()
+        self._frontier.page_log.trim(pages)
+        self._frontier.events.trim()
+        self._frontier.overview.forget_old_trouble()

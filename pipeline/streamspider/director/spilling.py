@@ -5,8 +5,10 @@ from __future__ import annotations
 import logging
 import time
 
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains.overflow import Chunk, Overflow
+from streamspider.frontier import (
+    Chunk,
+    Frontier,
+)
 from streamspider.model import DEFAULT_TASK
 from streamspider.store.store import Store
 
@@ -24,13 +26,14 @@ log = logging.getLogger(__name__)
 
 
 class Spiller:
-    def __init__(self, connection: Connection, store: Store, budget: int) -> None:
-        self._overflow, self._store, self._setting = Overflow(connection), store, budget
+    def __init__(self, frontier: Frontier, store: Store, budget: int) -> None:
+        self._frontier, self._overflow = frontier, frontier.overflow
+        self._store, self._setting = store, budget
         self.budget = budget
         self._tasks: list[str] = []
         self._cursor = self._refill_cursor = "0"
         self._full: bool | None = None
-        self._epoch = 0
+        self._connections = 0
         self._rest_until = 0.0
 
     def balance(self) -> bool:
@@ -54,15 +57,11 @@ class Spiller:
 
     def sweep(self) -> bool:
         """Deletes from SQL what has long been back in Redis, or belongs to a finished task."""
-        spent = self._overflow.spent(self._overflow.connection.now() - SPENT_AFTER_S)
-        if spent:
-            named = [one.split(" ", 1) for one in spent]
-            self._store.delete_overflow(
-                chunks=[name for kind, name in named if kind == "chunk"],
-                tasks=[name for kind, name in named if kind == "task"],
-            )
+        spent = self._overflow.spent(self._frontier.now() - SPENT_AFTER_S)
+        if found := bool(spent.chunks or spent.tasks):
+            self._store.delete_overflow(spent.chunks, spent.tasks)
             self._overflow.forget(spent)
-        return bool(spent)
+        return found
 
     def _share(self) -> float:
         memory = self._overflow.memory()
@@ -70,18 +69,18 @@ class Spiller:
         return memory.used / self.budget if self.budget else 0.0
 
     def _say_full(self, share: float) -> None:
-        full, epoch = share >= _FULL, self._overflow.connection.epoch
-        if full != self._full or epoch != self._epoch:
+        full, connections = share >= _FULL, self._frontier.connections_made
+        if full != self._full or connections != self._connections:
             message = (
                 f"Redis has used its budget of {self.budget / 2**20:.0f} MB, so new links wait and "
                 "nothing is dropped: if this stays, raise maxmemory or --redis-budget"
             )
             self._overflow.set_full(message if full else "")
-            self._full, self._epoch = full, epoch
+            self._full, self._connections = full, connections
 
     def _spill(self, keep: int) -> bool:
         """One step of a walk over all tasks' domains."""
-        self._tasks = self._tasks or self._overflow.task_ids()
+        self._tasks = self._tasks or self._frontier.tasks.live_ids()
         if not self._tasks:
             return False
         self._cursor, chunks = self._overflow.stage(self._tasks[-1], self._cursor, keep)

@@ -1,23 +1,27 @@
-"""Single look-ups that keep a crawl's manners, without Redis or Flink."""
+"""Fetches single pages under a crawl's own policy, without Redis or Flink. It retries nothing."""
 
 from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
+from streamspider.fetch.building import RequestBuilder
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
-from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Request
+from streamspider.model import Entry, Failure, Fault, HttpRequest, HttpResponse, Request
 from streamspider.parse.compression import decode_body
-from streamspider.parse.domains import top_domain
-from streamspider.parse.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Robots
-from streamspider.parse.urls import host_of, normalize, origin_of, redirect_target
-from streamspider.policy.redirects import MAX_REDIRECTS, is_redirect, redirected
+from streamspider.parse.robots import Robots
+from streamspider.parse.urls import domain_of, normalize, origin_of
+from streamspider.policy import redirects
+from streamspider.policy.decisions import before_request
+from streamspider.policy.health import HEALTHY
+from streamspider.policy.problems import Problem, problem_of
+from streamspider.policy.robots import crawl_delay_to_keep, read_robots, robots_entry
 
 if TYPE_CHECKING:
     import requests
@@ -25,13 +29,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    url: str  # after redirects
-    reply: HttpResponse
+    entry: Entry  # after redirects
+    response: HttpResponse
     body: bytes  # decoded
 
-
-class _GuardError(PageError):
-    """The address is refused, whichever of its files was asked for."""
+    @property
+    def url(self) -> str:
+        return self.entry.request.url
 
 
 class PoliteFetcher:
@@ -41,11 +45,11 @@ class PoliteFetcher:
         self, worker: WorkerOptions, task: TaskOptions, session: requests.Session | None = None
     ) -> None:
         self._worker, self._task = worker, task
-        self._fetcher = open_fetcher(worker, session)
-        self._robots: dict[str, Robots] = {}
+        self._fetcher, self._builder = open_fetcher(worker, session), RequestBuilder(worker, task)
+        self._robots: dict[str, Robots] = {}  # by origin; the rest are by top domain
         self._jars: dict[str, CookieJar] = defaultdict(CookieJar)
         self._ended: dict[str, float] = {}
-        self._crawl_delays: dict[str, float] = defaultdict(float)
+        self._delays: dict[str, float] = defaultdict(lambda: task.delay)
 
     def __enter__(self) -> Self:
         return self
@@ -57,94 +61,75 @@ class PoliteFetcher:
         self._fetcher.close()
 
     def get(self, request: Request) -> Fetched:
-        """The final answer, whatever its status. Raises PageError if there is none."""
+        """Raises PageError where a crawl would not hand the page to its spider."""
         if (url := normalize(request.url)) is None:
             raise PageError("the URL is not an http(s) address that can be crawled")
-        own = {name.title(): value for name, value in request.headers.items()}
-        request = replace(request, url=url, headers=self._task.header_map | own)
-        for _ in range(MAX_REDIRECTS + 1):
-            self._check_robots(request.url)
-            call = HttpRequest(
-                request.url,
-                self._worker.timeout,
-                self._task.max_body,
-                request.method,
-                request.headers,
-                request.body,
-                extra_types=self._task.download,
+        page = self.fetch(Entry(replace(request, url=url), seed=True), home=domain_of(url))
+        if problem_of(page.response):
+            raise PageError(f"{page.url} answered with status {page.response.status}")
+        return page
+
+    def fetch(
+        self,
+        entry: Entry,
+        home: str,
+        extra_headers: Callable[[Entry], Mapping[str, str]] = lambda entry: {},
+    ) -> Fetched:
+        """The last response, whatever its status. `home` is the domain that gets credentials."""
+        while True:
+            url = entry.request.url
+            decision = before_request(entry, self.robots(url), HEALTHY, 0.0)
+            if decision.action != "fetch":
+                raise PageError(decision.reason)
+            domain = domain_of(url)
+            response = self._send(
+                self._builder.page(
+                    entry.request, self._jars[domain], extra_headers(entry), trusted=domain == home
+                )
             )
-            reply = self._send(call)
-            if not is_redirect(reply):
-                return Fetched(request.url, reply, _body(reply, call))
-            if (target := redirect_target(reply.header("location"), request.url)) is None:
-                raise PageError("it redirects to an address that cannot be crawled")
-            request = redirected(request, reply.status, target)
-        raise PageError(f"it redirects more than {MAX_REDIRECTS} times")
+            if isinstance(response, Failure):
+                raise PageError(response.message)
+            if not redirects.is_redirect(response):
+                body = decode_body(response.raw, response.content_encoding, self._task.max_body)
+                return Fetched(entry, response, body)
+            entry = followed(redirects.follow_response(entry, response))
 
     def robots(self, url: str) -> Robots:
         """The rules of this URL's origin. Raises PageError while they cannot be had."""
-        origin = origin_of(url)
+        origin, domain = origin_of(url), domain_of(url)
         if origin not in self._robots:
-            try:
-                robots = self._robots[origin] = self._fetch_robots(origin)
-            except _GuardError:
-                raise
-            except PageError as error:
-                raise PageError(f"robots.txt is unreachable: {error}") from None
-            if robots.crawl_delay <= MAX_CRAWL_DELAY:
-                domain = top_domain(host_of(url))
-                self._crawl_delays[domain] = max(self._crawl_delays[domain], robots.crawl_delay)
+            robots = Robots.parse(self._read_robots(origin), self._worker.user_agent)
+            self._robots[origin] = robots
+            self._delays[domain] = max(self._delays[domain], crawl_delay_to_keep(robots))
         return self._robots[origin]
 
-    def _check_robots(self, url: str) -> None:
-        robots = self.robots(url)
-        if not robots.allows(url):
-            raise PageError("disallowed by robots.txt")
-        if robots.crawl_delay > MAX_CRAWL_DELAY:
-            raise PageError(f"robots.txt asks for a Crawl-delay above {MAX_CRAWL_DELAY:g} s")
+    def _read_robots(self, origin: str) -> bytes:
+        found: bytes | Entry | Problem = robots_entry(origin)
+        while isinstance(found, Entry):
+            url = found.request.url
+            result = self._send(self._builder.robots(url, self._jars[domain_of(url)]))
+            if isinstance(result, Failure) and result.fault == Fault.PRIVATE_ADDRESS:
+                raise PageError(result.message)
+            found = read_robots(found, result)
+        if isinstance(found, Problem):
+            raise PageError(found.error)
+        return found
 
-    def _fetch_robots(self, origin: str) -> Robots:
-        url = f"{origin}/robots.txt"
-        agent = self._task.header_map.get("User-Agent")
-        headers = {"User-Agent": agent} if agent else {}
-        for _ in range(MAX_REDIRECTS + 1):
-            call = HttpRequest(url, self._worker.timeout, MAX_ROBOTS_BYTES, headers=headers)
-            call = replace(call, truncate=True, extra_types=("*/*",))
-            reply = self._send(call)
-            if reply.status == 429 or reply.status >= 500:
-                raise PageError(f"HTTP {reply.status}")
-            if 200 <= reply.status < 300:
-                return Robots.parse(_body(reply, call), self._worker.user_agent)
-            target = redirect_target(reply.header("location"), url) if is_redirect(reply) else None
-            if target is None:
-                break
-            url = target
-        return Robots.allow_all()  # RFC 9309: a file that is unavailable sets no rules
-
-    def _send(self, call: HttpRequest) -> HttpResponse:
-        host = host_of(call.url)
-        domain = top_domain(host)
+    def _send(self, request: HttpRequest) -> HttpResponse | Failure:
+        domain = domain_of(request.url)
         if domain in self._ended:
-            gap = max(self._task.delay, self._crawl_delays[domain])
-            time.sleep(max(self._ended[domain] + gap - time.monotonic(), 0))
-        jar = self._jars[domain]
-        headers = _with_cookies(call.headers, jar.header(call.url))
-        allowed = self._worker.allow_private or host in self._task.private_hosts
-        result = fetch_once(self._fetcher, replace(call, headers=headers, allow_private=allowed))
+            time.sleep(max(self._ended[domain] + self._delays[domain] - time.monotonic(), 0))
+        result = fetch_once(self._fetcher, request)
         self._ended[domain] = result.ended
-        if isinstance(result, Failure):
-            refused = result.fault == Fault.PRIVATE_ADDRESS
-            raise (_GuardError if refused else PageError)(result.message)
-        jar.update(call.url, result.header_values("set-cookie"))
+        if isinstance(result, HttpResponse):
+            self._jars[domain].update(request.url, result.header_values("set-cookie"))
         return result
 
 
-def _with_cookies(headers: Mapping[str, str], cookies: str) -> Mapping[str, str]:
-    if not cookies:
-        return headers
-    return {**headers, "Cookie": "; ".join(filter(None, [headers.get("Cookie"), cookies]))}
-
-
-def _body(reply: HttpResponse, call: HttpRequest) -> bytes:
-    coding = reply.content_encoding
-    return decode_body(reply.raw, coding, call.max_bytes, call.truncate)
+def followed(target: Entry | str) -> Entry:
+    """Raises PageError for a redirect that the policy has refused."""
+    if target == redirects.LOOP:
+        raise PageError(f"{target}: it would redirect more than {redirects.MAX_REDIRECTS} times")
+    if isinstance(target, str):
+        raise PageError(target)
+    return target

@@ -56,7 +56,7 @@ class RedisSource(_Operator):
         return Leaser(config)
 
     def flat_map(self, tick: int) -> Iterator[Any]:
-        return self.for_one_tick(self._part.tick)
+        return self.for_one_tick(self._part.step)
 
 
 class Crawl(_Operator):
@@ -83,8 +83,8 @@ class RedisSink(_Operator):
         super().open(runtime_context)
         self._counter = cache(self._metrics.counter)
 
-    def flat_map(self, outcomes: Any) -> tuple[()]:
-        for name, count in self._part.record(outcomes).items():
+    def flat_map(self, crawled: Any) -> tuple[()]:
+        for name, count in self._part.record(crawled).items():
             if count:
                 self._counter(name).inc(count)
         return ()
@@ -99,7 +99,7 @@ class Direct(_Operator):
         return Director(config)
 
     def flat_map(self, tick: int) -> tuple[()]:
-        for _ in self.for_one_tick(self._part.tick):
+        for _ in self.for_one_tick(self._part.step):
             pass
         return ()
 

@@ -1,0 +1,112 @@
+"""The crawl's state in Redis. Other packages import only the names below.
+
+Each change of state is one script in lua/. Those in lua/tasks/ touch only state per task, and
+those in lua/domains/ only state per domain. Those in lua/both/ need both in one step, so they are
+what keeps a crawl on a single Redis: add none.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.constants import ROBOTS_FRESH_S, START_WINDOW_S
+from streamspider.frontier.domains.entries import request_key
+from streamspider.frontier.domains.leases import Batch, Lease, Leases
+from streamspider.frontier.domains.lists import Lists, NewLinks
+from streamspider.frontier.domains.origins import Origins
+from streamspider.frontier.domains.overflow import Chunk, Overflow
+from streamspider.frontier.domains.reports import OriginUpdate, Release, Report, Trouble
+from streamspider.frontier.keys import ServerKey
+from streamspider.frontier.overview import Overview
+from streamspider.frontier.tasks.definitions import Definitions
+from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
+from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
+from streamspider.frontier.tasks.page_log import Logged, PageLog, Place
+from streamspider.frontier.tasks.queues import Queues
+from streamspider.frontier.tasks.schedules import RepeatingTask, Schedules
+from streamspider.frontier.tasks.seed_codec import Inheritance, Submitted, decode_seed, encode_seed
+from streamspider.frontier.tasks.seeds import Admitted, Seeds
+from streamspider.frontier.tasks.tasks import Action, Tasks
+
+__all__ = [
+    "OWN_GROUPS",
+    "REJECTED_STREAM",
+    "ROBOTS_FRESH_S",
+    "START_WINDOW_S",
+    "Action",
+    "Admitted",
+    "Batch",
+    "Chunk",
+    "EventReader",
+    "Frontier",
+    "InboxMessage",
+    "Inheritance",
+    "Lease",
+    "Logged",
+    "NewLinks",
+    "Notice",
+    "OriginUpdate",
+    "Place",
+    "Release",
+    "RepeatingTask",
+    "Report",
+    "Submitted",
+    "Trouble",
+    "decode_seed",
+    "encode_seed",
+    "request_key",
+]
+
+# For messages that tell users where to look.
+REJECTED_STREAM = ServerKey.REJECTED.value
+
+
+class Frontier:
+    """One Redis. It connects on first use, and threads may share it.
+
+    Any call may raise `RedisUnavailableError`. Nothing is retried here, since only the caller
+    knows whether a repeat is harmless.
+    """
+
+    def __init__(self, url: str) -> None:
+        connection = self._connection = Connection(url)
+        self.address = connection.address  # without the password
+
+        self.queues = Queues(connection)
+        self.tasks = Tasks(connection, self.queues)
+        self.seeds = Seeds(connection)
+        self.schedules = Schedules(connection)
+        self.definitions = Definitions(connection)
+        self.inbox = Inbox(connection)
+        self.events = Events(connection)
+        self.page_log = PageLog(connection)
+
+        self.lists = Lists(connection)
+        self.leases = Leases(connection)
+        self.origins = Origins(connection)
+        self.overflow = Overflow(connection)
+
+        self.overview = Overview(connection)
+
+    @property
+    def connections_made(self) -> int:
+        """When this has grown, Redis may have restarted and lost what it was told."""
+        return self._connection.connections_made
+
+    def now(self) -> float:
+        """Seconds on Redis's clock, which all machines share."""
+        return self._connection.now()
+
+    def info(self, section: str) -> dict[str, Any]:
+        return self._connection.info(section)
+
+    def wait_until_saved(self, hurry: bool = False) -> None:
+        """Returns once all earlier writes are on Redis's disk, if it keeps an append-only file.
+
+        `hurry` changes the server's settings meanwhile, so it is for a Redis of our own.
+        """
+        self._connection.wait_until_saved(hurry)
+
+    def close(self) -> None:
+        self._connection.close()

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from hashlib import sha1
-from pathlib import Path
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,31 +14,12 @@ import orjson
 import redis
 
 from streamspider.errors import InputError, RedisFullError, RedisUnavailableError
+from streamspider.frontier.constants import FORMAT
+from streamspider.frontier.scripts import script
 
-# Layout 2; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
-FORMAT = "layout=2 hash=blake2b-64 normaliser=1"
-# It differs only in its leases, which `lua/includes/leases.lua` converts as it meets them.
-_EARLIER_FORMAT = "layout=1 hash=blake2b-64 normaliser=1"
-_LUA = Path(__file__).parent / "lua"
-_INCLUDE = re.compile(r"^--@include (\w+)\n", re.MULTILINE)
 _PASSING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "LOADING", "READONLY")
 _TIMEOUT_S = 5
 _SAVE_WAITS = 12  # of 3 s; under `appendfsync no` the system takes up to 30
-
-
-@cache
-def _script(name: str) -> tuple[str, str]:
-    """A script's text, with each include pasted in once, and its digest."""
-    included: set[str] = set()
-
-    def paste(match: re.Match[str]) -> str:
-        if match[1] in included:
-            return ""
-        included.add(match[1])
-        return _INCLUDE.sub(paste, (_LUA / "includes" / f"{match[1]}.lua").read_text())
-
-    text = _INCLUDE.sub(paste, (_LUA / f"{name}.lua").read_text())
-    return text, sha1(text.encode()).hexdigest()
 
 
 def _as_json(value: Any) -> bytes:
@@ -62,8 +40,6 @@ def _unsuitable(info: dict[str, str]) -> str:
 
 
 class Connection:
-    """Thread-safe. Nothing is retried here: each caller knows whether a repeat is harmless."""
-
     def __init__(self, url: str) -> None:
         try:
             self._client: Any = redis.Redis.from_url(
@@ -76,8 +52,7 @@ class Connection:
         except (ValueError, TypeError):
             raise InputError("--redis: write it as redis://HOST:PORT/DB or unix://PATH") from None
         self.address = parts.path if parts.scheme == "unix" else parts.netloc.rpartition("@")[2]
-        # Grows with each new connection: what was cached from Redis may be out of date.
-        self.epoch = 0
+        self.connections_made = 0
 
     def _on_connect(self, connection: Any) -> None:
         connection.on_connect()
@@ -86,18 +61,14 @@ class Connection:
         info = dict(line.split(":", 1) for line in lines if ":" in line)
         problem = _unsuitable(info)
         if not problem:
-            argument = orjson.dumps(
-                {"format": FORMAT, "earlier": _EARLIER_FORMAT, "run_id": info.get("run_id", "")}
-            )
-            connection.send_command("EVAL", _script("connected")[0], 0, argument)
-            if (found := connection.read_response().decode()) == _EARLIER_FORMAT:
-                problem = "is in use by a job of an earlier release: stop that, and wait 10 s"
-            elif found != FORMAT:
+            argument = orjson.dumps({"run_id": info.get("run_id", "")})
+            connection.send_command("EVAL", script("connected").text, 0, argument)
+            if (found := connection.read_response().decode()) != FORMAT:
                 problem = f"holds a crawl in another format ({found}): upgrade streamspider"
         if problem:
             connection.disconnect()
             raise RedisUnavailableError(f"Redis at {self.address} {problem}")
-        self.epoch += 1
+        self.connections_made += 1
 
     @contextmanager
     def commands(self) -> Iterator[Any]:
@@ -120,9 +91,9 @@ class Connection:
                 raise RedisUnavailableError(f"Redis at {self.address} refuses: {error}") from None
             raise
 
-    def run(self, script: str, more: Sequence[bytes] = (), /, **arguments: Any) -> Any:
-        """Runs `lua/<script>.lua`. Arguments that are None are left out."""
-        text, digest = _script(script)
+    def run(self, name: str, more: Sequence[bytes] = (), /, **arguments: Any) -> Any:
+        """Runs `lua/<name>.lua`. Arguments that are None are left out."""
+        text, digest = script(name)
         given = _as_json({key: value for key, value in arguments.items() if value is not None})
         with self.commands() as client:
             try:
@@ -135,25 +106,31 @@ class Connection:
             return dict(client.info(section))
 
     def now(self) -> float:
-        """Seconds on Redis's clock, which all machines share."""
         with self.commands() as client:
             seconds, microseconds = client.time()
         return float(seconds + microseconds / 1e6)
 
-    def wait_until_saved(self) -> None:
-        """Returns once all earlier writes are on Redis's disk, if it keeps an append-only file."""
-        if not self.info("persistence")["aof_enabled"]:
-            return
-        if not any(self._saved() for _ in range(_SAVE_WAITS)):
-            raise RedisUnavailableError(
-                f"Redis at {self.address} took this but has not written it to disk: check its disk"
-            )
+    def wait_until_saved(self, hurry: bool = False) -> None:
+        if hurry:  # left alone, Redis syncs once a second
+            with self.commands() as client:
+                client.config_set("appendfsync", "always")
+                try:
+                    return self.wait_until_saved()
+                finally:
+                    client.config_set("appendfsync", "everysec")
+        if not self.info("persistence")["aof_enabled"] or any(
+            self._saved() for _ in range(_SAVE_WAITS)
+        ):
+            return None
+        raise RedisUnavailableError(
+            f"Redis at {self.address} took this but has not written it to disk: check its disk"
+        )
 
     def _saved(self) -> bool:
         with self.commands() as client:
             # WAITAOF waits for the writes of its own connection, so make one.
             both = client.pipeline(transaction=False)
-            both.eval(_script("mark")[0], 0, b'{"touch": true}')
+            both.eval(script("note").text, 0, b'{"touch": true}')
             both.execute_command("WAITAOF", 1, 0, 3000)
             reply = both.execute(raise_on_error=False)[1]
         if isinstance(reply, redis.ResponseError):
@@ -162,6 +139,10 @@ class Connection:
 
     def close(self) -> None:
         self._client.close()
+
+
+def moment(milliseconds: str | bytes | float | None) -> datetime | None:
+    return datetime.fromtimestamp(int(milliseconds) / 1000, UTC) if milliseconds else None
 
 
 def text_hash(reply: dict[bytes, bytes]) -> dict[str, str]:

@@ -4,47 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain, count, takewhile
-from typing import Any, Literal
+from typing import Any
 
-from streamspider.frontier.connection import Connection, text_hash
-from streamspider.frontier.domains.leases import SILENCE_S
-from streamspider.frontier.tasks.tasks import moment
+from streamspider.frontier.connection import Connection, moment, text_hash
+from streamspider.frontier.constants import SILENCE_S
+from streamspider.frontier.keys import DomainKey, ServerKey, TaskKey
+from streamspider.model import DomainState, DomainStatus, Rejected, WorkerStatus
 
-DomainState = Literal[
-    "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
-]
 _SLICE = 2000
-
-
-@dataclass(frozen=True)
-class WorkerStatus:
-    id: str
-    job: str
-    since: datetime | None
-    leases: int
-    waiting: str | None  # for the store, or for room in Redis
-
-
-@dataclass(frozen=True)
-class DomainStatus:
-    name: str
-    high: int
-    low: int
-    delay: float
-    state: DomainState
-    reason: str
-
-
-@dataclass(frozen=True)
-class Rejected:
-    """Without its content, which may be a task with its headers."""
-
-    at: datetime | None
-    source: str
-    reason: str
 
 
 def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[DomainState, str]:
@@ -76,19 +44,21 @@ def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[Domai
 
 class Overview:
     def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+        self._connection = connection
 
     def workers(self) -> list[WorkerStatus]:
-        heard_since = (self.connection.now() - SILENCE_S) * 1000
-        with self.connection.commands() as redis:
-            ids = sorted(redis.zrangebyscore("spider:workers", heard_since, "+inf"))
+        heard_since = (self._connection.now() - SILENCE_S) * 1000
+        with self._connection.commands() as redis:
+            ids = sorted(
+                map(bytes.decode, redis.zrangebyscore(ServerKey.WORKERS, heard_since, "+inf"))
+            )
             reads = redis.pipeline(transaction=False)
             for worker in ids:
-                reads.hgetall(b"spider:worker:" + worker).scard(b"spider:held:" + worker)
+                reads.hgetall(ServerKey.WORKER + worker).scard(DomainKey.HELD + worker)
             replies = reads.execute()
         return [
             WorkerStatus(
-                worker.decode(),
+                worker,
                 one.get("job", ""),
                 moment(one.get("since")),
                 held,
@@ -101,11 +71,11 @@ class Overview:
 
     def totals(self) -> dict[str, int]:
         """Counts of all tasks ever, and the sizes of what waits."""
-        with self.connection.commands() as redis:
+        with self._connection.commands() as redis:
             reads = redis.pipeline(transaction=False)
-            reads.hmget("spider:totals", "fetched", "failed", "items")
-            reads.zcard("spider:due").zcard("spider:leases").xlen("spider:rejected")
-            reads.llen("spider:seeds").scard("spider:domains").llen("spider:inbox")
+            reads.hmget(TaskKey.TOTALS, "fetched", "failed", "items")
+            reads.zcard(DomainKey.DUE).zcard(DomainKey.LEASES).xlen(ServerKey.REJECTED)
+            reads.llen(TaskKey.PUSHED_URLS).scard(DomainKey.PUSHED_DOMAINS).llen(TaskKey.INBOX)
             counts, *sizes = reads.execute(raise_on_error=False)
         names = "fetched failed items domains leases rejected new_seeds new_domains inbox"
         numbers = [0 if isinstance(one, Exception) else int(one or 0) for one in counts + sizes]
@@ -113,17 +83,17 @@ class Overview:
 
     def troubled(self) -> int:
         """How many domains are blocked or unreachable."""
-        with self.connection.commands() as redis:
-            return int(redis.zcount("spider:troubled", self.connection.now() * 1000, "+inf"))
+        with self._connection.commands() as redis:
+            return int(redis.zcount(DomainKey.TROUBLED, self._connection.now() * 1000, "+inf"))
 
     def full_message(self) -> str | None:
-        with self.connection.commands() as redis:
-            message = redis.hget("spider:state", "full")
+        with self._connection.commands() as redis:
+            message = redis.hget(ServerKey.STATE, "full")
         return message.decode() if message else None
 
     def rejected(self, most: int) -> list[Rejected]:
-        with self.connection.commands() as redis:
-            found = redis.xrevrange("spider:rejected", count=most)
+        with self._connection.commands() as redis:
+            found = redis.xrevrange(ServerKey.REJECTED, count=most)
         return [
             Rejected(moment(entry_id.split(b"-")[0]), one["source"], one["reason"])
             for entry_id, one in ((entry_id, text_hash(fields)) for entry_id, fields in found)
@@ -141,26 +111,26 @@ class Overview:
 
     def _candidates(self, paused: Sequence[str], most: int) -> Iterator[bytes | None]:
         """Read in slices, and no further than the caller goes, so that Redis is never held up."""
-        now, size = self.connection.now() * 1000, min(max(most, 1), _SLICE)
-        with self.connection.commands() as redis:
+        now, size = self._connection.now() * 1000, min(max(most, 1), _SLICE)
+        with self._connection.commands() as redis:
 
-            def slices(key: str | bytes, **how: Any) -> Iterator[list[Any]]:
+            def slices(key: str, **how: Any) -> Iterator[list[Any]]:
                 for start in count(0, size):
                     yield (found := redis.zrange(key, start, start + size - 1, **how))
                     if len(found) < size:
                         return
 
-            troubled = chain.from_iterable(slices("spider:troubled", desc=True, withscores=True))
+            troubled = chain.from_iterable(slices(DomainKey.TROUBLED, desc=True, withscores=True))
             yield from (name for name, _ in takewhile(lambda one: one[1] > now, troubled))
-            for tokens in slices("spider:leases"):
-                yield from self.connection.run(
-                    "leased_domains", tokens=[*map(bytes.decode, tokens)]
+            for tokens in slices(DomainKey.LEASES):
+                yield from self._connection.run(
+                    "domains/leased_domains", tokens=[*map(bytes.decode, tokens)]
                 )
-            yield from chain.from_iterable(slices("spider:due"))
-            for pool in redis.hkeys("spider:pools"):
-                yield from chain.from_iterable(slices(b"spider:parked:" + pool))
+            yield from chain.from_iterable(slices(DomainKey.DUE))
+            for suffix in redis.hkeys(DomainKey.SUFFIX_LEASES):
+                yield from chain.from_iterable(slices(DomainKey.PARKED + suffix.decode()))
             for task in paused:
-                for name, _ in redis.hscan_iter(f"spider:task-domains:{task}", count=size):
+                for name, _ in redis.hscan_iter(DomainKey.TASK_DOMAINS + task, count=size):
                     yield name
 
     def domains(self, names: Sequence[str], paused: Sequence[str]) -> list[DomainStatus]:
@@ -168,8 +138,8 @@ class Overview:
         found = []
         step = max(2000 // (len(paused) + 10), 1)
         for start in range(0, len(names), step):
-            now, rows = self.connection.run(
-                "read_domains", domains=names[start : start + step], paused=paused
+            now, rows = self._connection.run(
+                "both/read_domains", domains=names[start : start + step], paused=paused
             )
             for row in (json.loads(text.decode(errors="replace")) for text in rows):
                 imposed = (int(row["state"].get(name, 0)) for name in ("crawl_delay", "backoff"))
@@ -179,5 +149,5 @@ class Overview:
         return found
 
     def forget_old_trouble(self) -> None:
-        with self.connection.commands() as redis:
-            redis.zremrangebyscore("spider:troubled", 0, self.connection.now() * 1000)
+        with self._connection.commands() as redis:
+            redis.zremrangebyscore(DomainKey.TROUBLED, 0, self._connection.now() * 1000)

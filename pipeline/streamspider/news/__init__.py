@@ -1,1 +1,6 @@
 """The built-in spider `news`, with its site rules, tables and commands."""
+
+from streamspider.plugins import PLUGINS
+
+# A site is the repeating task `site:NAME`, and its rules are that task's definition.
+SITE_PREFIX = PLUGINS["news"].id_prefix

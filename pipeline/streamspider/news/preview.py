@@ -8,7 +8,7 @@ from typing import Literal
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
-from streamspider.fetch.polite import Fetched, PoliteFetcher
+from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Article, Entry, Request
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
@@ -17,9 +17,9 @@ from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
-from streamspider.parse.urls import origin_of, seed_url
-from streamspider.policy.scope import marks_of, seed_marks
-from streamspider.policy.traps import trap_reason
+from streamspider.parse.urls import seed_url
+from streamspider.policy import scope
+from streamspider.policy.links import LinkPolicy, Referrer
 
 _MOST_FURTHER_PAGES = 9
 
@@ -59,27 +59,26 @@ def preview(
     clock = reader.clock()
     seed = rules is None or asked in rules.start
     with PoliteFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
-        page = _successful(fetcher, Request(asked))
-        entry = Entry(Request(page.url), seed=seed, chain=() if page.url == asked else (asked,))
-        found = reader.read(entry, page.reply, page.body, clock)
+        page = fetcher.get(Request(asked))
+        entry = replace(page.entry, seed=seed)
+        found = reader.read(entry, page.response, page.body, clock)
         robots = fetcher.robots(page.url)
         article = _whole_article(found, reader, fetcher)
     sitemaps = sitemap_leads(robots.sitemaps, page.url) if seed and reader.discovers else []
     plan = reader.links.plan(distinct([*sitemaps, *found.leads]), page.url, 0, 0, clock)
-    homes = (*rules.start, page.url) if rules and seed else rules.start if rules else (page.url,)
+    marks = scope.of_redirected_seed(entry, task.scope) if seed else set()
+    marks.update(*(scope.seed_marks(start, task.scope) for start in (rules.start if rules else ())))
+    policy, referrer = LinkPolicy(task), Referrer.at(page.url, 0, robots)
 
     def refusal(link: str) -> str | None:
-        if not _in_scope(link, task.scope, homes):
-            return f'it is outside the scope "{task.scope}"'
-        if origin_of(link) == origin_of(page.url) and not robots.allows(link):
-            return "robots.txt disallows it"
-        return trap_reason(link)
+        refused = policy.refusal(link, marks, referrer)
+        return refused.reason if refused else None
 
     links = {link.url: link for link in _planned(found, plan, refusal)}
-    content_type = page.reply.header("content-type")
+    content_type = page.response.header("content-type")
     if is_html(content_type, page.body):
         document = parse_html(page.body, content_type)
-        offered = LinkFinder(worker.user_agent).find(document, page.url, page.reply.headers)
+        offered = LinkFinder(worker.user_agent).find(document, page.url, page.response.headers)
         why = 'this page does not match "follow"' if found.is_list else "this page is an article"
         for link in (*offered.high, *offered.low):
             links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
@@ -88,29 +87,17 @@ def preview(
     return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
 
 
-def _successful(fetcher: PoliteFetcher, request: Request) -> Fetched:
-    page = fetcher.get(request)
-    if not 200 <= page.reply.status < 300:
-        raise PageError(f"{page.url} answered with status {page.reply.status}")
-    return page
-
-
 def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) -> Article | None:
     for _ in range(_MOST_FURTHER_PAGES):
         if found.next_page is None:
             break
         try:
-            page = _successful(fetcher, found.next_page)
+            page = fetcher.get(found.next_page)
         except PageError:
             return found.article and cut_short(found.article, found.next_page.url)
         entry = Entry(replace(found.next_page, url=page.url))
-        found = reader.read(entry, page.reply, page.body, reader.clock())
+        found = reader.read(entry, page.response, page.body, reader.clock())
     return found.article
-
-
-def _in_scope(url: str, scope: str, homes: Sequence[str]) -> bool:
-    marks = set(marks_of(url, scope))
-    return scope == "any" or any(marks.intersection(seed_marks(home, scope)) for home in homes)
 
 
 def _planned(

@@ -9,10 +9,12 @@ from datetime import datetime
 from streamspider.config.declare import is_text
 from streamspider.control.backend import Backend
 from streamspider.errors import UnknownNameError
-from streamspider.frontier.tasks.schedules import SITE_PREFIX, Repeat, Schedules
-from streamspider.frontier.tasks.tasks import Tasks, task_fields
+from streamspider.frontier import (
+    RepeatingTask,
+)
 from streamspider.model import Seed
-from streamspider.news.rules.health import rules_warning
+from streamspider.news import SITE_PREFIX
+from streamspider.news.rules.health import counts_so_far, rules_warning
 from streamspider.submission import Submission, new_task_id, submit
 
 _ARCHIVE_PREFIX = "archive:"
@@ -34,28 +36,27 @@ def add_site(backend: Backend, text: str, filename: str) -> tuple[str, int]:
     from streamspider.news.rules.site_rules import parse_rules  # slow to import
 
     rules = parse_rules(text, filename)
-    version = Schedules(backend.connection).save_site(
-        rules.name,
+    version = backend.frontier.definitions.save(
+        SITE_PREFIX + rules.name,
         text,
+        seeds=rules.start,
+        options=rules.task_options(),
         every=rules.every,
         timezone=rules.timezone,
-        start=rules.start,
-        fields=task_fields(rules.task_options()),
     )
-    tasks = Tasks(backend.connection)
-    if archive := _archive_task(tasks, rules.name):
-        tasks.control("retune", archive, fields=task_fields(rules.task_options(archive=True)))
+    if archive := _archive_task(backend, rules.name):
+        backend.frontier.tasks.change_options(archive, rules.task_options(archive=True))
     backend.wait_until_saved()
     return rules.name, version
 
 
 def site_text(backend: Backend, name: str, version: int | None = None) -> str:
-    schedules = Schedules(backend.connection)
+    definitions = backend.frontier.definitions
     if not is_text(name):
         text = None
     elif version is None:
-        text = schedules.site_text(name)
-    elif (text := schedules.site_versions(name).get(version)) is None:
+        text = definitions.text(SITE_PREFIX + name)
+    elif (text := definitions.versions(SITE_PREFIX + name).get(version)) is None:
         raise UnknownNameError(f"no version {version} of the site {name!r} is kept")
     if text is None:
         raise UnknownNameError(f"there is no site {name!r}: see `streamspider site list`")
@@ -65,7 +66,7 @@ def site_text(backend: Backend, name: str, version: int | None = None) -> str:
 def remove_site(backend: Backend, name: str) -> None:
     """Ends its rounds. Its articles stay."""
     site_text(backend, name)
-    tasks = Tasks(backend.connection)
+    tasks = backend.frontier.tasks
     tasks.control("cancel", SITE_PREFIX + name)
     for task in tasks.live():
         if task.site == name:
@@ -80,17 +81,17 @@ def fill_archive(backend: Backend, name: str) -> str:
     from streamspider.news.rules.site_rules import parse_rules
 
     rules = parse_rules(site_text(backend, name), name)
-    if under_way := _archive_task(Tasks(backend.connection), name):
+    if under_way := _archive_task(backend, name):
         return under_way
     seeds, options = map(Seed, rules.start), rules.task_options(archive=True)
     task = Submission(new_task_id(_ARCHIVE_PREFIX + name), seeds, options, direct=True)
-    submit(backend.connection, None, task)
+    submit(backend.frontier, None, task)
     backend.wait_until_saved()
     return task.id
 
 
-def _archive_task(tasks: Tasks, site: str) -> str | None:
-    for task in tasks.live():
+def _archive_task(backend: Backend, site: str) -> str | None:
+    for task in backend.frontier.tasks.live():
         unfinished = task.state in ("running", "paused")
         if unfinished and task.site == site and task.id.startswith(_ARCHIVE_PREFIX):
             return task.id
@@ -103,7 +104,7 @@ def _warning(counts: Mapping[str, int], task: str) -> str | None:
     return rules_warning(counts)
 
 
-def site_statuses(repeats: list[Repeat]) -> list[SiteStatus]:
+def site_statuses(repeats: list[RepeatingTask]) -> list[SiteStatus]:
     sites = (
         SiteStatus(
             one.site,
@@ -112,7 +113,7 @@ def site_statuses(repeats: list[Repeat]) -> list[SiteStatus]:
             one.paused,
             one.next_at,
             one.round,
-            _warning(one.last_counts, one.id),
+            _warning(counts_so_far(one), one.id),
         )
         for one in repeats
         if one.site

@@ -21,7 +21,9 @@ from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import listing_leads
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
-from streamspider.parse.urls import host_of, origin_of, seed_url
+from streamspider.parse.urls import origin_of, seed_url
+from streamspider.policy.links import LinkPolicy, Referrer
+from streamspider.policy.scope import seed_marks
 
 MAX_SAMPLED_PAGES = 12
 _SAMPLES_PER_SHAPE = 3
@@ -43,6 +45,7 @@ def suggest(
 class _Survey:
     def __init__(self, fetcher: PoliteFetcher, user_agent: str, url: str) -> None:
         self._fetcher, self._finder = fetcher, LinkFinder(user_agent)
+        self._policy = LinkPolicy(TaskOptions())
         self.clock = Clock(datetime.now(UTC))
         self.samples: list[Sample] = []
         self.visited: dict[str, bool | None] = {}  # whether an article; None if it failed
@@ -78,10 +81,8 @@ class _Survey:
 
     def _visit(self, url: str) -> None:
         page = self._fetcher.get(Request(url))
-        if not 200 <= page.reply.status < 300:
-            raise PageError(f"{page.url} answered with status {page.reply.status}")
         self.start = self.start or page.url
-        content_type = page.reply.header("content-type")
+        content_type = page.response.header("content-type")
         links, article = [], None
         if is_listing(page.body):
             links = [
@@ -89,17 +90,17 @@ class _Survey:
             ]
         elif is_html(content_type, page.body):
             document = parse_html(page.body, content_type)
-            found = self._finder.find(document, page.url, page.reply.headers)
+            found = self._finder.find(document, page.url, page.response.headers)
             links = found.high + found.low
             article = read_article(document, page.url, self.clock, Expect.UNKNOWN, {}).article
         self.visited[url] = article is not None
         if article:
             self.samples.append(Sample(parse_html(page.body, content_type), article))
             return
-        robots, site = self._fetcher.robots(page.url), host_of(self.start).removeprefix("www.")
+        marks = set(seed_marks(self.start, self._policy.scope))
+        referrer = Referrer.at(page.url, 0, self._fetcher.robots(page.url))
         for link in links[: _MOST_LINKS - len(self.links)]:
-            allowed = origin_of(link) != origin_of(page.url) or robots.allows(link)
-            if allowed and f".{host_of(link)}".endswith(f".{site}") and not is_home(link):
+            if not self._policy.refusal(link, marks, referrer) and not is_home(link):
                 self.links[link] = None
 
 

@@ -7,7 +7,6 @@ import re
 from protego import Protego
 
 MAX_ROBOTS_BYTES = 512 * 1024
-MAX_CRAWL_DELAY = 600
 
 _TOKEN = re.compile(r"[A-Za-z0-9_-]+|\*(?!\S)")
 _AGENT_LINE = re.compile(r"user[- ]?agent(?:\s*:|\s)\s*(.*)", re.IGNORECASE)
@@ -45,12 +44,8 @@ class Robots:
 
     def __init__(self, rules: Protego | None, crawl_delay: float, sitemaps: tuple[str, ...]):
         self._rules = rules
-        self.crawl_delay = crawl_delay  # as asked, even above MAX_CRAWL_DELAY
+        self.crawl_delay = crawl_delay  # as asked, however long
         self.sitemaps = sitemaps  # as written, so perhaps relative
-
-    @classmethod
-    def allow_all(cls) -> Robots:
-        return cls(None, 0.0, ())
 
     @classmethod
     def parse(cls, body: bytes, user_agent: str) -> Robots:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import can_ada
 
 from streamspider.errors import InputError
+from streamspider.parse.domains import top_domain
 
 MAX_URL_LENGTH = 8000
 _MAX_HOST_LENGTH = 253
@@ -179,6 +180,11 @@ def host_of(url: str) -> str:
     """The host without its port. An IPv6 address keeps its brackets."""
     host = url.split("/", 3)[2].rpartition("@")[2]
     return host[: host.index("]") + 1] if host[0] == "[" else host.partition(":")[0]
+
+
+def domain_of(url: str) -> str:
+    """The top domain of its host."""
+    return top_domain(host_of(url))
 
 
 def path_of(url: str) -> str:

@@ -1,109 +1,104 @@
-"""When a failing origin is tried again, and when its URLs fail without a request.
+"""An origin's health: when a failing one is tried again, and when its URLs fail unrequested.
 
-A run of failures makes the origin's URLs wait while single probes go out, further and further
-apart. Once patience is spent, its home page decides between a dead site and a bad patch of pages.
+After a run of failures the origin's URLs wait while single probes go out, further and further
+apart. Once patience is spent, its home page decides between a dead site and a patch of bad pages.
 """
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 RUN = 5  # different URLs that must fail in a row
 BLOCK_PATIENCE = 5  # a ban or rate limit gets this many times the patience
-_REPRIEVES = 2
+# A site whose pages fail although its home page answers is given up the third time.
+_HOME_PAGE_ANSWERS = 2
+# Pages that are forbidden although the home page answers are a members' area, which may be large.
+_EXCUSED_WHEN_FORBIDDEN = 500
 _MEMORY_S = 3600
 
-Ailment = Literal["down", "limited", "forbidden"]
-Gate = Literal["go", "wait", "check", "fail"]
+Cause = Literal["down", "limited", "forbidden"]
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    strikes: int = 0
+    failures: int = 0  # in a row
+    excused: int = 0  # so many more may fail before any counts
     probes: int = 0
-    reprieves: int = 0
+    home_page_answers: int = 0
     since: float = 0.0  # when the run was recognised
     last: float = 0.0
     retry_at: float = 0.0
-    ailment: Ailment = "down"
+    cause: Cause = "down"
     reason: str = ""
-    in_doubt: bool = False  # patience is spent: the home page is asked next
+    ask_home_page: bool = False
     given_up: bool = False
-    firm: bool = False  # the site itself named `retry_at`, so it binds new tasks too
+    binds_new_tasks: bool = False  # the site itself named `retry_at`
 
     @property
-    def ailing(self) -> bool:
-        return self.strikes >= RUN
-
-    def dump(self) -> str:
-        return "" if self == WELL else json.dumps(asdict(self))
+    def failing(self) -> bool:
+        return self.failures >= RUN
 
 
-WELL = Health()
+HEALTHY = Health()
 
 
-def load(text: str, now: float, task_started: float) -> Health:
-    """Old trouble is forgotten, and a task newer than a verdict gives the site a new chance."""
-    if not text:
-        return WELL
-    health = Health(**json.loads(text))
-    if health.firm and now < health.retry_at:
+def as_of(health: Health, now: float, task_started: float) -> Health:
+    """Old trouble is forgotten, and a task that began after a site was given up tries it anew."""
+    if health is HEALTHY or (health.binds_new_tasks and now < health.retry_at):
         return health
     outdated = now > max(health.last, health.retry_at) + _MEMORY_S
-    return WELL if outdated or (health.given_up and health.last < task_started) else health
+    return HEALTHY if outdated or (health.given_up and health.last < task_started) else health
 
 
-def gate(health: Health, now: float) -> Gate:
-    if not health.ailing:
-        return "go"
-    if now < health.retry_at:
-        return "fail" if health.given_up else "wait"
-    return "check" if health.in_doubt else "go"
-
-
-def struck(
+def after_failure(
     health: Health,
     now: float,
     patience: float,
-    ailment: Ailment,
+    cause: Cause,
     reason: str,
     *,
     new_url: bool,
-    whole_origin: bool = False,
+    whole_origin: bool,
 ) -> Health:
-    """After a failure. `whole_origin`: it was that of robots.txt or of the home page."""
-    strikes = max(health.strikes, RUN) if whole_origin else health.strikes + new_url
-    health = replace(health, strikes=strikes, last=now, ailment=ailment, reason=reason, firm=False)
-    if not health.ailing:
+    """`whole_origin`: the failure was that of robots.txt or of the home page."""
+    if whole_origin:
+        health = replace(health, failures=max(health.failures, RUN), excused=0)
+    elif health.excused:
+        health = replace(health, excused=health.excused - new_url)
+    else:
+        health = replace(health, failures=health.failures + new_url)
+    health = replace(health, last=now, cause=cause, reason=reason, binds_new_tasks=False)
+    if not health.failing:
         return health
     since = health.since or now
-    spent = now - since >= patience * (1 if ailment == "down" else BLOCK_PATIENCE)
-    if health.given_up or (spent and (whole_origin or health.reprieves >= _REPRIEVES)):
-        return given_up(health, now, 2 * patience)
-    longest = patience / (4 if ailment == "down" else 2)
+    spent = now - since >= patience * (1 if cause == "down" else BLOCK_PATIENCE)
+    decided = whole_origin or health.home_page_answers >= _HOME_PAGE_ANSWERS
+    if health.given_up or (spent and decided):
+        return give_up(health, now, 2 * patience)
+    longest = patience / (4 if cause == "down" else 2)
     pause = min(patience / 60 * 2 ** min(health.probes, 10), longest)
     return replace(
-        health, since=since, probes=health.probes + 1, retry_at=now + pause, in_doubt=spent
+        health, since=since, probes=health.probes + 1, retry_at=now + pause, ask_home_page=spent
     )
 
 
-def given_up(health: Health, now: float, seconds: float, firm: bool = False) -> Health:
+def give_up(health: Health, now: float, seconds: float, binds_new_tasks: bool = False) -> Health:
     return replace(
         health,
-        strikes=max(health.strikes, RUN),
+        failures=max(health.failures, RUN),
+        excused=0,
         last=now,
         retry_at=now + seconds,
-        in_doubt=False,
+        ask_home_page=False,
         given_up=True,
-        firm=firm,
+        binds_new_tasks=binds_new_tasks,
     )
 
 
-def reprieved(health: Health, now: float) -> Health:
-    """The home page answers. Forbidden pages are then a members' area, which may be large."""
-    if health.ailment == "forbidden":
-        reprieves = min(health.reprieves + 1, _REPRIEVES - 1)
-        return Health(strikes=-100 * RUN, reprieves=reprieves, last=now)
-    return Health(reprieves=health.reprieves + 1, last=now)
+def after_home_page_answered(health: Health, now: float) -> Health:
+    answers = health.home_page_answers + 1
+    if health.cause != "forbidden":
+        return Health(home_page_answers=answers, last=now)
+    answers = min(answers, _HOME_PAGE_ANSWERS - 1)
+    return Health(excused=_EXCUSED_WHEN_FORBIDDEN, home_page_answers=answers, last=now)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from streamspider.model import Entry
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of, path_of
 
@@ -23,12 +24,20 @@ def redirect_marks(url: str, scope: str) -> list[str]:
     return seed_marks(url, scope) if scope in ("prefix", "any") else ["=" + host_of(url)]
 
 
+def of_redirected_seed(entry: Entry, scope: str) -> set[str]:
+    """The scope of a task with one seed, whose redirects, if any, have led to this entry."""
+    first, *targets = (name.rpartition(" ")[2] for name in (*entry.chain, entry.request.url))
+    return set(seed_marks(first, scope)).union(*(redirect_marks(url, scope) for url in targets))
+
+
 def home_mark(domain: str) -> str:
     """Marks a seed's top domain, the only kind that is sent the task's credentials."""
     return "@" + domain
 
 
 def marks_of(url: str, scope: str) -> tuple[str, ...]:
+    if scope == "any":
+        return ()
     host = host_of(url)
     if scope == "prefix":
         path = path_of(url).partition("?")[0] + "/"

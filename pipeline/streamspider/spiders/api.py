@@ -9,7 +9,8 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from streamspider.errors import InputError
-from streamspider.model import BUILT_IN_SPIDERS, Json, Request, Seed
+from streamspider.model import Json, Request, Seed
+from streamspider.plugins import PLUGINS
 from streamspider.spiders.outputs import Stage, build_request, stage_name
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Spider:
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
-        if name in BUILT_IN_SPIDERS:
+        if name in PLUGINS:
             raise InputError(f'"{name}" is a built-in spider; choose another name')
         self.name = name
         self.config: Json = config_of_running_file.get({})

@@ -3,34 +3,22 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
-from streamspider.model import BUILT_IN_SPIDERS
+from streamspider.plugins import PLUGINS, hook
 from streamspider.spiders.api import Spider
-from streamspider.spiders.handler import Handler
+from streamspider.spiders.handler import Handler, Services
 from streamspider.spiders.loading import Modules
-from streamspider.spiders.pages import PagesHandler
-
-if TYPE_CHECKING:
-    from streamspider.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
 class Catalog:
-    def __init__(
-        self,
-        sources: Mapping[str, str],
-        store: Store,
-        site_text: Callable[[str], str | None],
-        *,
-        user_agent: str = "streamspider",
-    ) -> None:
-        self._store, self._site_text, self._user_agent = store, site_text, user_agent
+    def __init__(self, sources: Mapping[str, str], services: Services) -> None:
+        self._services = services
         self._spiders: dict[str, Spider] = {}
         self._name_of_file: dict[str, str] = {}
         self.problems: list[str] = []  # one for each file that could not be loaded
@@ -44,19 +32,14 @@ class Catalog:
                 log.warning("%s is left out: %s", file, error)
 
     def names(self) -> list[str]:
-        return [*BUILT_IN_SPIDERS, *sorted(self._spiders)]
+        return [*PLUGINS, *sorted(self._spiders)]
 
     def handler(self, options: TaskOptions) -> Handler:
         """A new handler for a task. Its `spider` is a name, or the path of a loaded file."""
         name = self._name_of_file.get(PurePath(options.spider).name, options.spider)
-        if name == "pages":
-            return PagesHandler(self._user_agent)
-        if name == "news":
-            from streamspider.news.spider.handler import (
-                NewsHandler,  # its extractor is slow to import
-            )
-
-            return NewsHandler(options, self._store, self._site_text, user_agent=self._user_agent)
+        if make_handler := hook(name, "handler"):
+            handler: Handler = make_handler(options, self._services)
+            return handler
         if name not in self._spiders:
             broken = "".join(f"; not loaded: {problem}" for problem in self.problems[:3])
             raise PageError(

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from streamspider.errors import PageError
-from streamspider.model import Entry, HttpResponse, Parsed, Request, Seed
+from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
+from streamspider.model import Entry, Failure, HttpResponse, Parsed, Request, Seed
+from streamspider.parse.compression import decode_body
+from streamspider.policy.problems import Problem, problem_of
 
 if TYPE_CHECKING:
     import requests
 
-
-class Retry(Exception):
-    """Raise this in a stage to fetch the page again later. It costs one attempt."""
+    from streamspider.store.store import Store
 
 
-class Blocked(Exception):
-    """Raise this in a stage when the site refuses the crawler, as with a captcha."""
+@dataclass(frozen=True)
+class Services:
+    """What the job lends a built-in spider. Outside a job there is no store."""
+
+    user_agent: str = "streamspider"
+    store: Store | None = None
+    definition: Callable[[str], str | None] = lambda task_id: None  # of a repeating task
+    sitemaps: Callable[[str], Sequence[str]] = lambda url: ()  # that its origin's robots.txt names
 
 
 class Handler:
@@ -29,13 +36,12 @@ class Handler:
 
     # Each stage, first one first, with all stages that can feed it, directly or not.
     stages: Mapping[str, tuple[str, ...]] = {"page": ()}
-    # Whether submitted items with different metadata each get their own further requests.
-    separate_seeds = False
-    # Set by the worker: the sitemaps that the robots.txt of this URL's origin names.
-    sitemaps_of: Callable[[str], Sequence[str]] = staticmethod(lambda url: ())
+    # A user's spider means each request. So none is dropped as a trap, and seeds that differ only
+    # in metadata each get their own.
+    chooses_requests = False
 
     def start(self, seed: Seed) -> Iterable[Request]:
-        """The first requests for a submitted item."""
+        """The first requests for a seed."""
         if not seed.url:
             raise PageError("this spider takes URLs, not keywords")
         return [Request(seed.url, high=True)]
@@ -48,6 +54,30 @@ class Handler:
         """The spider's own session, if it must fetch through one."""
         return None
 
-    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
+    def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         """Called for status 200 to 299 and 304, with the body decompressed."""
         raise NotImplementedError
+
+
+def parse_response(
+    handler: Handler, entry: Entry, result: HttpResponse | Failure, max_body: int
+) -> Parsed | Problem:
+    """What the spider makes of a request's result, redirects aside. Only outages are raised."""
+    if problem := problem_of(result):
+        return problem
+    assert isinstance(result, HttpResponse)
+    if result.withheld:
+        return Parsed()
+    try:
+        body = decode_body(result.raw, result.content_encoding, max_body)
+        return handler.handle(entry, result, body)
+    except (UnavailableError, KeyboardInterrupt):
+        raise
+    except PageError as error:
+        return Problem(str(error))
+    except Retry as error:
+        return Problem(f"the spider asked for a retry: {error}".removesuffix(": "), may_pass=True)
+    except Blocked as error:
+        return Problem(f"blocked: {error}".removesuffix(": "), True, "limited", too_fast=True)
+    except BaseException as error:  # parsers written in Rust raise outside Exception
+        return Problem(describe(error))

@@ -29,7 +29,7 @@ MAX_OUTPUT_BYTES = 64 * 2**20
 
 
 class StagedHandler(Handler):
-    separate_seeds = True
+    chooses_requests = True
 
     def __init__(self, spider: Spider) -> None:
         self._spider = spider

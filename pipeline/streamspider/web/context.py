@@ -13,8 +13,7 @@ from fastapi import Depends, HTTPException, Request
 from streamspider.client import Client
 from streamspider.config.settings import WorkerOptions
 from streamspider.control.backend import Backend
-from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of
+from streamspider.parse.urls import domain_of
 from streamspider.store.results import Results
 from streamspider.web.rates import Rates
 
@@ -62,7 +61,7 @@ class Context:
     @contextmanager
     def turn_to_fetch(self, url: str, delay: float) -> Iterator[None]:
         """For a preview or a draft. One that follows another keeps the delay from it."""
-        domain = top_domain(host_of(url))
+        domain = domain_of(url)
         with self._look_ups.take(domain):
             if ended := self._looked_up.pop(domain, None):
                 time.sleep(max(ended + delay - time.monotonic(), 0))

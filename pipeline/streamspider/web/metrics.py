@@ -14,9 +14,9 @@ from prometheus_client.registry import Collector
 
 from streamspider.control.backend import Backend
 from streamspider.errors import UnavailableError
-from streamspider.frontier.overview import Overview
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.frontier import (
+    REJECTED_STREAM,
+)
 from streamspider.model import DEFAULT_TASK
 from streamspider.news.sites import site_statuses
 from streamspider.web.context import Crawl
@@ -49,7 +49,7 @@ class _CrawlCollector(Collector):
 
 
 def _of_frontier(backend: Backend) -> Iterator[Metric]:
-    overview = Overview(backend.connection)
+    overview = backend.frontier.overview
     totals, workers = overview.totals(), overview.workers()
     for name, total, help in (
         ("pages_fetched", "fetched", "Pages fetched, redirects included."),
@@ -58,13 +58,13 @@ def _of_frontier(backend: Backend) -> Iterator[Metric]:
     ):
         yield CounterMetricFamily(f"streamspider_{name}", help, totals[total])
     waiting = sum(bool(worker.waiting) for worker in workers)
-    memory = backend.connection.info("memory")
+    memory = backend.frontier.info("memory")
     yield _gauge("workers", "Live workers.", len(workers))
     yield _gauge("workers_waiting", "Workers that wait for the store or for Redis.", waiting)
     yield _gauge("leases", "Leases that workers hold.", totals["leases"])
     yield _gauge("domains_waiting", "Domains that wait for their turn.", totals["domains"])
     yield _gauge("domains_troubled", "Blocked or unreachable domains.", overview.troubled())
-    yield _gauge("rejected", "Entries set aside in spider:rejected.", totals["rejected"])
+    yield _gauge("rejected", f"Entries set aside in {REJECTED_STREAM}.", totals["rejected"])
     yield _gauge("redis_full", "Whether Redis is out of room.", bool(overview.full_message()))
     yield _gauge("redis_used_bytes", "Memory that Redis uses.", memory["used_memory"])
     yield _gauge("redis_max_bytes", "Its maxmemory; 0 if it has none.", memory["maxmemory"])
@@ -72,7 +72,7 @@ def _of_frontier(backend: Backend) -> Iterator[Metric]:
 
 def _of_tasks(backend: Backend) -> Iterator[Metric]:
     """No label holds a task or a domain, of which there may be any number."""
-    tasks = Tasks(backend.connection)
+    tasks = backend.frontier.tasks
     # The task `default` runs for ever, so it counts only while it has work.
     live = [
         task
@@ -81,11 +81,11 @@ def _of_tasks(backend: Backend) -> Iterator[Metric]:
     ]
     states: Counter[str] = Counter(task.state for task in live)
     queues = Counter(task.queue for task in live)
-    sites = site_statuses(Schedules(backend.connection).listing())
+    sites = site_statuses(backend.frontier.schedules.listing())
     yield _gauge("requests_pending", "Requests not yet done.", sum(one.pending for one in live))
     by_state = {state: states[state] for state in ("queued", "running", "paused")}
     yield _gauges("tasks", "Unfinished tasks.", "state", by_state)
-    by_queue = {name: queues[name] for name in tasks.queue_names()}
+    by_queue = {name: queues[name] for name in backend.frontier.queues.names()}
     yield _gauges("queue_tasks", "Unfinished tasks in a queue.", "queue", by_queue)
     yield _gauge("sites", "Sites that have rules.", len(sites))
     stale = sum(bool(site.warning) for site in sites)

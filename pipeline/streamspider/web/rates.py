@@ -10,7 +10,6 @@ from itertools import pairwise
 
 from streamspider.control.backend import Backend
 from streamspider.errors import StreamspiderError
-from streamspider.frontier.overview import Overview
 
 _EVERY_S = 1.0
 _KEPT = 600
@@ -57,7 +56,7 @@ class Rates:
     def _sample(self) -> None:
         while True:
             try:
-                totals = Overview(self._backend.connection).totals()
+                totals = self._backend.frontier.overview.totals()
             except StreamspiderError:
                 pass  # the status tells of it
             else:

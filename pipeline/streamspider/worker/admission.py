@@ -1,4 +1,4 @@
-"""Turns submitted items and further requests into entries for the frontier."""
+"""Turns seeds, and the requests that pages lead to, into new entries for the frontier."""
 
 from __future__ import annotations
 
@@ -6,91 +6,64 @@ import json
 from dataclasses import replace
 from hashlib import blake2b
 
-from streamspider.frontier.domains import entries
-from streamspider.frontier.messages import Push
-from streamspider.model import Entry, Request, Seed
-from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.urls import host_of
+from streamspider.model import Entry, NewEntry, Request, Seed
+from streamspider.parse.urls import domain_of
 from streamspider.policy import scope
 from streamspider.worker.context import TaskContext
 
-# A request's key is `<digest of its submitted item>|<the spider's own key>`; either may be empty.
+# A request's key is `<digest of its seed>|<the spider's own key>`; either may be empty.
 _KEY_MARK = "|"
 
 
-def domain_of(url: str) -> str:
-    return top_domain(host_of(url))
+def new_entry(entry: Entry, task: TaskContext, even_if_seen: bool = False) -> NewEntry:
+    """A seed, and each target of its redirects, also widens the task's scope."""
+    request, stage = entry.request, task.stage_of(entry.request)
+    if not entry.seed:
+        return NewEntry(entry, stage, even_if_seen)
+    if entry.chain:
+        marks = scope.redirect_marks(request.url, task.options.scope)
+    else:
+        marks = marks_of_seed(request.url, task)
+    # Its metadata gave it a key of its own, but a plain link to it is still a repeat.
+    stands_for_link = bool(request.key) and not task.handler.chooses_requests
+    return NewEntry(entry, stage, even_if_seen, stands_for_link, marks)
 
 
-def push(entry: Entry, task: TaskContext) -> Push:
-    """Queues the entry whether it is seen or not."""
-    host = host_of(entry.request.url)
-    return {
-        "domain": top_domain(host),
-        "pool": shared_suffix(host),
-        "priority": "higher" if entry.request.high else "lower",
-        "entry": entries.encode(entry),
-        "stage": task.stage_of(entry.request),
-    }
-
-
-def push_once(entry: Entry, task: TaskContext, force: bool = False) -> Push:
-    """Queues the entry unless it is seen, or in any case with `force`."""
-    request, queued = entry.request, push(entry, task)
-    queued["key"] = str(entries.request_key(request))
-    if force:
-        queued["force"] = True
-    if entry.seed and request.key and not task.handler.separate_seeds:
-        # Its metadata gave it a key of its own; a plain link to it is still a repeat.
-        queued["alias"] = str(entries.link_key(request.url))
-    return queued
-
-
-def seed_pushes(seed: Seed, task: TaskContext, by_hand: str = "") -> list[Push]:
-    """`by_hand` names the list that a user pushed the URL to: that is a request to fetch it."""
-    pushes = []
-    for request in task.handler.start(seed):
-        request = replace(
-            request,
-            high=by_hand != "lower",
-            meta={**seed.meta, **request.meta},
-            key=_joined(item_digest(seed), request.key),
-        )
-        pushes.append(entry_push(Entry(request, seed=True), task, force=bool(by_hand)))
-    return pushes
-
-
-def entry_push(entry: Entry, task: TaskContext, force: bool = False) -> Push:
-    """Queues a submitted entry. A seed also widens the task's scope."""
-    queued = push_once(entry, task, force)
-    if entry.seed and not entry.chain:
-        queued["marks"] = marks_of_seed(entry.request.url, task)
-    return queued
+def seed_entries(
+    seed: Seed, task: TaskContext, *, high: bool = True, even_if_seen: bool = False
+) -> list[NewEntry]:
+    """Runs the spider's `start`, so it may raise anything."""
+    digest = seed_digest(seed)
+    requests = (
+        replace(one, high=high, meta={**seed.meta, **one.meta}, key=_joined(digest, one.key))
+        for one in task.handler.start(seed)
+    )
+    return [new_entry(Entry(request, seed=True), task, even_if_seen) for request in requests]
 
 
 def marks_of_seed(url: str, task: TaskContext) -> list[str]:
-    home = [scope.home_mark(domain_of(url))] if task.has_credentials else []
+    home = [scope.home_mark(domain_of(url))] if task.requests.has_credentials else []
     return scope.seed_marks(url, task.options.scope) + home
 
 
-def child_entry(request: Request, parent: Entry, task: TaskContext) -> Entry:
-    lineage = parent.request.key.partition(_KEY_MARK)[0] if task.handler.separate_seeds else ""
+def child_entry(request: Request, parent: Entry, task: TaskContext) -> NewEntry:
+    digest = parent.request.key.partition(_KEY_MARK)[0] if task.handler.chooses_requests else ""
     request = replace(
         request,
-        high=request.high or task.is_high(request.url),
+        high=request.high or task.links.is_high(request.url),
         meta={**parent.request.meta, **request.meta},
-        key=_joined(lineage, request.key),
+        key=_joined(digest, request.key),
     )
-    return Entry(request, parent.depth + 1)
+    return new_entry(Entry(request, parent.depth + 1), task)
 
 
-def item_digest(seed: Seed) -> str:
-    """Keeps apart items that differ only in keyword or metadata."""
+def seed_digest(seed: Seed) -> str:
+    """Keeps apart seeds that differ only in keyword or metadata."""
     if not seed.meta and not seed.keyword:
         return ""
     text = json.dumps([seed.keyword, seed.meta], sort_keys=True)
     return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
-def _joined(lineage: str, own: str) -> str:
-    return lineage + _KEY_MARK + own if own else lineage
+def _joined(digest: str, own: str) -> str:
+    return digest + _KEY_MARK + own if own else digest

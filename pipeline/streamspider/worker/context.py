@@ -1,24 +1,23 @@
-"""What a worker knows of each task: its options, its spider and its link filters."""
+"""What a worker knows of each task: its options, its spider and its policy."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
-from streamspider.config.patterns import any_of
+from cachetools import LRUCache
+
 from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.errors import PageError
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks.schedules import Schedules
-from streamspider.frontier.tasks.tasks import Tasks
+from streamspider.fetch.building import RequestBuilder
+from streamspider.frontier import Frontier
 from streamspider.model import Request
-from streamspider.policy.redirects import CREDENTIAL_HEADERS
+from streamspider.policy.links import LinkPolicy
 from streamspider.spiders.catalog import Catalog
-from streamspider.spiders.handler import Handler
+from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
-from streamspider.worker.link_memory import LinkMemory
-from streamspider.worker.site_texts import SiteTexts
+from streamspider.worker.definitions import DefinitionCache
+from streamspider.worker.robots_cache import RobotsCache
 
 _KEPT_TASKS = 500
 
@@ -30,64 +29,39 @@ class TaskContext:
     options: TaskOptions
     started: float
     handler: Handler
-    links: LinkMemory = field(default_factory=LinkMemory)
+    links: LinkPolicy
+    requests: RequestBuilder
 
     @cached_property
     def first_stage(self) -> str:
         return next(iter(self.handler.stages))
-
-    @cached_property
-    def private_hosts(self) -> frozenset[str]:
-        return frozenset(self.options.private_hosts)
-
-    @cached_property
-    def headers_abroad(self) -> Mapping[str, str]:
-        """The task's headers without its credentials, for domains that no seed is on."""
-        headers = self.options.header_map.items()
-        return {name: value for name, value in headers if name.lower() not in CREDENTIAL_HEADERS}
-
-    @cached_property
-    def has_credentials(self) -> bool:
-        return self.headers_abroad != self.options.header_map
-
-    @cached_property
-    def passes_filters(self) -> Callable[[str], bool]:
-        include, exclude = self.options.include, self.options.exclude
-        if not include and not exclude:
-            return lambda url: True
-        included, excluded = any_of(include), any_of(exclude)
-        return lambda url: (not include or included(url)) and not excluded(url)
-
-    @cached_property
-    def is_high(self) -> Callable[[str], bool]:
-        return any_of(self.options.high) if self.options.high else lambda url: False
 
     def stage_of(self, request: Request) -> str:
         return request.stage or self.first_stage
 
 
 class TaskContexts:
-    def __init__(self, config: JobConfig, connection: Connection, store: Store) -> None:
-        self._tasks = Tasks(connection)
-        self._known: dict[str, TaskContext] = {}
-        sites, agent = SiteTexts(Schedules(connection)), config.worker.user_agent
-        self.catalog = Catalog(config.sources, store, sites.get, user_agent=agent)
+    def __init__(self, config: JobConfig, frontier: Frontier, store: Store) -> None:
+        self._worker, self._tasks = config.worker, frontier.tasks
+        self._known: LRUCache[str, TaskContext] = LRUCache(_KEPT_TASKS)
+        self.robots = RobotsCache(frontier, config.worker.user_agent)
+        definitions = DefinitionCache(frontier)
+        services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
+        self.catalog = Catalog(config.sources, services)
 
     def get(self, task: str, version: int = 0) -> TaskContext | None:
         """None if the task is gone, or if this job cannot run it; then it is paused, not failed."""
-        known = self._known.pop(task, None)
-        if known is None or known.version != version:
-            known = self._load(task, version)
-        if known:
-            self._known[task] = known
-        if len(self._known) > _KEPT_TASKS:
-            del self._known[next(iter(self._known))]
-        return known
-
-    def _load(self, task: str, version: int) -> TaskContext | None:
+        known = self._known.get(task)
+        if known and known.version == version:
+            return known
         try:
-            found = self._tasks.options(task)
-            return found and TaskContext(task, version, *found, self.catalog.handler(found[0]))
+            if (found := self._tasks.options(task)) is None:
+                return None
+            options, started = found
+            handler, builder = self.catalog.handler(options), RequestBuilder(self._worker, options)
         except (PageError, ValueError, TypeError) as error:
             self._tasks.control("pause", task, note=str(error))
             return None
+        known = TaskContext(task, version, options, started, handler, LinkPolicy(options), builder)
+        self._known[task] = known
+        return known

@@ -1,4 +1,4 @@
-"""The source: one batch of leases a tick."""
+"""The source: one batch of leases a step."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import socket
 import time
 
 from streamspider.config.settings import JobConfig
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains.leases import Leases
-from streamspider.frontier.messages import Batch
+from streamspider.frontier import (
+    Batch,
+    Frontier,
+)
 from streamspider.outage import Outage
 
 _RECLAIM_EVERY_S = 1.0
@@ -18,14 +19,15 @@ _RECLAIM_EVERY_S = 1.0
 class Leaser:
     def __init__(self, config: JobConfig) -> None:
         self._config = config
-        self._leases = Leases(Connection(config.redis_url))
+        self._frontier = Frontier(config.redis_url)
+        self._leases = self._frontier.leases
         self._outage = Outage()
         # New at each start, so that a restarted worker never passes for its predecessor.
         self._worker = f"{socket.gethostname().partition('.')[0][:20]}-{secrets.token_hex(5)}"
         self._call = 0
         self._reclaim_at = 0.0
 
-    def tick(self) -> Batch:
+    def step(self) -> Batch:
         self._call += 1
         batch, config = Batch(self._worker, self._call), self._config
         if self._outage.may_try:
@@ -39,4 +41,4 @@ class Leaser:
         return batch
 
     def close(self) -> None:
-        self._leases.connection.close()
+        self._frontier.close()

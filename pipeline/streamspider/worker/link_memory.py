@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Iterable
 from functools import cache
 
-from streamspider.frontier.messages import Lease
+from streamspider.frontier import Lease
 
 _SLOTS = 2**21  # 16 MB: the navigation of some thousands of sites
 
@@ -23,22 +23,20 @@ def _table() -> array[int]:
 
 
 class LinkMemory:
-    """What Redis has confirmed to this worker about one task's links. Only the sink adds to it."""
+    """The links of one task that Redis has confirmed to this worker, or that the policy refused."""
 
     def __init__(self) -> None:
-        self.marks: dict[str, bool] = {}  # whether the task's scope has each
         self._versions = (0, 0)
-        self._salt = secrets.randbits(63)  # keeps tasks apart in the one table
+        self.generation = secrets.randbits(63)  # mixed into each hash, to keep tasks apart
 
     def for_lease(self, lease: Lease) -> LinkMemory:
         """Forgets all if Redis has restarted or the scope has grown."""
-        if self._versions < (versions := (lease.era, lease.scope_version)):
-            self._versions, self._salt = versions, secrets.randbits(63)
-            self.marks.clear()
+        if self._versions < (versions := (lease.restarted_at, lease.scope_version)):
+            self._versions, self.generation = versions, secrets.randbits(63)
         return self
 
     def fresh(self, urls: Iterable[str]) -> list[str]:
-        table, salt, pairs = _table(), self._salt, _SLOTS - 2
+        table, salt, pairs = _table(), self.generation, _SLOTS - 2
         return [
             url
             for url in urls
@@ -46,8 +44,7 @@ class LinkMemory:
         ]
 
     def remember(self, urls: Iterable[str]) -> None:
-        """They are queued, seen, or refused for good."""
-        table, salt, pairs = _table(), self._salt, _SLOTS - 2
+        table, salt, pairs = _table(), self.generation, _SLOTS - 2
         for url in urls:
             key = hash(url) ^ salt
             if table[slot := key & pairs] != key:

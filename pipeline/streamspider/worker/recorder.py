@@ -1,6 +1,6 @@
 """The sink: store the pages, then queue their links, and acknowledge last.
 
-A step that cannot be done now is tried again on later ticks, while the leases are renewed.
+A step that cannot be done now is tried again later, while the leases are renewed.
 """
 
 from __future__ import annotations
@@ -11,70 +11,79 @@ from collections.abc import Mapping
 
 from streamspider.config.settings import JobConfig
 from streamspider.errors import RedisFullError
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains.leases import Leases
-from streamspider.frontier.messages import Acknowledgement, Settled
-from streamspider.model import DEFAULT_TASK, Page
+from streamspider.frontier import Frontier, Report
+from streamspider.model import DEFAULT_TASK, Outcome, Page
 from streamspider.outage import Outage
 from streamspider.store.results import Results
 from streamspider.store.store import Store
-from streamspider.worker.report import Found, Outcomes, Report
+from streamspider.worker.crawler import Crawled
 from streamspider.worker.routing import Router
 
-_LINKS_PER_SCRIPT = 500
-_SETTLED_PER_SCRIPT = 200
-_LINK_TIME_S = 1.0  # per tick; enough for some 50,000 links
+_OUTCOMES_PER_CALL = 200
+_LINK_TIME_S = 1.0  # per step; enough for some 50,000 links
 _RENEW_EVERY_S = 2.0
 
 
 class Recorder:
     def __init__(self, config: JobConfig) -> None:
-        self._store = Store(config.store_url)
-        self._leases = Leases(Connection(config.redis_url))
-        self._router = Router(self._leases)
-        self._reports: list[Report] = []
+        self._store, self._frontier = Store(config.store_url), Frontier(config.redis_url)
+        self._router = Router(self._frontier)
+        self._unstored: list[Crawled] = []
+        self._unacknowledged: list[Report] = []
         self._store_outage, self._link_outage, self._redis_outage = Outage(1), Outage(0.1), Outage()
-        self._counts: Counter[str] = Counter()
         self._renew_at = 0.0
         self._said = ""
 
-    def record(self, outcomes: Outcomes) -> Mapping[str, int]:
-        self._reports += outcomes.reports
-        self._counts = Counter()
-        if self._reports:
-            if self._store_outage.may_try:
-                with self._store_outage:
-                    self._write()
-            if self._link_outage.may_try:
-                with self._link_outage:
-                    self._send_links()
+    def record(self, crawled: Crawled) -> Mapping[str, int]:
+        """Returns counts for Flink's metrics."""
+        counts: Counter[str] = Counter()
+        if crawled.reports:
+            self._unstored.append(crawled)
+        if self._unstored and self._store_outage.may_try:
+            with self._store_outage:
+                self._store_pages(counts)
+        if (self._router.waiting or self._link_outage.error) and self._link_outage.may_try:
+            with self._link_outage:
+                deadline = time.monotonic() + _LINK_TIME_S
+                while self._router.waiting and time.monotonic() < deadline:
+                    counts["links"] += self._router.send_some()
         if self._redis_outage.may_try:
             with self._redis_outage:
                 self._acknowledge()
-                self._renew(outcomes)
-        return self._counts
+                self._renew(crawled)
+        return counts
 
     def close(self) -> None:
         self._store.close()
-        self._leases.connection.close()
+        self._frontier.close()
 
-    def _write(self) -> None:
-        stored = [pair for report in self._reports for pair in report.records]
-        refused = self._store.write([record for record, _ in stored])
-        standing = self._successes([record.page for record, _ in stored if record.page.error])
-        for record, settled in stored:
-            page = record.page
-            if page.error and (page.task, page.key) in standing:
-                _recount(settled, "fetched")
-            elif refused and (page.task, page.key) in refused and not page.error:
-                _recount(settled, "failed")
-            self._counts["failed" if page.error else "fetched"] += 1
-            self._counts["bytes"] += len(page.body or b"")
-        for report in self._reports:
-            report.records = []
+    def _store_pages(self, counts: Counter[str]) -> None:
+        reports = [report for crawled in self._unstored for report in crawled.reports]
+        records = [one.record for report in reports for one in report.outcomes if one.record]
+        refused = self._store.write(records)
+        standing = self._stored_successes([one.page for one in records if one.page.error])
 
-    def _successes(self, failures: list[Page]) -> set[tuple[str, int]]:
-        """Those that a fetch which was never acknowledged has stored: its row stands.
+        def as_stored(outcome: Outcome) -> Outcome:
+            if page := outcome.record and outcome.record.page:
+                if page.error and (page.task, page.key) in standing:
+                    return outcome._replace(result="fetched")
+                if not page.error and (page.task, page.key) in refused:
+                    return outcome._replace(result="failed", items=0)
+            return outcome
+
+        if refused or standing:
+            reports = [one._replace(outcomes=[*map(as_stored, one.outcomes)]) for one in reports]
+        for record in records:
+            counts["failed" if record.page.error else "fetched"] += 1
+            counts["bytes"] += len(record.page.body or b"")
+        for crawled in self._unstored:
+            for found in crawled.found:
+                self._router.accept(found)
+        self._unacknowledged += reports
+        self._unstored = []
+
+    def _stored_successes(self, failures: list[Page]) -> set[tuple[str, int]]:
+        """Those that an earlier fetch, never acknowledged, has stored as a success, which stands.
 
         The default task counts each push, so there the earlier success has been counted.
         """
@@ -82,72 +91,29 @@ class Recorder:
         rows = Results(self._store).pages_by_id(ids) if ids else {}
         return {page_id for page_id, row in rows.items() if row.error is None}
 
-    def _send_links(self) -> None:
-        self._router.tidy()
-        stored = [report for report in self._reports if not report.records]
-        self._router.follow([hop for report in stored for hop in report.hops])
-        for report in stored:
-            report.hops = []
-        deadline = time.monotonic() + _LINK_TIME_S
-        while time.monotonic() < deadline and (some := self._next_slices(stored)):
-            self._counts["links"] += self._router.send([found for _, found in some])
-            for report, _ in some:
-                del report.found[0]
-
-    def _next_slices(self, reports: list[Report]) -> list[tuple[Report, Found]]:
-        some, size = [], 0
-        for report in reports:
-            for found in report.found:
-                some.append((report, found))
-                size += len(found)
-                if size >= _LINKS_PER_SCRIPT:
-                    return some
-        return some
-
     def _acknowledge(self) -> None:
-        while ready := self._next_ready():
-            now = time.monotonic()
-            self._leases.acknowledge([_acknowledgement(report, now) for report in ready])
+        held_up = {found.lease.token for found in self._router.waiting}
+        while ready := self._next_ready(held_up):
+            self._frontier.leases.acknowledge(ready)
             done = set(map(id, ready))
-            self._reports = [report for report in self._reports if id(report) not in done]
+            self._unacknowledged = [one for one in self._unacknowledged if id(one) not in done]
 
-    def _next_ready(self) -> list[Report]:
-        ready, size, held_up = [], 0, set()
-        for report in self._reports:
-            if report.records or report.hops or report.found or report.token in held_up:
-                held_up.add(report.token)
-                continue
-            ready.append(report)
-            size += len(report.settled) + 1
-            if size >= _SETTLED_PER_SCRIPT:
-                break
+    def _next_ready(self, held_up: set[str]) -> list[Report]:
+        ready, size = [], 0
+        for report in self._unacknowledged:
+            if report.token not in held_up:
+                ready.append(report)
+                if (size := size + len(report.outcomes) + 1) >= _OUTCOMES_PER_CALL:
+                    break
         return ready
 
-    def _renew(self, outcomes: Outcomes) -> None:
-        stop = str(self._store_outage.error or "") or outcomes.waiting
+    def _renew(self, crawled: Crawled) -> None:
+        stop = str(self._store_outage.error or "") or crawled.waiting
         full = self._link_outage.error
         waiting = stop or (str(full) if isinstance(full, RedisFullError) else "")
         if time.monotonic() < self._renew_at and waiting == self._said:
             return
-        keep = {*outcomes.running, *(report.token for report in self._reports)}
-        self._leases.renew(outcomes.worker, outcomes.call, keep, waiting, stop=bool(stop))
+        unstored = (report for one in self._unstored for report in one.reports)
+        keep = {*crawled.running, *(one.token for one in (*unstored, *self._unacknowledged))}
+        self._frontier.leases.renew(crawled.worker, crawled.call, keep, waiting, stop=bool(stop))
         self._renew_at, self._said = time.monotonic() + _RENEW_EVERY_S, waiting
-
-
-def _recount(settled: Settled, outcome: str) -> None:
-    """Counts the entry as its row has ended up."""
-    counts = Counter({name: n for name, n in settled["counts"].items() if ":" in name})
-    if f"crawled:{settled['stage']}" not in counts:  # the row replaces a counted redirect
-        counts.subtract(("fetched", "redirects"))
-    counts[outcome] += 1
-    settled["counts"] = counts
-
-
-def _acknowledgement(report: Report, now: float) -> Acknowledgement:
-    acknowledgement: Acknowledgement = {"token": report.token, "settled": report.settled}
-    if report.release is not None:
-        acknowledgement["release"] = report.release
-        if report.ended is not None:
-            # Rounded down, and short of the clock's own rounding, so that no gap is cut.
-            report.release["ended_ago"] = int((now - report.ended) * 1000) - 1
-    return acknowledgement

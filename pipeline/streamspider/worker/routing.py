@@ -1,139 +1,113 @@
-"""Which of a page's links are queued, and on which list."""
+"""Queues those of the pages' links that the policy lets through."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
-from streamspider.frontier.domains import entries
-from streamspider.frontier.domains.leases import Leases
-from streamspider.frontier.messages import Lease, Parcel, Priority
-from streamspider.model import Request
-from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.urls import host_of, origin_of
-from streamspider.policy import scope
-from streamspider.policy.traps import trap_reason
+from cachetools import LRUCache
+
+from streamspider.frontier import Frontier, Lease, NewLinks
+from streamspider.model import Entry, Request
+from streamspider.parse.robots import Robots
+from streamspider.policy.links import Referrer
+from streamspider.policy.scope import marks_of
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.link_memory import LinkMemory
-from streamspider.worker.report import Found, Hop
+from streamspider.worker.scopes import ScopeCache
 
-_REMEMBERED_MARKS = 50_000
+T = TypeVar("T")
+
+_LINKS_PER_CALL = 500
+_REMEMBERED_TASKS = 500
+
+
+class Found(NamedTuple):
+    """What one page leads to, or a part of that."""
+
+    lease: Lease
+    task: TaskContext
+    parent: Entry
+    robots: Robots | None  # of the page's own origin
+    high: Sequence[str] = ()
+    low: Sequence[str] = ()
+    requests: Sequence[Request] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.high) + len(self.low) + len(self.requests)
 
 
 class Router:
-    def __init__(self, leases: Leases) -> None:
-        self._leases = leases
-        self._memories: set[LinkMemory] = set()
-        self._size = 0
+    def __init__(self, frontier: Frontier) -> None:
+        self._lists, self._scopes = frontier.lists, ScopeCache(frontier)
+        self._memories: LRUCache[tuple[str, int], LinkMemory] = LRUCache(_REMEMBERED_TASKS)
+        self.waiting: deque[Found] = deque()
 
-    def send(self, slices: Sequence[Found]) -> int:
-        """Queues the links that pass, and returns how many were new."""
-        parcels: dict[tuple[str, str, Priority, str], Parcel] = {}
-        self._learn_scope(
-            (one.lease, one.task, [*one.urls, *(request.url for request in one.requests)])
-            for one in slices
+    def accept(self, found: Found) -> None:
+        """Drops the links that this worker has dealt with, and cuts the rest into parts."""
+        memory = self._memory(found.lease)
+        high, low, page = memory.fresh(found.high), memory.fresh(found.low), found[:4]
+        if len(high) + len(low) + len(found.requests) > _LINKS_PER_CALL:
+            self.waiting += (Found(*page, requests=some) for some in _parts(found.requests))
+            self.waiting += (Found(*page, high=some) for some in _parts(high))
+            self.waiting += (Found(*page, low=some) for some in _parts(low))
+        elif high or low or found.requests:
+            self.waiting.append(Found(*page, high, low, found.requests))
+
+    def send_some(self) -> int:
+        """Returns how many links were new. After an outage, they are all still waiting."""
+        some, size = [], 0
+        for found in self.waiting:
+            some.append((found, self._memory(found.lease)))
+            if (size := size + found.size) >= _LINKS_PER_CALL:
+                break
+        taken: dict[str, set[str]] = {}  # by lease, since Redis may refuse one lease alone
+        results = self._lists.add(
+            [self._judge(*pair, taken.setdefault(pair[0].lease.token, set())) for pair in some]
         )
-        packed: dict[str, set[str]] = {}  # by lease
-        for one in slices:
-            before = packed.setdefault(one.lease.token, set())
-            urls = self._memory(one.lease, one.task).fresh(one.urls)
-            self._pack(one, [url for url in urls if url not in before], parcels)
-            before.update(urls)
-        results = self._leases.add_links(list(parcels.values())) if parcels else []
-        stale = {name[0] for name, result in zip(parcels, results, strict=True) if result < 0}
-        for one in slices:
-            if one.lease.token not in stale:
-                one.task.links.remember(one.urls)
-        return sum(result for result in results if result > 0)
+        stale = {one.lease.token for (one, _), new in zip(some, results, strict=True) if new < 0}
+        for found, memory in some:
+            self.waiting.popleft()
+            if found.lease.token not in stale:
+                memory.remember(chain(found.high, found.low))
+        return sum(new for new in results if new > 0)
 
-    def follow(self, hops: Sequence[Hop]) -> None:
-        self._learn_scope((hop.lease, hop.task, [hop.url]) for hop in hops)
-        for hop in hops:
-            if _allows(hop.task, hop.url):
-                hop.settled["pushes"] = [hop.push]
+    def _memory(self, lease: Lease) -> LinkMemory:
+        task = lease.task, lease.version
+        memory = self._memories.get(task) or self._memories.setdefault(task, LinkMemory())
+        return memory.for_lease(lease)
 
-    def tidy(self) -> None:
-        """Forgets the marks of all scopes when there are too many."""
-        if self._size > _REMEMBERED_MARKS:
-            while self._memories:
-                self._memories.pop().marks.clear()
-            self._size = 0
+    def _judge(self, found: Found, memory: LinkMemory, taken: set[str]) -> NewLinks:
+        lease, task, parent, robots = found[:4]
+        policy, referrer = task.links, Referrer.at(parent.request.url, parent.depth, robots)
+        urls = [url for url in memory.fresh(chain(found.high, found.low)) if url not in taken]
+        taken.update(urls)
+        every = chain(urls, (request.url for request in found.requests))
+        marks = {mark for url in every for mark in marks_of(url, policy.scope)}
+        scope = self._scopes.present(task.id, memory.generation, marks)
 
-    def _memory(self, lease: Lease, task: TaskContext) -> LinkMemory:
-        if task.links not in self._memories:
-            self._memories.add(task.links)
-            self._size += 10
-        return task.links.for_lease(lease)
-
-    def _learn_scope(self, groups: Iterable[tuple[Lease, TaskContext, Sequence[str]]]) -> None:
-        wanted: dict[tuple[str, LinkMemory], set[str]] = {}
-        for lease, task, urls in groups:
-            if task.options.scope != "any":
-                marks = wanted.setdefault((task.id, self._memory(lease, task)), set())
-                for url in urls:
-                    marks.update(scope.marks_of(url, task.options.scope))
-        for (task_id, memory), marks in wanted.items():
-            if unknown := [mark for mark in marks if mark not in memory.marks]:
-                present = self._leases.in_scope(task_id, unknown)
-                memory.marks.update((mark, mark in present) for mark in unknown)
-                self._size += len(unknown)
-
-    def _pack(
-        self,
-        found: Found,
-        urls: Sequence[str],
-        parcels: dict[tuple[str, str, Priority, str], Parcel],
-    ) -> None:
-        lease, task, parent = found.lease, found.task, found.parent
-        own_origin = origin_of(parent.request.url) + "/"
-
-        def worth_a_place(url: str) -> bool:
-            barred = found.robots and url.startswith(own_origin) and not found.robots.allows(url)
-            return not barred and not trap_reason(url)
-
-        def add(url: str, high: bool, stage: str, key: int, entry: str) -> None:
-            host = host_of(url)
-            priority: Priority = "higher" if high else "lower"
-            name = lease.token, top_domain(host), priority, stage
-            parcel = parcels.get(name)
-            if parcel is None:
-                parcel = parcels[name] = {
-                    "token": lease.token,
-                    "task": task.id,
-                    "domain": name[1],
-                    "pool": shared_suffix(host),
-                    "priority": priority,
-                    "stage": stage,
-                    "keys": [],
-                    "entries": [],
-                }
-            parcel["keys"].append(str(key))
-            parcel["entries"].append(entry)
-
-        def add_request(request: Request) -> None:
-            entry = admission.child_entry(request, parent, task)
-            request = entry.request
-            key = entries.request_key(request)
-            add(request.url, request.high, task.stage_of(request), key, entries.encode(entry))
-
+        high: list[str] = []
+        low: list[str] = []
+        marked_high = set(found.high)
         for url in urls:
-            if not _allows(task, url) or not worth_a_place(url):
-                continue
-            if parent.request.meta:
-                add_request(Request(url, high=found.high))
-            else:
-                entry = entries.link_entry(url, parent.depth + 1)
-                high = found.high or task.is_high(url)
-                add(url, high, task.first_stage, entries.link_key(url), entry)
-        for request in found.requests:
-            # What a user's spider asks for is never dropped unseen as a trap or for robots.txt.
-            chosen = task.handler.separate_seeds
-            if _allows(task, request.url) and (chosen or worth_a_place(request.url)):
-                add_request(request)
+            if not policy.refusal(url, scope, referrer):
+                (high if url in marked_high or policy.is_high(url) else low).append(url)
+        chosen = task.handler.chooses_requests
+        requests = [
+            one
+            for one in found.requests
+            if not policy.refusal(one.url, scope, referrer, chosen=chosen)
+        ]
+        if parent.request.meta:  # a plain link cannot carry it on
+            requests += [*(Request(url, high=True) for url in high), *map(Request, low)]
+            high, low = [], []
+        entries = [admission.child_entry(request, parent, task) for request in requests]
+        return NewLinks(lease, parent.depth + 1, task.first_stage, high, low, entries)
 
 
-def _allows(task: TaskContext, url: str) -> bool:
-    """The URL's marks have been learnt."""
-    kind = task.options.scope
-    in_scope = kind == "any" or any(map(task.links.marks.get, scope.marks_of(url, kind)))
-    return in_scope and task.passes_filters(url)
+def _parts(links: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (links[at : at + _LINKS_PER_CALL] for at in range(0, len(links), _LINKS_PER_CALL))

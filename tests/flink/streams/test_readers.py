@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import pytest
 
 from streamspider import InputError
+from streamspider.errors import LogGapError
 from streamspider.flink.streams import readers
 from streamspider.flink.streams.readers import (
     ArticleReader,
@@ -19,7 +20,6 @@ from streamspider.flink.streams.readers import (
     first_bookmark,
 )
 from streamspider.frontier.tasks import page_log
-from streamspider.frontier.tasks.page_log import LogGapError
 from streamspider.model import Article, Page, Record
 from streamspider.store.store import Store
 from tests.flink.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news

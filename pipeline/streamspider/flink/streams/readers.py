@@ -15,8 +15,11 @@ from typing import Generic, Self, TypeVar
 import orjson
 
 from streamspider.errors import InputError
-from streamspider.frontier.connection import Connection
-from streamspider.frontier.tasks.page_log import Logged, PageLog, Place
+from streamspider.frontier import (
+    Frontier,
+    Logged,
+    Place,
+)
 from streamspider.model import ROUND_MARK, Page
 from streamspider.news.store.feed import ArticleFeed, StoredArticle
 from streamspider.outage import Outage
@@ -82,11 +85,11 @@ class Step(Generic[T]):
 
 def first_bookmark(reading: Reading, from_now: bool) -> Bookmark:
     """Made on submission, so that a failure before the first checkpoint does not move "now"."""
-    connection = Connection(reading.redis_url)
+    frontier = Frontier(reading.redis_url)
     try:
         with Store(reading.store_url) as store:
             floor = ArticleFeed(store).newest_id()
-            extent = PageLog(connection).open()
+            extent = frontier.page_log.open()
             last = extent.newest.recent[-1:]
             fresh = [one.page for one in last if one.time > extent.now - _SURELY_UNPRUNED_MS]
             if fresh and not Results(store).pages_by_id(fresh):
@@ -94,7 +97,7 @@ def first_bookmark(reading: Reading, from_now: bool) -> Bookmark:
                     "the store lacks the page that Redis logged last: give the crawl's own store"
                 )
     finally:
-        connection.close()
+        frontier.close()
     if from_now:
         return Bookmark(extent.newest, unread_up_to=last[0].number if last else 0, floor=floor)
     return Bookmark(extent.oldest, since=extent.since)
@@ -103,8 +106,8 @@ def first_bookmark(reading: Reading, from_now: bool) -> Bookmark:
 class Reader(Generic[T]):
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._connection, self._store = Connection(reading.redis_url), Store(reading.store_url)
-        self._log, self._outage = PageLog(self._connection), Outage(pause=0)
+        self._frontier, self._store = Frontier(reading.redis_url), Store(reading.store_url)
+        self._log, self._outage = self._frontier.page_log, Outage(pause=0)
 
     def step(self, mark: Bookmark) -> Step[T]:
         """Finds nothing during an outage. Raises LogGapError if pages would be missed."""
@@ -114,7 +117,7 @@ class Reader(Generic[T]):
 
     def close(self) -> None:
         self._store.close()
-        self._connection.close()
+        self._frontier.close()
 
     def _step(self, mark: Bookmark) -> Step[T]:
         stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else _BATCH)
@@ -199,7 +202,7 @@ class ArticleReader(Reader[StoredArticle]):
     def _sweep(self, mark: Bookmark) -> Step[StoredArticle]:
         feed = ArticleFeed(self._store)
         if mark.floor >= mark.next_floor:
-            newest, now = feed.newest_id(), round(self._connection.now() * 1000)
+            newest, now = feed.newest_id(), round(self._frontier.now() * 1000)
             mark.next_floor, mark.next_floor_at = newest, max(now, mark.clock) + SETTLE_MS
             return Step(changed=True, more=True)
         floor = min(mark.next_floor, mark.floor + _IDS_PER_SWEEP)

@@ -11,9 +11,11 @@ from base64 import b64decode, b64encode
 from hashlib import blake2b
 from typing import Any
 
-from streamspider.model import Entry, Request
+from streamspider.frontier.constants import ENTRY_MARK, HIGH, LOW
+from streamspider.model import Entry, NewEntry, Request
+from streamspider.parse.domains import shared_suffix, top_domain
+from streamspider.parse.urls import host_of
 
-_PREFIX = "@1"
 _REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
 _ENTRY_FIELDS = ("attempts", "seed", "chain", "robots_for")
 _KINDS = {
@@ -43,7 +45,7 @@ def request_key(request: Request) -> int:
 
 
 def link_entry(url: str, depth: int) -> str:
-    return f"{_PREFIX} {depth} 0 0 {url}"
+    return f"{ENTRY_MARK} {depth} 0 0 {url}"
 
 
 def encode(entry: Entry) -> str:
@@ -54,14 +56,38 @@ def encode(entry: Entry) -> str:
         more["method"] = request.method
     if request.body:
         more["body"] = b64encode(request.body).decode()
-    text = f"{_PREFIX} {entry.depth} {entry.crashes} {entry.kills} {request.url}"
+    text = f"{ENTRY_MARK} {entry.depth} {entry.crashes} {entry.kills} {request.url}"
     if not more:
         return text
     return f"{text} {json.dumps(more, separators=(',', ':'), default=dict)}"
 
 
+def for_script(new: NewEntry) -> dict[str, Any]:
+    """As lua/includes/admit.lua takes it."""
+    entry, request = new.entry, new.entry.request
+    host = host_of(request.url)
+    fields: dict[str, Any] = {
+        "domain": top_domain(host),
+        "suffix": shared_suffix(host),
+        "priority": HIGH if request.high else LOW,
+        "entry": encode(entry),
+        "stage": new.stage,
+    }
+    if not entry.robots_for:  # a page at the same address must still be fetched
+        fields["key"] = str(request_key(request))
+    if new.even_if_seen:
+        fields["even_if_seen"] = True
+    if new.stands_for_link:
+        fields["alias"] = str(link_key(request.url))
+    if new.marks:
+        fields["marks"] = new.marks
+    if new.wait is not None:
+        fields["wait"] = round(new.wait * 1000)
+    return fields
+
+
 def is_entry(text: bytes) -> bool:
-    return text.startswith(b"@1 ")
+    return text.startswith(f"{ENTRY_MARK} ".encode())
 
 
 def decode(text: bytes, high: bool) -> Entry:

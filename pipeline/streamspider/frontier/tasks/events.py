@@ -1,4 +1,4 @@
-"""The stream of task events, read by consumer group, and the trimming of streams."""
+"""The stream of task events, read by consumer group."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import cast
 
 from redis import ResponseError
 
-from streamspider.frontier.connection import Connection, text_hash
-from streamspider.frontier.tasks.tasks import moment
+from streamspider.frontier.connection import Connection, moment, text_hash
+from streamspider.frontier.keys import TaskKey
 from streamspider.model import Event, EventKind
 
-_STREAM = "spider:events"
+_STREAM = TaskKey.EVENTS
 OWN_GROUPS = "streamspider:"  # how the names of the job's consumer groups begin
 KEPT_EVENTS = 10_000
 # A group that has left events unread for this long no longer keeps them in Redis.
@@ -49,8 +49,8 @@ def _position(event_id: bytes) -> tuple[int, ...]:
 class EventReader:
     """One consumer of a group. It first gets again what it had read but not acknowledged."""
 
-    def __init__(self, connection: Connection, group: str, consumer: str, since: str = "0") -> None:
-        self.connection, self.group, self.consumer, self.since = connection, group, consumer, since
+    def __init__(self, connection: Connection, group: str, consumer: str, since: str) -> None:
+        self._connection, self.group, self.consumer, self.since = connection, group, consumer, since
         self._cursor: bytes | None = None
 
     @property
@@ -62,7 +62,7 @@ class EventReader:
 
     def read(self, wait: float = 0) -> list[Notice]:
         cursor, self._cursor = self._cursor, None  # after an error, such as a lost reply, rewind
-        with self.connection.commands() as redis:
+        with self._connection.commands() as redis:
             if cursor is None:
                 cursor = b"0"
                 try:
@@ -87,50 +87,51 @@ class EventReader:
 
     def _group_exists(self) -> bool:
         """A full Redis refuses XGROUP CREATE before it looks for the group."""
-        return self.group in backlogs(self.connection)
+        return self.group in Events(self._connection).backlogs()
 
     def acknowledge(self, *event_ids: str) -> None:
         if event_ids:
             cursor, self._cursor = self._cursor, None  # after an error they are read again
-            with self.connection.commands() as redis:
+            with self._connection.commands() as redis:
                 redis.xack(_STREAM, self.group, *event_ids)
             self._cursor = cursor
 
 
-def backlogs(connection: Connection) -> dict[str, bool]:
-    """For each group, whether it has events left to handle."""
-    with connection.commands() as redis:
-        if not redis.exists(_STREAM):
-            return {}
-        newest = redis.xinfo_stream(_STREAM)["last-generated-id"]
-        return {
-            group["name"].decode(): bool(group["pending"]) or group["last-delivered-id"] != newest
-            for group in redis.xinfo_groups(_STREAM)
-        }
+class Events:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
 
+    def reader(self, group: str, consumer: str, from_now: bool = False) -> EventReader:
+        """`from_now` counts only for a group that is new."""
+        return EventReader(self._connection, group, consumer, "$" if from_now else "0")
 
-def trim_events(connection: Connection) -> None:
-    """Keeps the newest events, and all that some group has yet to handle."""
-    with connection.commands() as redis:
-        surplus = min(redis.xlen(_STREAM) - KEPT_EVENTS, 2000)
-        if surplus <= 0:
-            return
-        limits = [redis.xrange(_STREAM, count=surplus + 1)[-1][0]]
-        abandoned = b"%d-0" % ((connection.now() - GROUP_PATIENCE_S) * 1000)
-        for group in redis.xinfo_groups(_STREAM):
-            needed = redis.xpending(_STREAM, group["name"])["min"] or group["last-delivered-id"]
-            limits.append(max(needed, abandoned, key=_position))
-        redis.xtrim(_STREAM, minid=min(limits, key=_position), approximate=True)
+    def backlogs(self) -> dict[str, bool]:
+        """For each group, whether it has events left to handle."""
+        with self._connection.commands() as redis:
+            if not redis.exists(_STREAM):
+                return {}
+            newest = redis.xinfo_stream(_STREAM)["last-generated-id"]
+            return {
+                one["name"].decode(): bool(one["pending"]) or one["last-delivered-id"] != newest
+                for one in redis.xinfo_groups(_STREAM)
+            }
 
+    def trim(self) -> None:
+        """Keeps the newest events, and all that some group has yet to handle."""
+        with self._connection.commands() as redis:
+            surplus = min(redis.xlen(_STREAM) - KEPT_EVENTS, 2000)
+            if surplus <= 0:
+                return
+            limits = [redis.xrange(_STREAM, count=surplus + 1)[-1][0]]
+            abandoned = b"%d-0" % ((self._connection.now() - GROUP_PATIENCE_S) * 1000)
+            for group in redis.xinfo_groups(_STREAM):
+                needed = redis.xpending(_STREAM, group["name"])["min"] or group["last-delivered-id"]
+                limits.append(max(needed, abandoned, key=_position))
+            redis.xtrim(_STREAM, minid=min(limits, key=_position), approximate=True)
 
-def trim_page_log(connection: Connection, pages: int) -> None:
-    with connection.commands() as redis:
-        redis.xtrim("spider:log", maxlen=pages, approximate=True)
-
-
-def webhook_secret(connection: Connection) -> str:
-    """The signing key of a job that was given none."""
-    with connection.commands() as redis:
-        if not redis.exists("spider:webhook-secret"):
-            redis.set("spider:webhook-secret", secrets.token_hex(24), nx=True)
-        return str(redis.get("spider:webhook-secret").decode())
+    def webhook_secret(self) -> str:
+        """The signing key of a job that was given none."""
+        with self._connection.commands() as redis:
+            if not redis.exists(TaskKey.WEBHOOK_SECRET):
+                redis.set(TaskKey.WEBHOOK_SECRET, secrets.token_hex(24), nx=True)
+            return str(redis.get(TaskKey.WEBHOOK_SECRET).decode())

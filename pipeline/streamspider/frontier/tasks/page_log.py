@@ -1,4 +1,4 @@
-"""Follows `spider:log`, the stream of acknowledged pages.
+"""Follows the page log, the stream of acknowledged pages.
 
 A crash may cut the log's end, and its numbers are then used again. So a reader's place is not one
 offset but the entries it read last: those that Redis no longer has were lost, and may come again.
@@ -10,18 +10,15 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from streamspider.errors import StreamspiderError
+from streamspider.errors import LogGapError
 from streamspider.frontier.connection import Connection
+from streamspider.frontier.keys import TaskKey
 
 # A place reaches this far back, within these numbers of entries.
 RECENT_MS = 15_000
 LEAST_RECENT, MOST_RECENT = 1000, 30_000
 
 _AFRESH = "start the job without its saved state, and take what it missed from `export`"
-
-
-class LogGapError(StreamspiderError):
-    """The log cannot be followed from this place without missing or repeating pages."""
 
 
 class Logged(NamedTuple):
@@ -81,7 +78,7 @@ class PageLog:
 
     def open(self) -> Extent:
         now, name, logged, oldest, newest = self._connection.run(
-            "open_log", name=secrets.token_hex(8), newest=LEAST_RECENT
+            "tasks/open_log", name=secrets.token_hex(8), newest=LEAST_RECENT
         )
         self._connection.wait_until_saved()  # or a crash that loses the name looks like a wipe
         return Extent(
@@ -90,6 +87,10 @@ class PageLog:
             since=_entries(oldest)[0].time if oldest else now,
             now=now,
         )
+
+    def trim(self, pages: int) -> None:
+        with self._connection.commands() as redis:
+            redis.xtrim(TaskKey.PAGE_LOG, maxlen=pages, approximate=True)
 
     def after(self, place: Place, count: int) -> Stretch:
         """Changes nothing: move the place once the entries are dealt with."""
@@ -123,7 +124,9 @@ class PageLog:
     def _read(
         self, place: Place, first: str, count: int
     ) -> tuple[int, Logged | None, list[Logged]]:
-        now, name, oldest, entries = self._connection.run("read_log", first=first, count=count)
+        now, name, oldest, entries = self._connection.run(
+            "tasks/read_log", first=first, count=count
+        )
         if name.decode() != place.log:
             raise LogGapError(
                 f"Redis at {self._connection.address} was wiped, or is not the one that this"

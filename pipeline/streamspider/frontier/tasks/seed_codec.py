@@ -1,4 +1,4 @@
-"""A task's submitted items, as they wait in Redis for the task to start."""
+"""A task's seeds, as they wait in Redis for the task to start."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from streamspider.errors import InputError
 from streamspider.frontier.domains import entries
 from streamspider.model import Entry, Seed
 
-MAX_ITEM_BYTES = 64 * 1024
+MAX_SEED_BYTES = 64 * 1024
 MAX_NESTING = 32
 
 
@@ -22,25 +22,26 @@ class Inheritance:
     redirect_urls: tuple[str, ...] = ()  # where those led, on other hosts
 
 
-Item = Seed | Entry | Inheritance
+# A retry submits the entries that failed, and its inheritance.
+Submitted = Seed | Entry | Inheritance
 
 
-def encode(item: Item) -> str:
-    if isinstance(item, Entry):
-        return entries.encode(item)
-    if isinstance(item, Inheritance):
-        return json.dumps(asdict(item))
-    if not item.keyword and not item.meta:
-        return item.url
-    fields = {"url": item.url, "keyword": item.keyword, "meta": item.meta}
-    name = (item.url or item.keyword)[:100]
+def encode_seed(seed: Submitted) -> str:
+    if isinstance(seed, Entry):
+        return entries.encode(seed)
+    if isinstance(seed, Inheritance):
+        return json.dumps(asdict(seed))
+    if not seed.keyword and not seed.meta:
+        return seed.url
+    fields = {"url": seed.url, "keyword": seed.keyword, "meta": seed.meta}
+    name = (seed.url or seed.keyword)[:100]
     try:
         text = json.dumps({key: value for key, value in fields.items() if value}, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the metadata of {name!r} is not JSON: {error}") from None
-    if len(text) > MAX_ITEM_BYTES:
-        raise InputError(f"{name!r} with its metadata is over {MAX_ITEM_BYTES // 1024} kB")
-    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(item.meta, MAX_NESTING):
+    if len(text) > MAX_SEED_BYTES:
+        raise InputError(f"{name!r} with its metadata is over {MAX_SEED_BYTES // 1024} kB")
+    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(seed.meta, MAX_NESTING):
         raise InputError(f"the metadata of {name!r} is nested more than {MAX_NESTING} deep")
     return text
 
@@ -52,7 +53,7 @@ def _too_deep(value: object, room: int) -> bool:
     return not room or any(_too_deep(one, room - 1) for one in inner)
 
 
-def decode(text: bytes) -> Item:
+def decode_seed(text: bytes) -> Submitted:
     if entries.is_entry(text):
         return entries.decode(text, high=True)
     if not text.startswith(b"{"):

@@ -4,8 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from streamspider.frontier import RepeatingTask
+
 # One odd page, such as a gallery, says nothing about the rules.
 _FEWEST_MISSES = 3
+
+
+def counts_so_far(site: RepeatingTask) -> Mapping[str, int]:
+    """The counts of its last completed round.
+
+    A field's misses add up until its rule matches again, so that a quiet round clears no warning.
+    """
+    earlier = site.carried_counts
+    if site.round_counts is None:
+        return earlier
+    counts = dict(site.round_counts)
+    for miss, misses in earlier.items():
+        kind, _, field = miss.partition(":")
+        if kind != "rule_miss" or (hit := f"rule_hit:{field}") in counts:
+            continue
+        if miss not in counts:
+            counts |= {name: earlier[name] for name in (miss, hit) if name in earlier}
+        elif hit not in earlier:
+            counts[miss] += misses
+    return counts
 
 
 def rules_warning(counts: Mapping[str, int]) -> str | None:

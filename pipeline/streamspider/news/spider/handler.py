@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
 from itertools import chain
+from typing import cast
 
 from streamspider.config.settings import TaskOptions
-from streamspider.errors import InputError, PageError
+from streamspider.errors import InputError, PageError, Retry
 from streamspider.model import Entry, HttpResponse, Memo, Parsed, Request
+from streamspider.news import SITE_PREFIX
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
@@ -17,7 +19,7 @@ from streamspider.news.spider.memory import Memory, NewsStore
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
-from streamspider.spiders.handler import Handler, Retry
+from streamspider.spiders.handler import Handler, Services
 
 
 class NewsHandler(Handler):
@@ -29,7 +31,9 @@ class NewsHandler(Handler):
         store: NewsStore,
         site_text: Callable[[str], str | None],
         user_agent: str = "streamspider",
+        sitemaps_of: Callable[[str], Sequence[str]] = lambda url: (),
     ) -> None:
+        self.sitemaps_of = sitemaps_of
         self._site, self._site_text, self._user_agent = options.site, site_text, user_agent
         self._is_round = bool(options.site) and not options.archive
         self._memory = Memory(store, options.site)
@@ -155,6 +159,14 @@ class NewsHandler(Handler):
         if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:
             counts["follow_tried"] = 1
             counts["follow_links"] = sum(reader.links.follows(lead.url) for lead in found.leads)
+
+
+def make_handler(options: TaskOptions, services: Services) -> Handler:
+    def site_text(site: str) -> str | None:
+        return services.definition(SITE_PREFIX + site)
+
+    store = cast(NewsStore, services.store)  # only a site's tasks read it, and they run in a job
+    return NewsHandler(options, store, site_text, services.user_agent, services.sitemaps)
 
 
 def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], list[Request]]:

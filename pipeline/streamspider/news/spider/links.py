@@ -52,7 +52,7 @@ _REFUSED = {
 }
 
 
-class LinkPolicy:
+class LinkPlanner:
     """`bounded` is true of a round, and false of a plain crawl and of the archive's task."""
 
     def __init__(

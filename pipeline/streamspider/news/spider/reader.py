@@ -17,7 +17,7 @@ from streamspider.news.extract.feeds import is_listing
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider import parts as news_parts
 from streamspider.news.spider.leads import feed_leads, listing_leads, page_leads
-from streamspider.news.spider.links import Lead, LinkPolicy
+from streamspider.news.spider.links import Lead, LinkPlanner
 from streamspider.news.spider.roles import Role
 from streamspider.parse.compression import gunzip_if_needed
 from streamspider.parse.html import is_html, parse_html, title_of
@@ -46,7 +46,7 @@ class PageReader:
         user_agent: str,
     ) -> None:
         self.rules, self.bounded = rules, bounded
-        self.links = LinkPolicy(rules, bounded, known)
+        self.links = LinkPlanner(rules, bounded, known)
         self._finder = LinkFinder(user_agent)
         self._zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
 

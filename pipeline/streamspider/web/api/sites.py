@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier.tasks.schedules import SITE_PREFIX, Schedules
+from streamspider.news import SITE_PREFIX, sites
 from streamspider.news import preview as previewing
-from streamspider.news import sites
 from streamspider.news import suggest as suggesting
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.parse.urls import seed_url
@@ -141,5 +140,5 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
 
 
 def _version(crawl: Context, name: str) -> int:
-    repeat = Schedules(crawl.backend.connection).get(SITE_PREFIX + name)
+    repeat = crawl.backend.frontier.schedules.get(SITE_PREFIX + name)
     return (repeat and repeat.version) or 0

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from streamspider.control import why as asking
 from streamspider.control.status import Status as CrawlStatus
 from streamspider.control.status import domain_statuses, read_status
-from streamspider.frontier.overview import DomainStatus
+from streamspider.model import DomainStatus
 from streamspider.parse.domains import top_domain
 from streamspider.parse.urls import host_of, seed_url
 from streamspider.web.context import Crawl

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter
 
 from streamspider.config.settings import TaskOptions
-from streamspider.frontier.tasks.tasks import Tasks
-from streamspider.model import BUILT_IN_SPIDERS, Seed, TaskStatus
+from streamspider.model import Seed, TaskStatus
+from streamspider.plugins import PLUGINS
 from streamspider.store.results import FailureGroup
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import Crawl
@@ -62,9 +62,9 @@ class Choices(BaseModel):
 @router.get("/choices")
 def choices(crawl: Crawl) -> Choices:
     """The spiders and queues that a new task may name."""
-    tasks = Tasks(crawl.backend.connection)
-    spiders = dict.fromkeys([*BUILT_IN_SPIDERS, *tasks.published_spiders()])
-    return Choices(spiders=list(spiders), queues=tasks.queue_names())
+    tasks = crawl.backend.frontier.tasks
+    spiders = dict.fromkeys([*PLUGINS, *tasks.published_spiders()])
+    return Choices(spiders=list(spiders), queues=crawl.backend.frontier.queues.names())
 
 
 @router.post("/queues", status_code=204)

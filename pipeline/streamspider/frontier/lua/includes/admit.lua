@@ -1,20 +1,21 @@
 --@include seen
 --@include enqueue
--- Admits one push: {domain, pool, priority, entry, stage, key?, force?, alias?, marks?, wait?}.
-local function admit(task, push, command)
-  for _, mark in ipairs(push.marks or {}) do
-    count(task, 'scope_version', call('SADD', 'spider:scope:' .. task.id, mark))
+-- Queues one new entry: {domain, suffix, priority, entry, stage, key?, even_if_seen?,
+-- alias?: one more key to mark as seen, marks?: for the task's scope, wait?: milliseconds}.
+local function admit(task, new, command)
+  for _, mark in ipairs(new.marks or {}) do
+    count(task, 'scope_version', call('SADD', TaskKey.SCOPE .. task.id, mark))
   end
-  if push.alias then mark_seen(task, push.alias) end
-  if push.key and not mark_seen(task, push.key) and not push.force then return end
-  count_pending(task, push.stage, 1)
-  if push.wait then
+  if new.alias then mark_seen(task, new.alias) end
+  if new.key and not mark_seen(task, new.key) and not new.even_if_seen then return end
+  count_pending(task, new.stage, 1)
+  if new.wait then
     -- The serial number keeps equal entries apart.
-    local serial = call('HINCRBY', 'spider:state', 'serial', 1)
-    call('ZADD', 'spider:later:' .. task.id, now + push.wait,
-      string.format('%012d %s %s ', serial, push.domain, push.priority) .. push.entry)
-    call('ZADD', 'spider:later', 'LT', now + push.wait, task.id)
+    local serial = call('HINCRBY', ServerKey.STATE, 'serial', 1)
+    call('ZADD', DomainKey.RETRIES .. task.id, now + new.wait,
+      string.format('%012d %s %s ', serial, new.domain, new.priority) .. new.entry)
+    call('ZADD', DomainKey.RETRY_TASKS, 'LT', now + new.wait, task.id)
   else
-    enqueue(task, push.domain, push.pool, push.priority, command, { push.entry })
+    enqueue(task, new.domain, new.suffix, new.priority, command, { new.entry })
   end
 end

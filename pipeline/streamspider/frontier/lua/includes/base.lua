@@ -14,14 +14,8 @@ local function write_hash(key, hash)
   for field, value in pairs(hash) do call('HSET', key, field, value) end
 end
 
--- `priority` is 'higher' or 'lower'.
-local function list_key(task_id, domain, priority)
-  if task_id == 'default' then return domain .. '.' .. priority end
-  return 'spider:' .. priority .. ':' .. task_id .. '/' .. domain
-end
-
 -- Keeps what could not be taken, with the reason, for the user to look at.
 local function set_aside(source, reason, content)
-  call('XADD', 'spider:rejected', 'MAXLEN', '~', 10000, '*',
+  call('XADD', ServerKey.REJECTED, 'MAXLEN', '~', 10000, '*',
     'source', source, 'reason', reason, 'content', content)
 end

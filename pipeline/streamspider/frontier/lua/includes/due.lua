@@ -1,8 +1,10 @@
 --@include gather
--- Changes to `spider:due`, which `save_due` writes.
+-- Changes to the set of due times, which `save_due` writes.
 local due_at, offered = {}, {}
 
-local function lane_member(domain, lane) return lane == '0' and domain or domain .. ' ' .. lane end
+local function due_member(domain, connection)
+  return connection == '0' and domain or domain .. ' ' .. connection
+end
 
 local function set_due(member, when)
   local size = #due_at
@@ -13,13 +15,13 @@ end
 local function offer(member) offered[#offered + 1] = member end
 
 -- Lets one more domain under a shared suffix have its turn.
-local function unpark(pool)
-  local member = call('ZPOPMIN', 'spider:parked:' .. pool)[1]
+local function unpark(suffix)
+  local member = call('ZPOPMIN', DomainKey.PARKED .. suffix)[1]
   if member then offer(member) end
 end
 
 local function save_due()
-  send('ZADD', 'spider:due', due_at)
-  for _, member in ipairs(offered) do call('ZADD', 'spider:due', 'NX', now, member) end
+  send('ZADD', DomainKey.DUE, due_at)
+  for _, member in ipairs(offered) do call('ZADD', DomainKey.DUE, 'NX', now, member) end
   due_at, offered = {}, {}
 end

@@ -2,78 +2,68 @@
 -- A task's birth and end, and the events that tell of them.
 
 local function emit(kind, id, stage)
-  local v = call('HMGET', 'spider:task:' .. id,
+  local v = call('HMGET', TaskKey.TASK .. id,
     'queue', 'webhook', 'fetched', 'failed', 'skipped', 'pending', 'items')
-  call('XADD', 'spider:events', '*', 'kind', kind, 'task', id, 'queue', v[1] or '',
+  call('XADD', TaskKey.EVENTS, '*', 'kind', kind, 'task', id, 'queue', v[1] or '',
     'stage', stage or '', 'webhook', v[2] or '', 'fetched', v[3] or 0, 'failed', v[4] or 0,
     'skipped', v[5] or 0, 'pending', v[6] or 0, 'items', v[7] or 0)
 end
 
 local function start_task(id)
-  call('HSET', 'spider:task:' .. id, 'state', 'running', 'started', now, 'seeding', 1)
-  call('SADD', 'spider:seeding', id)
+  call('HSET', TaskKey.TASK .. id, 'state', 'running', 'started', now, 'seeding', 1)
+  call('SADD', TaskKey.SEEDING, id)
   emit('started', id)
 end
 
 -- Starts the head of a queue, unless it has started or is paused.
 local function advance_queue(queue)
-  local head = call('LINDEX', 'spider:queue:' .. queue, 0)
-  if head and call('HGET', 'spider:task:' .. head, 'state') == 'queued' then start_task(head) end
+  local head = call('LINDEX', TaskKey.QUEUE .. queue, 0)
+  if head and call('HGET', TaskKey.TASK .. head, 'state') == 'queued' then start_task(head) end
 end
 
 local function leave_queue(id, queue)
-  if queue and call('LREM', 'spider:queue:' .. queue, 1, id) > 0 then advance_queue(queue) end
+  if queue and call('LREM', TaskKey.QUEUE .. queue, 1, id) > 0 then advance_queue(queue) end
 end
 
--- The task's items are already in `spider:items:<id>`.
+-- The task's seeds are already in their list.
 local function register_task(id, fields)
-  local key = 'spider:task:' .. id
+  local key = TaskKey.TASK .. id
   call('DEL', key)
   write_hash(key, fields)
   call('HSET', key, 'state', 'queued', 'submitted', now, 'version', now, 'buckets', 1,
-    'pending', call('LLEN', 'spider:items:' .. id))
-  call('ZADD', 'spider:tasks', call('HINCRBY', 'spider:state', 'submissions', 1), id)
+    'pending', call('LLEN', TaskKey.SEEDS .. id))
+  call('ZADD', TaskKey.TASKS, call('HINCRBY', ServerKey.STATE, 'submissions', 1), id)
 end
 
 local function create_task(id, fields)
   register_task(id, fields)
   if fields.queue then
-    call('RPUSH', 'spider:queue:' .. fields.queue, id)
+    call('RPUSH', TaskKey.QUEUE .. fields.queue, id)
     advance_queue(fields.queue)
   else
     start_task(id)
   end
 end
 
--- Keeps the counts by which a site's rules are judged. A field's misses add up until its rule
--- matches again, so that a quiet round does not clear a warning.
-local function keep_round_counts(task)
-  local key = 'spider:schedule:' .. task.schedule
-  if call('HGET', key, 'version') ~= task.rules then return end
-  local counts = { failed = tonumber(task.failed) }
-  for field, value in pairs(task) do
-    if field:sub(1, 6) == 'count:' then counts[field:sub(7)] = tonumber(value) end
+-- Tells workers that the task's options have changed.
+local function new_version(key)
+  call('HSET', key, 'version', math.max(now, call('HGET', key, 'version') + 1))
+end
+
+-- A round that was changed on its way says nothing of how its definition works.
+local function keep_last_round(task)
+  local key = TaskKey.SCHEDULE .. task.schedule
+  if task.version == task.submitted and call('HEXISTS', key, 'version') == 1 then
+    call('HSET', key, 'last_round', cjson.encode(task))
   end
-  local before = cjson.decode(call('HGET', key, 'last_counts') or '{}')
-  for miss, amount in pairs(before) do
-    local hit = 'rule_hit:' .. miss:sub(11)
-    if miss:sub(1, 10) == 'rule_miss:' and not counts[hit] then
-      if not counts[miss] then
-        counts[miss], counts[hit] = amount, before[hit]
-      elseif not before[hit] then
-        counts[miss] = counts[miss] + amount
-      end
-    end
-  end
-  call('HSET', key, 'last_counts', cjson.encode(counts))
 end
 
 local function finish_task(id, task, state)
-  local key = 'spider:task:' .. id
+  local key = TaskKey.TASK .. id
   call('HINCRBY', key, 'skipped', task.pending or 0)
   call('HSET', key, 'state', state, 'finished', now, 'pending', 0)
-  call('SADD', 'spider:finished', id)
-  if task.rules and state == 'completed' then keep_round_counts(task) end
+  call('SADD', TaskKey.FINISHED, id)
+  if task.schedule and state == 'completed' then keep_last_round(task) end
   emit(state, id)
   leave_queue(id, task.queue)
 end
@@ -84,7 +74,7 @@ local function complete_stages(id, task, all)
     local name, done = stage[1], drained(stage[1])
     for _, feeder in ipairs(stage[2]) do done = done and drained(feeder) end
     if done and not task['completed:' .. name] then
-      call('HSET', 'spider:task:' .. id, 'completed:' .. name, 1)
+      call('HSET', TaskKey.TASK .. id, 'completed:' .. name, 1)
       emit('stage_completed', id, name)
     end
   end
@@ -92,8 +82,8 @@ end
 
 -- Ends the task, or its stages, if the saved counts say so.
 local function settle_task(id)
-  if id == 'default' then return end
-  local task = read_hash('spider:task:' .. id)
+  if id == Constant.DEFAULT_TASK then return end
+  local task = read_hash(TaskKey.TASK .. id)
   if task.finished then return end
   local idle = tonumber(task.leased or 0) == 0
   if task.state == 'cancelled' then

@@ -9,22 +9,22 @@ local closed_keys, closed_tokens = {}, {}
 -- `rewrite(index, entry)` may change an entry on its way back.
 local function return_entries(lease, rewrite)
   if lease.left == 0 then return end
-  local task, back = get_task(lease.task), { higher = {}, lower = {} }
+  local task, back = get_task(lease.task), { [HIGH] = {}, [LOW] = {} }
   for index = lease.size, 1, -1 do
     if not lease[index] then
       local entry = entry_of(lease, index)
       if lease.domain == '' then
-        call('RPUSH', claim('spider:seeds', 'list'), entry)
+        call('RPUSH', claim(TaskKey.PUSHED_URLS, 'list'), entry)
       elseif task.open then
-        if rewrite and not lease.raw then entry = rewrite(index, entry) end
-        table.insert(index <= lease.high and back.higher or back.lower, entry)
+        if rewrite and not lease.by_hand then entry = rewrite(index, entry) end
+        table.insert(index <= lease.high and back[HIGH] or back[LOW], entry)
       end
     end
   end
   for priority, entries in pairs(back) do
     if #entries > 0 then enqueue(task, lease.domain, nil, priority, 'LPUSH', entries) end
   end
-  if not lease.raw then count(task, 'leased', -lease.left) end
+  if not lease.by_hand then count(task, 'leased', -lease.left) end
 end
 
 local function worker_of(token) return token:sub(1, token:find('/', 1, true) - 1) end
@@ -35,32 +35,34 @@ local function close_lease(lease, due)
   closed_tokens[worker], tokens[#tokens + 1] = tokens, lease.token
   closed_keys[#closed_keys + 1] = lease.key
   if lease.domain == '' then return end
-  call('HDEL', domain_key(lease.domain), 'busy:' .. lease.lane)
-  set_due(lane_member(lease.domain, lease.lane), due)
-  if lease.pool then
-    if call('HINCRBY', 'spider:pools', lease.pool, -1) <= 0 then
-      call('HDEL', 'spider:pools', lease.pool)
+  call('HDEL', domain_key(lease.domain), 'busy:' .. lease.connection)
+  set_due(due_member(lease.domain, lease.connection), due)
+  if lease.suffix then
+    if call('HINCRBY', DomainKey.SUFFIX_LEASES, lease.suffix, -1) <= 0 then
+      call('HDEL', DomainKey.SUFFIX_LEASES, lease.suffix)
     end
-    unpark(lease.pool)
+    unpark(lease.suffix)
   end
 end
 
 local function forget_closed()
   send('DEL', nil, closed_keys)
   for worker, tokens in pairs(closed_tokens) do
-    send('ZREM', 'spider:leases', tokens)
-    send('SREM', 'spider:held:' .. worker, tokens)
+    send('ZREM', DomainKey.LEASES, tokens)
+    send('SREM', DomainKey.HELD .. worker, tokens)
   end
   closed_keys, closed_tokens = {}, {}
 end
 
--- For a lease whose worker cannot report. Its request may have just ended, so a full gap follows.
+-- For a lease whose worker cannot report. Its request may have just ended, so a full delay follows.
 local function revoke(token, rewrite)
   local lease = read_lease(token)
-  if not lease then return call('ZREM', 'spider:leases', token) end
+  if not lease then return call('ZREM', DomainKey.LEASES, token) end
   return_entries(lease, rewrite)
-  if lease.domain ~= '' then call('HSET', domain_key(lease.domain), 'last:' .. lease.lane, now) end
-  close_lease(lease, now + lease.gap)
+  if lease.domain ~= '' then
+    call('HSET', domain_key(lease.domain), 'last:' .. lease.connection, now)
+  end
+  close_lease(lease, now + lease.delay)
   forget_closed()
 end
 

@@ -4,7 +4,9 @@
 -- A bucket that waits for its split holds up to twice the average.
 local AVERAGE_BUCKET = 180
 
-local function bucket_key(task, number) return ('spider:seen:%s/%d'):format(task.id, number) end
+local function bucket_key(task, number)
+  return ('%s%s/%d'):format(DomainKey.SEEN, task.id, number)
+end
 
 -- 14 digits are exact in a Lua number; the whole key never becomes one.
 local function spread(key) return key:sub(-14) + 0 end

@@ -5,7 +5,7 @@ local tasks = {}
 local function get_task(id)
   local task = tasks[id]
   if task then return task end
-  local key = 'spider:task:' .. id
+  local key = TaskKey.TASK .. id
   local state, seeding, finished, max_pages =
     unpack(call('HMGET', key, 'state', 'seeding', 'finished', 'max_pages'))
   task = {
@@ -30,7 +30,7 @@ local function get_task_to_serve(id)
   local v = call('HMGET', task.key,
     'solo', 'background', 'delay', 'lanes', 'version', 'scope_version')
   task.solo, task.background, task.budget = v[1], v[2], budget_of(task)
-  task.delay, task.lanes = tonumber(v[3]) or 0, tonumber(v[4]) or 1
+  task.delay, task.connections = tonumber(v[3]) or 0, tonumber(v[4]) or 1
   task.version, task.scope_version = v[5], tonumber(v[6]) or 0
   return task
 end

@@ -1,8 +1,8 @@
 --@include enqueue
 -- Whose turn it is on a domain, and when.
 
-local START_WINDOW = 1500 -- a worker starts no request later than this after its lease
-local kinds, subjects = {}, {} -- of the fields `task:<id>`, `last:<lane>` and `busy:<lane>`
+-- The two halves of field names such as `task:<id>`, `last:<connection>` and `busy:<connection>`.
+local kinds, subjects = {}, {}
 
 local function kind_of(field)
   local kind, subject = field:match('^(%a+):(.*)$')
@@ -12,12 +12,14 @@ end
 
 local function by_rank(a, b) return a.rank < b.rank end
 
-local function read_domain(name, lane)
+-- `batch` is the size of the next lease if there is no delay. `skim` is its size if there is one:
+-- above 1 only while entries need no request, as when their site is given up.
+local function read_domain(name, connection)
   local key = domain_key(name)
   local stored = call('HGETALL', key)
   local domain = {
-    name = name, key = key, lane = lane, gap = 0, lanes = 1, steady = false,
-    batch = '1', skim = '1', served = 0, last = 0, any_last = 0,
+    name = name, key = key, connection = connection, delay = 0, connections = 1,
+    known_crawl_delay = false, batch = '1', skim = '1', served = 0, last = 0, any_last = 0,
   }
   for i = 1, #stored, 2 do
     local field, value = stored[i], stored[i + 1]
@@ -34,9 +36,9 @@ local function read_domain(name, lane)
     elseif kind == 'last' then
       local last = value + 0
       if last > domain.any_last then domain.any_last = last end
-      if subjects[field] == lane then domain.last = last end
+      if subjects[field] == connection then domain.last = last end
     elseif kind == 'busy' then
-      domain.any_busy, domain.busy = true, domain.busy or subjects[field] == lane
+      domain.any_busy, domain.busy = true, domain.busy or subjects[field] == connection
     end
   end
   if domain.trouble and tonumber(domain.trouble) < now then
@@ -46,31 +48,36 @@ local function read_domain(name, lane)
   return domain
 end
 
--- A domain as one of its lanes sees it: its stored fields, its `gap` and its number of `lanes`.
--- As a list, it is its running tasks in serving order. `steady` is its Crawl-delay if there is
--- no back-off to fade and no skim to end, so that a release which brings no news need not look.
-local function survey(name, lane)
-  local domain = read_domain(name, lane)
-  local crawl_delay, lanes = tonumber(domain.crawl_delay), math.huge
+-- A domain as one of its connections sees it: its stored fields, its `delay`, and how many
+-- `connections` it allows. As a list, it is its running tasks in serving order.
+-- `known_crawl_delay` lets a release that reports the same value skip its writes. It is false while
+-- the domain needs those writes anyway, to end a back-off or a run of leases without a request.
+local function domain_to_serve(name, connection)
+  local domain = read_domain(name, connection)
+  local crawl_delay, connections = tonumber(domain.crawl_delay), math.huge
   local imposed = crawl_delay or 0
   if domain.backoff then imposed = math.max(imposed, domain.backoff) end
-  domain.gap, domain.steady = imposed, not domain.backoff and domain.skim == '1' and crawl_delay
+  domain.delay = imposed
+  domain.known_crawl_delay = not domain.backoff and domain.skim == '1' and crawl_delay
   for turn = 1, #domain do
     local task = domain[turn]
-    if task.delay > domain.gap then domain.gap = task.delay end
-    if task.lanes < lanes then lanes = task.lanes end
+    if task.delay > domain.delay then domain.delay = task.delay end
+    if task.connections < connections then connections = task.connections end
   end
   if #domain > 1 then table.sort(domain, by_rank) end
   -- Until a page has been fetched, a Crawl-delay may still turn up.
-  local ailing = (domain.reason or '') ~= ''
-  if imposed == 0 and crawl_delay and not ailing and #domain > 0 then domain.lanes = lanes end
+  local failing = (domain.reason or '') ~= ''
+  if imposed == 0 and crawl_delay and not failing and #domain > 0 then
+    domain.connections = connections
+  end
   return domain
 end
 
--- When this lane may send its next request; nil while a lane that is no longer allowed is busy.
+-- When this connection may send its next request; nil while one too many is still busy.
 local function ready_at(domain, restarted)
-  if domain.lanes == 1 and domain.any_busy then return nil end
-  local last, gap = domain.lanes == 1 and domain.any_last or domain.last, domain.gap
-  -- Leases of the second that Redis lost may still send requests, whatever the gap.
-  return math.max(gap > 0 and last + gap or 0, restarted + START_WINDOW + gap, domain.hold or 0)
+  if domain.connections == 1 and domain.any_busy then return nil end
+  local last, delay = domain.connections == 1 and domain.any_last or domain.last, domain.delay
+  -- A restart may have lost the last leases, whose workers may still send requests.
+  local after_restart = restarted + Constant.START_WINDOW_MS + delay
+  return math.max(delay > 0 and last + delay or 0, after_restart, domain.hold or 0)
 end

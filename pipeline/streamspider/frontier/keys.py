@@ -1,0 +1,81 @@
+"""The name of every Redis key, for Python and for the Lua scripts alike.
+
+A name that ends in a colon is a prefix. All of these are stored by released versions, so a name
+here never changes. docs/architecture.md says what each key holds.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+PREFIX = "spider:"
+
+
+class TaskKey(StrEnum):
+    """State that belongs to a task or to all tasks, whatever their domains."""
+
+    TASK = "spider:task:"
+    TASKS = "spider:tasks"
+    SEEDS = "spider:items:"
+    UPLOAD = "spider:staging:"
+    SEEDING = "spider:seeding"
+    WAKING = "spider:waking"
+    FINISHED = "spider:finished"
+    SCOPE = "spider:scope:"
+    QUEUE = "spider:queue:"
+    QUEUES = "spider:queues"
+    SCHEDULE = "spider:schedule:"
+    SCHEDULES = "spider:schedules"
+    EVENTS = "spider:events"
+    PAGE_LOG = "spider:log"
+    TOTALS = "spider:totals"
+    PUSHED_URLS = "spider:seeds"
+    INBOX = "spider:inbox"
+    INBOX_TAKEN = "spider:taken"
+    WEBHOOK_SECRET = "spider:webhook-secret"
+
+
+class DomainKey(StrEnum):
+    """State that could be divided by top domain: entries, leases and politeness."""
+
+    DOMAIN = "spider:domain:"
+    ORIGIN = "spider:origin:"
+    DUE = "spider:due"
+    TROUBLED = "spider:troubled"
+    SUFFIX_LEASES = "spider:pools"
+    PARKED = "spider:parked:"
+    HIGH_LIST = "spider:higher:"
+    LOW_LIST = "spider:lower:"
+    TASK_DOMAINS = "spider:task-domains:"
+    RETRIES = "spider:later:"
+    RETRY_TASKS = "spider:later"
+    SEEN = "spider:seen:"
+    COOKIES = "spider:cookies:"
+    LEASE = "spider:lease:"
+    LEASES = "spider:leases"
+    HELD = "spider:held:"
+    PUSHED_DOMAINS = "spider:domains"
+    EXPECTED = "spider:expected"
+    STAGED = "spider:staged"
+    STAGED_CHUNK = "spider:staged:"
+    SPILLED = "spider:spilled"
+    CHUNKS = "spider:chunks:"
+    SPENT = "spider:spent"
+
+
+class ServerKey(StrEnum):
+    """State about this Redis and the workers that use it."""
+
+    FORMAT = "spider:format"
+    STATE = "spider:state"
+    WORKER = "spider:worker:"
+    WORKERS = "spider:workers"
+    DRAINING = "spider:draining:"
+    REJECTED = "spider:rejected"
+    MISPLACED = "spider:misplaced:"
+
+
+def definition_keys(task_id: str) -> tuple[str, str, str]:
+    """For the id `<kind>:<name>`: the hash of texts in force, its field, the list of versions."""
+    kind, _, name = task_id.partition(":")
+    return f"{PREFIX}{kind}s", name, f"{PREFIX}{kind}-versions:{name}"

@@ -1,0 +1,16 @@
+#!lua flags=allow-oom,no-cluster
+-- Small notes that must be written even when Redis is full.
+-- In: {full?: message or '', draining?: job, user_agent?, touch?,
+--      worker and parsing?: '<token> <number>' of the one entry that it is parsing, or ''}
+--@include base
+if args.full == '' then
+  call('HDEL', ServerKey.STATE, 'full')
+elseif args.full then
+  call('HSET', ServerKey.STATE, 'full', args.full)
+end
+if args.draining then call('SET', ServerKey.DRAINING .. args.draining, 1, 'EX', 600) end
+if args.touch then call('HINCRBY', ServerKey.STATE, 'serial', 1) end
+if args.user_agent then call('HSET', ServerKey.STATE, 'user_agent', args.user_agent) end
+if args.parsing and call('ZSCORE', ServerKey.WORKERS, args.worker) then
+  call('HSET', ServerKey.WORKER .. args.worker, 'parsing', args.parsing)
+end

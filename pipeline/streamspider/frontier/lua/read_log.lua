@@ -1,9 +1,0 @@
-#!lua flags=no-writes,no-cluster
--- Reads the page log and the clock together: no page will be logged before that time.
--- In: {first, count}   Out: {now, the log's name, {oldest entry}, {entries from `first` on}}
---@include base
-return {
-  now, call('HGET', 'spider:state', 'log') or '',
-  call('XRANGE', 'spider:log', '-', '+', 'COUNT', 1),
-  call('XRANGE', 'spider:log', args.first, '+', 'COUNT', args.count),
-}

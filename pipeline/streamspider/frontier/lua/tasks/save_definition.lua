@@ -1,0 +1,31 @@
+#!lua flags=no-cluster
+-- Puts a repeating task's definition in force, also for a round under way, and makes a new
+-- round due. `texts` is the hash that holds it under `name`; `versions` is a list.
+-- In: {id, text, texts, name, versions, seeds, fields, every, timezone}
+-- Out: the version in force.
+--@include lifecycle
+local KEPT_VERSIONS = 20
+local key, history = TaskKey.SCHEDULE .. args.id, args.versions
+local newest = call('LINDEX', history, 0)
+local version = newest and cjson.decode(newest).version or 0
+if call('HGET', args.texts, args.name) == args.text then return version end
+
+version = version + 1
+call('HSET', args.texts, args.name, args.text)
+call('LPUSH', history, cjson.encode({ version = version, at = now, text = args.text }))
+call('LTRIM', history, 0, KEPT_VERSIONS - 1)
+call('DEL', TaskKey.SEEDS .. args.id)
+for _, seed in ipairs(args.seeds) do call('RPUSH', TaskKey.SEEDS .. args.id, seed) end
+call('HSET', key, 'every', args.every, 'timezone', args.timezone, 'version', version,
+  'fields', cjson.encode(args.fields))
+call('HSETNX', key, 'submitted', now)
+call('HDEL', key, 'last_counts', 'last_round')
+call('ZADD', TaskKey.SCHEDULES, now, args.id)
+
+local round = TaskKey.TASK .. (call('HGET', key, 'round') or '')
+if call('HEXISTS', round, 'state') == 1 and call('HEXISTS', round, 'finished') == 0 then
+  call('HSET', round, 'options', args.fields.options, 'delay', args.fields.delay,
+    'lanes', args.fields.lanes, 'max_pages', args.fields.max_pages)
+  new_version(round)
+end
+return version

@@ -1,0 +1,94 @@
+"""The fields of a task's hash: how options, progress and status are written there."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, cast
+
+from streamspider.config.settings import TaskOptions
+from streamspider.frontier.connection import moment
+from streamspider.model import Outcome, StageStatus, TaskState, TaskStatus
+
+# Each stage, first one first, with the stages that can feed it.
+Stages = Mapping[str, Sequence[str]]
+_SPIDER_COUNT = "count:"
+
+
+def task_fields(
+    options: TaskOptions, queue: str | None = None, solo: bool = False
+) -> dict[str, Any]:
+    """The options whole, and apart from them those that the scripts read."""
+    optional = {
+        "queue": queue,
+        "solo": int(solo),
+        "background": int(options.background),
+        "max_pages": options.max_pages,
+        "site": options.site,
+        "webhook": options.webhook,
+    }
+    return {
+        "options": json.dumps(options.changed()),
+        "spider": options.spider,
+        "delay": round(options.delay * 1000),
+        "lanes": options.connections,
+        **{name: value for name, value in optional.items() if value},
+    }
+
+
+def stages_field(stages: Stages) -> str:
+    return json.dumps(list(stages.items()))
+
+
+def increments(outcome: Outcome) -> dict[str, int]:
+    """What the outcome adds to its task's counts. Nothing else decides how a page counts."""
+    if outcome.result is None:
+        return {}
+    counts = Counter({_SPIDER_COUNT + name: amount for name, amount in outcome.counts.items()})
+    counts["items"] = outcome.items
+    redirect = ("fetched", "redirects")
+    counts.update(redirect if outcome.result == "redirected" else [outcome.result])
+    if outcome.replaces_redirect:
+        counts.subtract(redirect)
+    else:
+        counts[f"crawled:{outcome.stage}"] = 1
+    return {name: amount for name, amount in counts.items() if amount}
+
+
+def spider_counts(fields: Mapping[str, str]) -> dict[str, int]:
+    return {
+        name.removeprefix(_SPIDER_COUNT): int(value)
+        for name, value in fields.items()
+        if name.startswith(_SPIDER_COUNT)
+    }
+
+
+def task_status(task_id: str, fields: Mapping[str, str]) -> TaskStatus:
+    return TaskStatus(
+        id=task_id,
+        state=cast(TaskState, fields["state"]),
+        submitted_at=cast(datetime, moment(fields["submitted"])),
+        started_at=moment(fields.get("started")),
+        finished_at=moment(fields.get("finished")),
+        queue=fields.get("queue"),
+        spider=fields["spider"],
+        site=fields.get("site"),
+        fetched=int(fields.get("fetched", 0)),
+        failed=int(fields.get("failed", 0)),
+        skipped=int(fields.get("skipped", 0)),
+        pending=int(fields.get("pending", 0)),
+        items=int(fields.get("items", 0)),
+        stages=tuple(_stage(name, fields) for name, _ in json.loads(fields.get("stages", "[]"))),
+        counts=spider_counts(fields),
+        note=fields.get("note") or None,
+    )
+
+
+def _stage(name: str, fields: Mapping[str, str]) -> StageStatus:
+    crawled = int(fields.get(f"crawled:{name}", 0))
+    uncrawled = int(fields.get(f"uncrawled:{name}", 0))
+    if f"completed:{name}" in fields:
+        return StageStatus(name, "completed", crawled, uncrawled)
+    return StageStatus(name, "running" if crawled or uncrawled else "waiting", crawled, uncrawled)

@@ -1,0 +1,37 @@
+"""The built-in spiders, and the hooks by which each plugs into the core.
+
+A hook is written `module:name` and imported when it is first needed, so a plug-in costs nothing to
+those who do not use it. This is the only module of the core that names a plug-in.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plugin:
+    # (TaskOptions, Services) -> Handler: the spider, for one task.
+    handler: str
+    # Task ids that begin with this are the plug-in's own, and users cannot submit them.
+    id_prefix: str = ""
+    # (RepeatingTask) -> counts: what a repeating task carries into its next round.
+    carry_counts: str = ""
+
+
+PLUGINS = {
+    "pages": Plugin(handler="streamspider.spiders.pages:make_handler"),
+    "news": Plugin(
+        handler="streamspider.news.spider.handler:make_handler",
+        id_prefix="site:",
+        carry_counts="streamspider.news.rules.health:counts_so_far",
+    ),
+}
+
+
+def hook(spider: str, name: str) -> Any:
+    """What this spider has for a hook, or None."""
+    reference = getattr(PLUGINS.get(spider), name, "")
+    return resolve_name(reference) if reference else None

@@ -1,0 +1,69 @@
+"""Is this link followed, and from which list?"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import Literal, NamedTuple
+
+from streamspider.config.patterns import any_of
+from streamspider.config.settings import TaskOptions
+from streamspider.parse.robots import Robots
+from streamspider.parse.urls import origin_of
+from streamspider.policy.robots import DISALLOWED, robots_refusal
+from streamspider.policy.scope import marks_of
+from streamspider.policy.traps import trap_reason
+
+
+class Refusal(NamedTuple):
+    kind: Literal["out of scope", "excluded", "disallowed", "trap", "too deep"]
+    reason: str
+
+
+class Referrer(NamedTuple):
+    """The page on which a link was found."""
+
+    root: str  # its origin and a slash
+    depth: int
+    robots: Robots | None  # of its origin
+
+    @classmethod
+    def at(cls, url: str, depth: int, robots: Robots | None) -> Referrer:
+        return cls(origin_of(url) + "/", depth, robots)
+
+
+class LinkPolicy:
+    """One task's options about links."""
+
+    def __init__(self, options: TaskOptions) -> None:
+        self.scope, self._max_depth = options.scope, options.max_depth
+        self._included = any_of(options.include) if options.include else None
+        self._excluded = any_of(options.exclude) if options.exclude else None
+        self.is_high = any_of(options.high) if options.high else lambda url: False
+
+    def goes_on_from(self, depth: int) -> bool:
+        """Whether any link of a page at this depth can be followed."""
+        return self._max_depth is None or depth < self._max_depth
+
+    def refusal(
+        self, url: str, scope: Set[str], referrer: Referrer | None, *, chosen: bool = False
+    ) -> Refusal | None:
+        """Why the URL is not queued, if so. A redirect's target has no referrer.
+
+        `scope` holds the task's marks, or at least those of them that this URL has. A request that
+        a user's spider has `chosen` is never dropped unseen as a trap or for robots.txt.
+        """
+        if self.scope != "any" and scope.isdisjoint(marks_of(url, self.scope)):
+            return Refusal("out of scope", f'it is outside the scope "{self.scope}"')
+        if (self._included and not self._included(url)) or (self._excluded and self._excluded(url)):
+            return Refusal("excluded", "--include or --exclude leaves it out")
+        if referrer is None:
+            return None
+        if not chosen:
+            robots = referrer.robots if url.startswith(referrer.root) else None
+            if robots and robots_refusal(robots, url) == DISALLOWED:
+                return Refusal("disallowed", "robots.txt disallows it")
+            if reason := trap_reason(url):
+                return Refusal("trap", reason)
+        if not self.goes_on_from(referrer.depth):
+            return Refusal("too deep", f"it is more than {self._max_depth} links from a seed")
+        return None

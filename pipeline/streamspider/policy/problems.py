@@ -1,0 +1,66 @@
+"""What an unsuccessful request means: for the URL, and for its site."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from streamspider.model import Failure, Fault, HttpResponse
+from streamspider.policy.health import Cause
+
+_LONGEST_RETRY_AFTER_S = 86400.0
+_PASSING_FAULTS = (Fault.DNS, Fault.CONNECTION, Fault.TIMEOUT)
+_CAUSES: dict[int, Cause] = {
+    403: "forbidden",
+    429: "limited",
+    **dict.fromkeys((502, 503, 504, 521, 522, 523), "down"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    error: str
+    may_pass: bool = False  # so a retry is worth it
+    cause: Cause | None = None  # if it may concern the whole origin
+    too_fast: bool = False  # the site asks for fewer requests
+    retry_after: float = 0.0
+
+
+def problem_of(result: HttpResponse | Failure) -> Problem | None:
+    """None for a response that a spider can read. Redirects are told apart before."""
+    if isinstance(result, Failure):
+        passing = result.fault in _PASSING_FAULTS
+        return Problem(result.message, passing, "down" if passing else None)
+    status = result.status
+    if 200 <= status < 300 or status == 304:
+        return None
+    too_fast = status in (429, 503)
+    return Problem(
+        f"HTTP {status}",
+        may_pass=status in (408, 425, 429) or (500 <= status < 600 and status not in (501, 505)),
+        cause=_CAUSES.get(status),
+        too_fast=too_fast,
+        retry_after=retry_after(result) if too_fast else 0.0,
+    )
+
+
+def retry_after(response: HttpResponse) -> float:
+    """Seconds. A date is read against the server's own clock, if it shows it."""
+    value = response.header("retry-after").strip()
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return min(float(value), _LONGEST_RETRY_AFTER_S)
+    until = _timestamp(value)
+    if until is None:
+        return 0.0
+    seconds = until - (_timestamp(response.header("date")) or time.time())
+    return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER_S)
+
+
+def _timestamp(http_date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,105 @@
+"""A top domain during one lease: what is known of it, and what the lease has learnt."""
+
+from __future__ import annotations
+
+import time
+
+from streamspider.fetch.cookies import CookieJar
+from streamspider.frontier import START_WINDOW_S, Batch, Lease, OriginUpdate, Release, Trouble
+from streamspider.model import Failure, HttpResponse
+from streamspider.parse.robots import Robots
+from streamspider.policy import backoff, health
+from streamspider.policy.health import HEALTHY
+from streamspider.policy.problems import Problem
+from streamspider.worker.context import TaskContext
+from streamspider.worker.robots_cache import RobotsCache
+
+_OWN_FAULT_PAUSE_S = 1.0
+
+
+class LeasedDomain:
+    """`origin`, `robots` and `health` are those of the entry in hand. `release` has the news."""
+
+    def __init__(
+        self, lease: Lease, batch: Batch, task: TaskContext, cache: RobotsCache, patience: float
+    ) -> None:
+        self._lease, self._batch, self._task = lease, batch, task
+        self._cache, self._patience = cache, patience
+        self.jar = CookieJar(lease.cookies)
+        self.origin, self.health = "", HEALTHY
+        self.robots: Robots | None = None
+        self._ended: float | None = None
+        self._crawl_delay: tuple[float, str] | None = None
+        self._news = Release()
+
+    @property
+    def release(self) -> Release:
+        return self._news._replace(ended=self._ended, crawl_delay=self._crawl_delay)
+
+    @property
+    def now(self) -> float:
+        """On Redis's clock."""
+        return self._batch.clock + time.monotonic() - self._batch.asked
+
+    @property
+    def takes_more(self) -> bool:
+        """Whether the lease may go on to its next entry."""
+        if time.monotonic() > self._batch.asked + START_WINDOW_S:
+            return False
+        delayed = self._lease.delay or (self._crawl_delay and self._crawl_delay[0])
+        return self._ended is None or not (delayed or self._news.trouble)
+
+    def turn_to(self, origin: str) -> None:
+        if origin != self.origin:
+            now = self.now
+            self.robots, stored = self._cache.look_up(origin, now, self._lease.troubled)
+            self.origin, self.health = origin, health.as_of(stored, now, self._task.started)
+
+    @property
+    def must_wait(self) -> bool:
+        """Whether the origin has a Crawl-delay, and the lease has just asked another origin."""
+        return self._ended is not None and bool(self.robots and self.robots.crawl_delay)
+
+    def keep_crawl_delay(self, seconds: float) -> None:
+        if self._crawl_delay is None or seconds >= self._crawl_delay[0]:
+            self._crawl_delay = seconds, self.origin
+
+    def received(self, url: str, result: HttpResponse | Failure) -> None:
+        self._ended = result.ended
+        if isinstance(result, HttpResponse) and (cookies := result.header_values("set-cookie")):
+            self.jar.update(url, cookies)
+            self._news = self._news._replace(cookies=self.jar.dump())
+
+    def answered(self) -> None:
+        if self.health is not HEALTHY:
+            self.health = HEALTHY
+            self.update_origin(OriginUpdate(self.origin, HEALTHY))
+        if self._lease.troubled or self._lease.backoff:
+            faded = backoff.faded(self._lease.backoff) if self._lease.backoff else None
+            self._news = self._news._replace(recovered=self._lease.troubled, backoff=faded)
+
+    def failed(
+        self, problem: Problem, *, new_url: bool = False, whole_origin: bool = False
+    ) -> None:
+        pace = backoff.Pace(self._patience, self._task.options.delay, self._lease.delay)
+        slowdown = backoff.slow_down(
+            self.origin,
+            self.health,
+            problem,
+            pace,
+            self.now,
+            new_url=new_url,
+            whole_origin=whole_origin,
+        )
+        trouble = Trouble(slowdown.reason, slowdown.health.cause != "down", problem.retry_after)
+        self._news = self._news._replace(pause=slowdown.pause, trouble=trouble)
+        if slowdown.backoff is not None:
+            self._news = self._news._replace(backoff=slowdown.backoff)
+        self.update_origin(OriginUpdate(self.origin, slowdown.health))
+
+    def own_fault(self, message: str) -> None:
+        """The request failed on our side, which says nothing of the origin."""
+        self._news = self._news._replace(pause=_OWN_FAULT_PAUSE_S, trouble=Trouble(message))
+
+    def update_origin(self, update: OriginUpdate) -> None:
+        self._news = self._news._replace(origins=(*self._news.origins, update))

@@ -1,0 +1,80 @@
+"""The outcomes that a leased entry can have, each with the row that is stored for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from streamspider.frontier import encode_seed, request_key
+from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
+from streamspider.parse.urls import without_credentials
+from streamspider.policy.redirects import is_return
+from streamspider.worker.context import TaskContext
+
+
+class Outcomes:
+    def __init__(self, task: TaskContext, number: int, entry: Entry) -> None:
+        self._task, self._number, self._entry = task, number, entry
+        self._stage = task.stage_of(entry.request)
+
+    def fetched(self, response: HttpResponse, parsed: Parsed) -> Outcome:
+        record = parsed.record(self._page(response, title=parsed.title))
+        return self._stored("fetched", record, items=len(parsed.all_items), counts=parsed.counts)
+
+    def redirected(
+        self, response: HttpResponse, target: str, follow_ups: Sequence[NewEntry]
+    ) -> Outcome:
+        page = self._page(response, redirect_to=without_credentials(target))
+        return self._stored("redirected", Record(page), follow_ups=follow_ups)
+
+    def failed(self, error: str, result: HttpResponse | Failure | None = None) -> Outcome:
+        entry = self._entry
+        if entry.robots_for:  # no page of the task
+            return self.replaced_by()
+        again = encode_seed(Entry(entry.request, entry.depth, seed=entry.seed))
+        return self._stored("failed", Record(self._page(result, error=error, entry=again)))
+
+    def skipped(self, reason: str) -> Outcome:
+        return self._stored("skipped", Record(self._page(None, error=reason)))
+
+    def later(self, seconds: float, *, attempted: bool = False) -> Outcome:
+        entry = replace(self._entry, attempts=self._entry.attempts + attempted)
+        return self.replaced_by(NewEntry(entry, self._stage, even_if_seen=True, wait=seconds))
+
+    def replaced_by(self, *follow_ups: NewEntry) -> Outcome:
+        return Outcome(self._number, self._stage, follow_ups=follow_ups)
+
+    def _stored(
+        self,
+        result: Literal["fetched", "redirected", "failed", "skipped"],
+        record: Record,
+        **more: Any,
+    ) -> Outcome:
+        replaces = is_return(self._entry)
+        return Outcome(
+            self._number, self._stage, result, record, replaces_redirect=replaces, **more
+        )
+
+    def _page(self, result: HttpResponse | Failure | None, **fields: Any) -> Page:
+        entry, request = self._entry, self._entry.request
+        if isinstance(result, HttpResponse):
+            fields["status"] = result.status
+            fields["content_type"] = result.header("content-type") or None
+            if not self._task.options.no_body and not result.withheld:
+                fields["headers"], fields["body"] = result.headers, result.raw
+                fields["body_coding"] = result.content_encoding
+        return Page(
+            self._task.id,
+            request_key(request),
+            without_credentials(request.url),
+            datetime.now(UTC),
+            stage=self._stage,
+            depth=entry.depth,
+            attempts=entry.attempts + (result is not None),
+            seconds=result.seconds if result else 0.0,
+            method=request.method,
+            meta=request.meta,
+            **fields,
+        )
