@@ -40,7 +40,7 @@ def walk(handler, seeds):
             for request, inherited in waiting:
                 request = replace(request, meta={**inherited, **request.meta})
                 fetched = fetcher.get(request)
-                found = handler.handle(Entry(request), fetched.reply, fetched.body)
+                found = handler.handle(Entry(request), fetched.response, fetched.body)
                 pages[request.stage or next(iter(handler.stages))] += 1
                 items += found.items
                 waiting += [(further, request.meta) for further in found.requests]

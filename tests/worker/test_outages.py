@@ -49,7 +49,7 @@ def test_nothing_is_lost_when_redis_is_killed_and_loses_its_last_writes(tmp_path
 
 
 def test_lost_replies_change_nothing(rig, web, monkeypatch):
-    kinds = {"lease": b'"concurrency"', "links": b'"parcels"', "acknowledge": b'"reports"'}
+    kinds = {"lease": b'"concurrency"', "links": b'"lists"', "acknowledge": b'"reports"'}
     seen, lost = Counter(), Counter()
 
     def lose(request, reply):
