@@ -107,11 +107,3 @@ def test_only_the_known_scripts_need_state_per_task_and_per_domain_together():
         "acknowledge add_links admit_seeds discover free_task is_seen lease read_domains reclaim "
         "refill refill_find renew spill_commit spill_stage wake_tasks"
     )
-
-
-def test_the_public_names_are_these_and_all_exist():
-    assert " ".join(streamspider.__all__) == (
-        "Blocked Client Event InputError Item Page QueueStatus Request Response Retry Seed Spider "
-        "Status StreamspiderError TaskStatus UnavailableError"
-    )
-    assert all(getattr(streamspider, name).__name__ == name for name in streamspider.__all__)

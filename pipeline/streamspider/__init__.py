@@ -3,50 +3,89 @@
 The names below, and `streamspider.flink`, are the public API. All else may change.
 """
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from streamspider.errors import Blocked, InputError, Retry, StreamspiderError, UnavailableError
-from streamspider.model import Event, Page, Request, Seed, TaskStatus
+from streamspider.errors import (
+    Blocked,
+    InputError,
+    LogGapError,
+    Retry,
+    StreamspiderError,
+    UnavailableError,
+    UnknownNameError,
+)
+from streamspider.model import (
+    DomainStatus,
+    Event,
+    Page,
+    Rejected,
+    Request,
+    Seed,
+    StageStatus,
+    TaskStatus,
+    WorkerStatus,
+)
 
 if TYPE_CHECKING:
+    from streamspider.cli.job import submit_to_cluster
     from streamspider.client import Client
-    from streamspider.control.status import QueueStatus, Status
+    from streamspider.config.settings import SubmitOptions
+    from streamspider.control.status import QueueStatus, ScheduleStatus, Status
+    from streamspider.control.why import Answer
+    from streamspider.news.sites import SiteStatus
     from streamspider.spiders.api import Spider
-    from streamspider.spiders.response import Response
-    from streamspider.store.results import Item
+    from streamspider.spiders.response import Element, Response, Selection
+    from streamspider.store.results import FailureGroup, Item
 
 __all__ = [
+    "Answer",
     "Blocked",
     "Client",
+    "DomainStatus",
+    "Element",
     "Event",
+    "FailureGroup",
     "InputError",
     "Item",
+    "LogGapError",
     "Page",
     "QueueStatus",
+    "Rejected",
     "Request",
     "Response",
     "Retry",
+    "ScheduleStatus",
     "Seed",
+    "Selection",
+    "SiteStatus",
     "Spider",
+    "StageStatus",
     "Status",
     "StreamspiderError",
+    "SubmitOptions",
     "TaskStatus",
     "UnavailableError",
+    "UnknownNameError",
+    "WorkerStatus",
+    "submit_to_cluster",
 ]
 
 # Imported on first use, so that quick commands stay quick.
 _LAZY = {
-    "Client": "client",
-    "Item": "store.results",
-    "QueueStatus": "control.status",
-    "Status": "control.status",
-    "Spider": "spiders.api",
-    "Response": "spiders.response",
+    "cli.job": ["submit_to_cluster"],
+    "client": ["Client"],
+    "config.settings": ["SubmitOptions"],
+    "control.status": ["QueueStatus", "ScheduleStatus", "SiteStatus", "Status"],
+    "control.why": ["Answer"],
+    "spiders.api": ["Spider"],
+    "spiders.response": ["Element", "Response", "Selection"],
+    "store.results": ["FailureGroup", "Item"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    for module, names in _LAZY.items():
+        if name in names:
+            return resolve_name(f"{__name__}.{module}:{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

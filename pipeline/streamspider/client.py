@@ -3,39 +3,32 @@
 from __future__ import annotations
 
 import argparse
+import io
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Self
+from os import PathLike
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
 
-from streamspider import submission
 from streamspider.config.declare import is_text
-from streamspider.config.settings import Location, TaskOptions
+from streamspider.config.settings import Location, SubmitOptions, TaskOptions
 from streamspider.control import status
 from streamspider.control.backend import Backend
 from streamspider.control.status import QueueStatus, Status
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
-from streamspider.frontier import (
-    OWN_GROUPS,
-    Action,
-)
-from streamspider.model import (
-    DEFAULT_TASK,
-    Event,
-    Page,
-    Seed,
-    TaskState,
-    TaskStatus,
-)
+from streamspider.export.files import replacing
+from streamspider.export.formats import format_of
+from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus, WorkerStatus
 from streamspider.news import sites
-from streamspider.submission import Submission, checked_name, new_task_id
+from streamspider.submission import Submission, checked_name, new_task_id, submit
 
 if TYPE_CHECKING:
-    from os import PathLike
-
-    from streamspider.store.results import Item, Results
+    from streamspider.control.why import Answer
+    from streamspider.frontier import Action
+    from streamspider.store.results import FailureGroup, Item, Results
 
 EventHandler = Callable[[Event], object]
 _POLL_S = 0.1
@@ -53,6 +46,7 @@ _batching: ContextVar[tuple[Client, ...]] = ContextVar("batching", default=())
 class Client:
     """Arguments that are left out come from STREAMSPIDER_DATA, _REDIS and _STORE.
 
+    Without `create`, a data folder that is needed and missing is an error.
     Threads may share a client. Close it, or use it in a `with` block.
     """
 
@@ -62,15 +56,10 @@ class Client:
         data: str | PathLike[str] | None = None,
         redis: str | None = None,
         store: str | None = None,
+        create: bool = True,
     ) -> None:
         given = argparse.Namespace(data=data, redis=redis, store=store)
-        self._backend = Backend(Location.from_flags(given))
-
-    @classmethod
-    def _over(cls, backend: Backend) -> Self:
-        client = cls.__new__(cls)
-        client._backend = backend
-        return client
+        self._backend = Backend(Location.from_flags(given), create)
 
     def __enter__(self) -> Self:
         return self
@@ -89,11 +78,11 @@ class Client:
         queue: str | None = None,
         direct: bool = False,
         every: str | None = None,
-        **options: Any,
+        **options: Unpack[SubmitOptions],
     ) -> str:
         """Adds a task, and returns its id once Redis has it on disk. A known id changes nothing.
 
-        An item is a URL or a `Seed`. `options` are the task options, as in `max_depth=2`.
+        `items` are its seeds, each a URL or a `Seed`. `options` are as in `max_depth=2`.
         """
         seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
         task_id = new_task_id() if id is None else id
@@ -118,9 +107,9 @@ class Client:
         options = self._backend.frontier.tasks.stored_options(
             old.id
         ) or self._backend.store.task_options(old.id)
-        items, new = retry_of(self._results, old, TaskOptions(**options or {}))
+        seeds, new = retry_of(self._results, old, TaskOptions(**options or {}))
         task_id = new_task_id("retry") if id is None else id
-        return self._submit(Submission(task_id, items, new, old.queue, direct=old.queue is None))
+        return self._submit(Submission(task_id, seeds, new, old.queue, direct=old.queue is None))
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
@@ -200,8 +189,57 @@ class Client:
         """What its spider kept, streamed. Each has `fields`, `meta`, `url`, `stage` and `at`."""
         return self._results.items(task)
 
-    def status(self) -> Status:
-        return status.read_status(self._backend)
+    def failures(self, task: str, *, limit: int = 20) -> list[FailureGroup]:
+        """Its most common errors; for a repeating task, those of its newest round."""
+        return self._results.failures(self.task(task).id, limit)
+
+    def export(
+        self,
+        out: str | PathLike[str] | BinaryIO,
+        *,
+        task: str | None = None,
+        items: bool = False,
+        format: str | None = None,
+        bodies: bool = False,
+        compress: bool | None = None,
+    ) -> int:
+        """Writes pages or items to a path or a binary file, and returns how many.
+
+        `format` and `compress` default to what a path's ending says, such as `.warc.gz`.
+        """
+        from streamspider.export.export import export
+
+        if isinstance(out, io.TextIOBase):
+            raise InputError('an export is bytes: give a path, or open the file with "wb"')
+        location, store = self._backend.location, self._backend.store
+        has_redis = location.redis or not location.store
+        if task is not None and has_redis and not (next(self.pages(task), 0) or store.task(task)):
+            self.task(task)  # a task without results is fine; a mistyped id is not
+        name = os.fspath(out) if isinstance(out, str | PathLike) else ""
+        with replacing(name) if isinstance(out, str | PathLike) else nullcontext(out) as file:
+            return export(
+                store,
+                file,
+                task=task,
+                items=items,
+                format=format or format_of(name),
+                bodies=bodies,
+                compress=name.lower().endswith(".gz") if compress is None else compress,
+            )
+
+    def why(self, url: str) -> list[Answer]:
+        """What became of a URL in each task that has dealt with it, or why none has."""
+        from streamspider.control.why import why
+
+        return why(self._backend, url)
+
+    def status(self, *, finished: int = 50, domains: int = 50) -> Status:
+        """With up to so many finished tasks and domains."""
+        return status.read_status(self._backend, finished, domains)
+
+    def workers(self) -> list[WorkerStatus]:
+        """Those that are alive. With none, no task makes progress."""
+        return self._backend.frontier.overview.workers()
 
     def add_site(self, rules: str) -> str:
         """Puts a site's rules, given as YAML text, in force, and returns its name."""
@@ -226,6 +264,7 @@ class Client:
         handler raises is offered again later, and does not hold up the others.
         """
         from streamspider.control.listening import listen
+        from streamspider.frontier import OWN_GROUPS
 
         def handle(event: Event) -> None:
             special = {"completed": on_completed, "cancelled": on_cancelled}.get(event.kind)
@@ -249,8 +288,7 @@ class Client:
         return Results(self._backend.store)
 
     def _submit(self, task: Submission, own_id: bool = True) -> str:
-        store = self._backend.store if own_id else None
-        submission.submit(self._backend.frontier, store, task)
+        submit(self._backend.frontier, self._backend.store if own_id else None, task)
         if self not in _batching.get():
             self._backend.wait_until_saved()
         return task.id
@@ -269,9 +307,9 @@ def _task_id(id: object) -> str:
     return str(id)
 
 
-def _seed(item: object) -> Seed:
-    if isinstance(item, str):
-        return Seed(item)
-    if not isinstance(item, Seed):
-        raise InputError(f"an item is a URL or a Seed, not a {type(item).__name__}")
-    return item
+def _seed(given: object) -> Seed:
+    if isinstance(given, str):
+        return Seed(given)
+    if not isinstance(given, Seed):
+        raise InputError(f"an item is a URL or a Seed, not a {type(given).__name__}")
+    return given

@@ -13,19 +13,12 @@ from streamspider.config.declare import is_text, text
 from streamspider.config.schedule import parse_schedule
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier import (
-    Frontier,
-    Submitted,
-)
-from streamspider.model import (
-    DEFAULT_QUEUE,
-    DEFAULT_TASK,
-    Seed,
-)
+from streamspider.model import DEFAULT_QUEUE, DEFAULT_TASK, Seed
 from streamspider.parse.urls import seed_url
 from streamspider.plugins import PLUGINS
 
 if TYPE_CHECKING:
+    from streamspider.frontier import Frontier, Submitted
     from streamspider.store.store import Store
 
 _RESERVED = tuple(plugin.id_prefix for plugin in PLUGINS.values() if plugin.id_prefix)

@@ -81,7 +81,7 @@ def _class(name, kind):
         yield name, f"field {place} is {field.name}"
         if callable(field.default_factory):
             yield name, f"{field.name} defaults to {field.default_factory()!r}"
-    if not issubclass(kind, Exception) and name not in _NOT_MADE_BY_USERS:
+    if not issubclass(kind, Exception | dict) and name not in _NOT_MADE_BY_USERS:
         yield from _signature(name, kind)
     own = {key for base in kind.__mro__ if base.__module__ != "builtins" for key in vars(base)}
     for member in sorted(own - {field.name for field in fields}):

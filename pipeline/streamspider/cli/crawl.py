@@ -13,7 +13,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 
-from streamspider.cli.inputs import backend_of, private_hosts, seeds_of
+from streamspider.cli.inputs import backend_of, client_of, private_hosts, seeds_of
 from streamspider.cli.job import job_config, with_code, worker_options
 from streamspider.cli.progress import Progress
 from streamspider.cli.supervise import local_job, stop_signal
@@ -41,7 +41,11 @@ def crawl(flags: Namespace) -> int:
         raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
     options = replace(options, private_hosts=private_hosts(seed.url for seed in seeds))
     progress = Progress()
-    with backend_of(flags, create=True) as backend, crawl_lock(backend.location.folder):
+    with (
+        backend_of(flags, create=True) as backend,
+        client_of(flags, create=True) as client,
+        crawl_lock(backend.location.folder),
+    ):
         task = Submission(_task_id(backend, seeds, options), seeds, options, direct=True, solo=True)
         config = replace(job_config(backend, worker, sources), only_task=task.id)
         ensure_program("java")  # while Ctrl-C can still cut a download short
@@ -49,12 +53,12 @@ def crawl(flags: Namespace) -> int:
             progress.text("starting Flink")  # first, since it takes longest
             with stop_signal() as stop, local_job(backend, config) as job:
                 _start(backend, task, progress)
-                status = _follow(backend, job, task.id, progress, stop)
+                status = _follow(client, backend, job, task.id, progress, stop)
                 if status and status.finished_at and (options.webhook or worker.actions):
                     _wait_for_callbacks(backend, config, stop)
         finally:
             progress.clear()
-        return _conclude(backend, task.id, interrupted=stop.is_set())
+        return _conclude(client, backend, task.id, interrupted=stop.is_set())
 
 
 def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> str:
@@ -88,9 +92,14 @@ def _start(backend: Backend, task: Submission, progress: Progress) -> None:
 
 
 def _follow(
-    backend: Backend, job: LocalJob, task_id: str, progress: Progress, stop: threading.Event
+    client: Client,
+    backend: Backend,
+    job: LocalJob,
+    task_id: str,
+    progress: Progress,
+    stop: threading.Event,
 ) -> TaskStatus | None:
-    client, note, note_at = Client._over(backend), "", 0.0
+    note, note_at = "", 0.0
     while not stop.is_set():
         job.check()
         try:
@@ -133,18 +142,17 @@ def _wait_for_callbacks(backend: Backend, config: JobConfig, stop: threading.Eve
         say("A webhook or action has not gone through yet; the next job here will try again.")
 
 
-def _conclude(backend: Backend, task_id: str, interrupted: bool) -> int:
+def _conclude(client: Client, backend: Backend, task_id: str, interrupted: bool) -> int:
     from streamspider.director.archive import archive_finished
-    from streamspider.store.results import Results
 
-    task = Client._over(backend).task(task_id)
+    task = client.task(task_id)
     while archive_finished(backend.frontier, backend.store):
         pass
     extra = {"skipped": task.skipped, "items": task.items, "to go": task.pending}
     counts = "".join(f", {count:,} {name}" for name, count in extra.items() if count)
     state = task.state.capitalize() if task.finished_at else "Stopped"
     say(f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.")
-    for group in Results(backend.store).failures(task.id, 10):
+    for group in client.failures(task.id, limit=10):
         say(f"  {group.count:,} x {group.error}, such as {group.example_url}")
     if not task.finished_at:
         say(f"{task.note + '. ' if task.note else ''}Repeat the command to resume.")

@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
 from streamspider.cli.terminal import say
+from streamspider.client import Client
 from streamspider.config.settings import Location
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError
@@ -14,6 +15,10 @@ from streamspider.model import Seed
 
 def backend_of(flags: Namespace, create: bool = False) -> Backend:
     return Backend(Location.from_flags(flags), create)
+
+
+def client_of(flags: Namespace, create: bool = False) -> Client:
+    return Client(data=flags.data, redis=flags.redis, store=flags.store, create=create)
 
 
 def seeds_of(flags: Namespace) -> Iterator[Seed]:

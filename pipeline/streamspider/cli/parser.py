@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from streamspider.cli.terminal import plain
 from streamspider.config.declare import Check, number
 from streamspider.config.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
+from streamspider.export.formats import FORMATS
 
 
 class _Parser(ArgumentParser):
@@ -76,7 +77,7 @@ def _seed_flags(parser: ArgumentParser) -> None:
     parser.add_argument("urls", nargs="*", metavar="URL")
     parser.add_argument("--seeds", metavar="FILE", help="text, CSV or JSON Lines; - is stdin")
     parser.add_argument(
-        "--keyword", action="append", default=[], metavar="TEXT", help="an item that is no URL"
+        "--keyword", action="append", default=[], metavar="TEXT", help="a seed that is no URL"
     )
     TaskOptions.add_flags(parser, "task options")
 
@@ -145,7 +146,7 @@ def _results(commands: Any) -> None:
     export.add_argument(
         "--format",
         type=str.lower,
-        choices=("jsonl", "csv", "warc", "protobuf"),
+        choices=tuple(FORMATS),
         help="default: by the output's ending, else jsonl",
     )
     export.add_argument("--output", metavar="FILE", help="default: stdout")

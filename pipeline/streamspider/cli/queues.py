@@ -4,28 +4,26 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from streamspider.cli.inputs import backend_of
+from streamspider.cli.inputs import client_of
 from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show, show_json, show_table
-from streamspider.client import Client
 
 
 def add(flags: Namespace) -> None:
-    with backend_of(flags, create=True) as backend:
-        Client._over(backend).add_queue(flags.name)
+    with client_of(flags, create=True) as client:
+        client.add_queue(flags.name)
 
 
 def kill(flags: Namespace) -> None:
-    with backend_of(flags) as backend:
-        cancelled = Client._over(backend).kill_queue(flags.name)
+    with client_of(flags) as client:
+        cancelled = client.kill_queue(flags.name)
     for task_id in cancelled:
         show(task_id)
     say(f"Cancelled {len(cancelled)} of queue {flags.name}.")
 
 
 def listing(flags: Namespace) -> None:
-    with backend_of(flags) as backend:
-        client = Client._over(backend)
+    with client_of(flags) as client:
         queues = [client.queue(flags.name)] if flags.name else client.queues()
     if flags.json:
         show_json({"queues": queues})
@@ -38,8 +36,8 @@ def listing(flags: Namespace) -> None:
 
 
 def log(flags: Namespace) -> None:
-    with backend_of(flags) as backend:
-        tasks = Client._over(backend).tasks(queue=flags.name, finished=flags.finished)
+    with client_of(flags) as client:
+        tasks = client.tasks(queue=flags.name, finished=flags.finished)
     lines = [
         (at, what, task.id, task.queue)
         for task in tasks

@@ -19,7 +19,7 @@ def add(flags: Namespace) -> None:
         name, version = sites.add_site(backend, text, flags.file)
         show(name)
         say(f"Version {version} of {name} is in force.")
-        note_no_worker(backend)
+        note_no_worker(backend.frontier.overview.workers())
 
 
 def listing(flags: Namespace) -> None:
@@ -44,7 +44,7 @@ def remove(flags: Namespace) -> None:
 def archive(flags: Namespace) -> None:
     with backend_of(flags) as backend:
         show(sites.fill_archive(backend, flags.name))
-        note_no_worker(backend)
+        note_no_worker(backend.frontier.overview.workers())
 
 
 def test(flags: Namespace) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 
-from streamspider.cli.inputs import backend_of
+from streamspider.cli.inputs import client_of
 from streamspider.cli.terminal import show, show_json, show_table
-from streamspider.control.status import Status, read_status
+from streamspider.control.status import Status
 from streamspider.frontier import REJECTED_STREAM
 from streamspider.model import TaskStatus
 from streamspider.news.sites import SiteStatus
@@ -15,8 +15,8 @@ from streamspider.news.sites import SiteStatus
 
 def status(flags: Namespace) -> None:
     finished = flags.finished if flags.finished is not None else 1000 if flags.json else 10
-    with backend_of(flags) as backend:
-        found = read_status(backend, finished, flags.domains)
+    with client_of(flags) as client:
+        found = client.status(finished=finished, domains=flags.domains)
     if flags.json:
         show_json(found)
     else:
@@ -24,10 +24,8 @@ def status(flags: Namespace) -> None:
 
 
 def why(flags: Namespace) -> None:
-    from streamspider.control.why import why as ask
-
-    with backend_of(flags) as backend:
-        answers = ask(backend, flags.url)
+    with client_of(flags) as client:
+        answers = client.why(flags.url)
     if flags.json:
         show_json(answers)
         return

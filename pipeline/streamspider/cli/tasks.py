@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import chain
 
-from streamspider import submission
-from streamspider.cli.inputs import backend_of, seeds_of
+from streamspider.cli.inputs import client_of, seeds_of
 from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
 from streamspider.config.settings import TaskOptions
-from streamspider.control.backend import Backend
-from streamspider.errors import InputError
-from streamspider.submission import Submission, new_task_id
+from streamspider.errors import InputError, UnknownNameError
+from streamspider.model import WorkerStatus
 
 
 def submit(flags: Namespace) -> None:
@@ -23,35 +22,43 @@ def submit(flags: Namespace) -> None:
     first = next(seeds, None)  # a wrong flag, URL or file is refused before any folder is made
     if first is None:
         raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
-    task_id = new_task_id() if flags.id is None else flags.id
-    task = Submission(
-        task_id, chain([first], seeds), options, flags.queue, flags.direct, flags.every
-    )
-    with backend_of(flags, create=True) as backend:
-        store = None if flags.id is None else backend.store
-        is_new = submission.submit(backend.frontier, store, task)
-        backend.wait_until_saved()
+    with client_of(flags, create=True) as client:
+        is_new = flags.id is None or not _is_known(client, flags.id)
+        task_id = client.submit(
+            chain([first], seeds),
+            id=flags.id,
+            queue=flags.queue,
+            direct=flags.direct,
+            every=flags.every,
+            **options.changed(),
+        )
         show_line(task_id)
         if is_new:
-            note_no_worker(backend)
+            note_no_worker(client.workers())
         else:
             say("This id was submitted before, so nothing has changed.")
 
 
+def _is_known(client: Client, task_id: str) -> bool:
+    with suppress(UnknownNameError):
+        return bool(client.task(task_id))
+    return False
+
+
 def retry(flags: Namespace) -> None:
-    with backend_of(flags) as backend:
-        show_line(Client._over(backend).retry(flags.task, id=flags.id))
-        note_no_worker(backend)
+    with client_of(flags) as client:
+        show_line(client.retry(flags.task, id=flags.id))
+        note_no_worker(client.workers())
 
 
-def note_no_worker(backend: Backend) -> None:
-    if not backend.frontier.overview.workers():
+def note_no_worker(workers: Sequence[WorkerStatus]) -> None:
+    if not workers:
         say("No job is running yet. Unless one is starting, start one with `streamspider run`.")
 
 
 def _steer(flags: Namespace, action: Callable[[Client], None]) -> None:
-    with backend_of(flags) as backend:
-        action(Client._over(backend))
+    with client_of(flags) as client:
+        action(client)
 
 
 def pause(flags: Namespace) -> None:
@@ -71,23 +78,21 @@ def move_up(flags: Namespace) -> None:
 
 
 def wait(flags: Namespace) -> int:
-    with backend_of(flags) as backend:
-        client = Client._over(backend)
+    with client_of(flags) as client:
         if not client.task(flags.id).finished_at:
-            note_no_worker(backend)
+            note_no_worker(client.workers())
         task = client.wait(flags.id, timeout=flags.timeout)
     show_tasks([task])
     return 0 if task.state == "completed" else 1
 
 
 def show(flags: Namespace) -> None:
-    with backend_of(flags) as backend:
-        client = Client._over(backend)
+    with client_of(flags) as client:
         task = client.task(flags.id)
         if flags.json:
             show_json(task)
             return
-        failures = client._results.failures(task.id, 20)
+        failures = client.failures(task.id)
     show_tasks([task])
     if task.stages:
         show_line()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict
 from urllib.parse import quote, urlsplit
 
 from streamspider.config.declare import Options, number, one_of, setting, size, switch, text
@@ -123,6 +124,27 @@ class TaskOptions(Options):
     def header_map(self) -> dict[str, str]:
         pairs = (line.split(":", 1) for line in self.headers)
         return {name.title(): value.strip() for name, value in pairs}
+
+
+class SubmitOptions(TypedDict, total=False):
+    """The task options as keywords of `Client.submit`. A test keeps it in step with the above."""
+
+    spider: str
+    delay: float
+    max_depth: int | None
+    max_pages: int | None
+    scope: str
+    include: str | Sequence[str]
+    exclude: str | Sequence[str]
+    high: str | Sequence[str]
+    headers: str | Sequence[str]
+    no_body: bool
+    download: str | Sequence[str]
+    max_body: int | str
+    retries: int
+    connections: int
+    background: bool
+    webhook: str
 
 
 @dataclass(frozen=True, kw_only=True)

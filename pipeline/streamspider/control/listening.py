@@ -7,9 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from streamspider.frontier import (
-    EventReader,
-)
+from streamspider.frontier import EventReader
 from streamspider.model import Event
 from streamspider.outage import Outage
 

@@ -8,11 +8,7 @@ from itertools import chain, islice
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.frontier import (
-    Inheritance,
-    Submitted,
-    decode_seed,
-)
+from streamspider.frontier import Inheritance, Submitted, decode_seed
 from streamspider.model import Entry, Page, TaskStatus
 from streamspider.parse.urls import host_of
 from streamspider.store.results import Results

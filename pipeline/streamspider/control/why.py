@@ -10,12 +10,7 @@ from typing import Literal
 from streamspider.config.settings import TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.control.status import domain_statuses
-from streamspider.model import (
-    DEFAULT_TASK,
-    Page,
-    Request,
-    TaskStatus,
-)
+from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, origin_of, seed_url, without_credentials
 from streamspider.policy import scope

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import time
 
-from streamspider.frontier import (
-    Frontier,
-)
+from streamspider.frontier import Frontier
 from streamspider.store.store import Store
 
 _TIME_S = 0.1

@@ -14,12 +14,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from streamspider.config.settings import JobConfig
-from streamspider.frontier import (
-    OWN_GROUPS,
-    EventReader,
-    Frontier,
-    Notice,
-)
+from streamspider.frontier import OWN_GROUPS, EventReader, Frontier, Notice
 from streamspider.spiders.loading import load_function
 
 _WEBHOOK_GROUP = OWN_GROUPS + "webhooks"

@@ -17,9 +17,7 @@ from streamspider.director.callbacks import Callbacks
 from streamspider.director.inbox import InboxReader
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
-from streamspider.frontier import (
-    Frontier,
-)
+from streamspider.frontier import Frontier
 from streamspider.outage import Outage
 from streamspider.plugins import hook
 from streamspider.store.store import Store

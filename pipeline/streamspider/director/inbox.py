@@ -7,10 +7,7 @@ import threading
 from concurrent.futures import Future
 
 from streamspider.errors import InputError, StreamspiderError
-from streamspider.frontier import (
-    Frontier,
-    InboxMessage,
-)
+from streamspider.frontier import Frontier, InboxMessage
 from streamspider.store.store import Store
 
 _MOST = 20  # per step

@@ -5,10 +5,7 @@ from __future__ import annotations
 import logging
 import time
 
-from streamspider.frontier import (
-    Chunk,
-    Frontier,
-)
+from streamspider.frontier import Chunk, Frontier
 from streamspider.model import DEFAULT_TASK
 from streamspider.store.store import Store
 

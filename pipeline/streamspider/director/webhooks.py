@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import hmac
+import json
 import time
+from dataclasses import asdict
 
 import requests
 
 from streamspider.errors import StreamspiderError
 from streamspider.model import Event
-from streamspider.protocol.results import event_json
 
 _TIMEOUT_S = 15
 
@@ -22,7 +23,8 @@ def signature(secret: str, timestamp: str, body: bytes) -> str:
 
 def post(url: str, event: Event, secret: str, user_agent: str) -> None:
     """Raises unless the answer is 2xx. The error never holds the URL, which may hold a token."""
-    body, timestamp = event_json(event), str(int(time.time()))
+    body = json.dumps(asdict(event) | {"at": event.at.isoformat()}).encode()
+    timestamp = str(int(time.time()))
     headers = {
         "Content-Type": "application/json",
         "User-Agent": user_agent,

@@ -1,28 +1,47 @@
-"""Writes pages or items as JSON Lines, CSV or WARC."""
+"""Runs an export, and gives pages and items the fields that they have in one."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from streamspider.errors import InputError
-from streamspider.export.spreadsheet import write_csv
+from streamspider.export.formats import FORMATS
 from streamspider.model import Json, Page
 from streamspider.store.results import Item, Results
 from streamspider.store.store import Store
 
-FORMATS = ("jsonl", "csv", "warc")
-
-_PAGE_COLUMNS = (
+PAGE_COLUMNS = (
     *("url", "status", "title", "error", "task", "fetched_at", "stage", "depth", "attempts"),
     *("seconds", "method", "content_type", "redirect_to", "meta"),
 )
-_ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
-# JSON lets these through, but terminals obey them or line readers split at them.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
 _TEXT_TYPE = re.compile(r"^\s*(;|$|text/)|html|json|javascript|[/+]xml", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Export:
+    """What a format's writer is to write."""
+
+    results: Results
+    task: str | None
+    items: bool
+    bodies: bool
+    compress: bool
+
+    def records(self) -> Iterable[Page] | Iterable[Item]:
+        if self.items:
+            return self.results.items(self.task)
+        return self.results.pages(self.task, self.bodies)
+
+    def rows(self) -> Iterable[Json]:
+        return (
+            page_fields(one, self.bodies) if isinstance(one, Page) else item_fields(one)
+            for one in self.records()
+        )
 
 
 def export(
@@ -35,35 +54,22 @@ def export(
     bodies: bool = False,
     compress: bool = False,
 ) -> int:
-    """Returns how many pages or items it wrote. `compress` gzips each record of a WARC file."""
-    if format not in FORMATS:
+    """Returns how many pages or items it wrote."""
+    if (chosen := FORMATS.get(format)) is None:
         raise InputError(f"{format!r} is not an export format: choose {', '.join(FORMATS)}")
-    if items and format == "warc":
-        raise InputError("a WARC file holds pages, not items: export items as jsonl or csv")
-    if compress and format != "warc":
+    if items and not chosen.holds_items:
+        raise InputError(f"{chosen.title} holds pages, not items: export items as jsonl or csv")
+    if compress and not chosen.compresses:
         raise InputError("only WARC is compressed on export: pipe other formats through gzip")
-    if format == "warc" and out.isatty():
-        raise InputError("a WARC file is binary: give --output FILE, or redirect the output")
+    if chosen.binary and out.isatty():
+        raise InputError(f"{chosen.title} is binary: give --output FILE, or redirect the output")
     store.check()
-    results = Results(store)
-    if format == "warc":
-        from streamspider.export.warc import write_warc  # warcio is slow to import
-
-        return write_warc(out, results.pages(task, bodies=True), compress=compress)
-    rows: Iterable[Json]
-    if items:
-        rows = map(item_fields, results.items(task))
-    else:
-        rows = (page_fields(page, bodies) for page in results.pages(task, bodies))
-    if format == "jsonl":
-        return _write_json_lines(out, rows)
-    if items:
-        return write_csv(out, rows, first=("url",), last=_ITEM_COLUMNS, discover=True)
-    return write_csv(out, rows, first=_PAGE_COLUMNS, last=("body",) if bodies else ())
+    write = resolve_name(chosen.writer)
+    return int(write(out, Export(Results(store), task, items, bodies, compress)))
 
 
 def page_fields(page: Page, with_body: bool = False) -> Json:
-    fields = {name: getattr(page, name) for name in _PAGE_COLUMNS}
+    fields = {name: getattr(page, name) for name in PAGE_COLUMNS}
     fields["fetched_at"] = page.fetched_at.isoformat()
     if with_body:
         fields["body"] = _body_text(page)
@@ -74,13 +80,13 @@ def item_fields(item: Item) -> Json:
     """`url` is the item's own, if it has one. Other fields of a taken name get `item_` in front."""
     fields: dict[str, Any] = {"url": item.url}
     for name, value in item.fields.items():
-        if name in _ITEM_COLUMNS:
+        if name in ITEM_COLUMNS:
             name = f"item_{name}"
             while name in item.fields:
                 name = f"item_{name}"
         fields[name] = value
     origin = (item.task, item.stage, item.at.isoformat(), item.url, item.meta)
-    return fields | dict(zip(_ITEM_COLUMNS, origin, strict=True))
+    return fields | dict(zip(ITEM_COLUMNS, origin, strict=True))
 
 
 def _body_text(page: Page) -> str | None:
@@ -90,13 +96,3 @@ def _body_text(page: Page) -> str | None:
     if page.body is None or page.body_coding or not _TEXT_TYPE.search(content_type):
         return None
     return decode_text(page.body, content_type)
-
-
-def _write_json_lines(out: BinaryIO, rows: Iterable[Json]) -> int:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    count = 0
-    for row in rows:
-        line = _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", encode(row))
-        out.write(f"{line}\n".encode())
-        count += 1
-    return count

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from streamspider.errors import InputError
+from streamspider.export.export import ITEM_COLUMNS, PAGE_COLUMNS, Export
 from streamspider.model import Json
 
 MAX_COLUMNS = 16_384  # Excel's limit
@@ -21,21 +22,13 @@ _LINE_BREAK = re.compile(r"\r\n?")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def write_csv(
-    out: BinaryIO,
-    rows: Iterable[Json],
-    *,
-    first: Sequence[str],
-    last: Sequence[str],
-    discover: bool = False,
-) -> int:
-    """With `discover`, any other field of any row becomes a column between `first` and `last`."""
-    if not discover:
-        return _write(out, rows, [*first, *last])
+def write(out: BinaryIO, export: Export) -> int:
+    if not export.items:
+        return _write(out, export.rows(), [*PAGE_COLUMNS, *["body"] * export.bodies])
     # The header needs every row, and a second pass over a running crawl would find other rows.
-    names = dict.fromkeys([*first, *last])
+    names = dict.fromkeys(["url", *ITEM_COLUMNS])
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
-        for row in rows:
+        for row in export.rows():
             names.update(dict.fromkeys(row))
             if len(names) > MAX_COLUMNS:
                 raise InputError(
@@ -43,8 +36,8 @@ def write_csv(
                 )
             spool.write(json.dumps(row, ensure_ascii=False) + "\n")
         spool.seek(0)
-        columns = [name for name in names if name not in last]
-        return _write(out, map(json.loads, spool), [*columns, *last])
+        columns = [name for name in names if name not in ITEM_COLUMNS]
+        return _write(out, map(json.loads, spool), [*columns, *ITEM_COLUMNS])
 
 
 def _write(out: BinaryIO, rows: Iterable[Json], columns: Sequence[str]) -> int:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
 from http.client import responses
 from io import BytesIO
 from typing import Any, BinaryIO
@@ -14,6 +13,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from streamspider.config.settings import VERSION
+from streamspider.export.export import Export
 from streamspider.model import Page
 
 # They describe the body as it was sent, so they are kept under another name.
@@ -23,13 +23,13 @@ _UNSAFE_IN_TOKEN = re.compile(r"[^!-~]")
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
 
 
-def write_warc(out: BinaryIO, pages: Iterable[Page], *, compress: bool) -> int:
+def write(out: BinaryIO, export: Export) -> int:
     """A `response` record for a page with a body, and a `metadata` record for any other."""
-    writer = WARCWriter(out, gzip=compress, warc_version="1.1")
+    writer = WARCWriter(out, gzip=export.compress, warc_version="1.1")
     about = {"software": f"streamspider/{VERSION}", "format": "WARC File Format 1.1"}
     writer.write_record(writer.create_warcinfo_record(None, about))
     count = 0
-    for page in pages:
+    for page in export.results.pages(export.task, bodies=True):
         url = _escape(_UNSAFE_IN_TOKEN, _CREDENTIALS.sub("", page.url, count=1), "utf-8")
         date = page.fetched_at.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
         kind: dict[str, Any]

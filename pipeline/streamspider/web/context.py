@@ -46,8 +46,8 @@ class Slots:
 
 class Context:
     def __init__(self, backend: Backend, worker: WorkerOptions) -> None:
-        self.backend, self.worker = backend, worker
-        self.client = Client._over(backend)
+        self.backend, self.worker, where = backend, worker, backend.location
+        self.client = Client(data=where.data, redis=where.redis, store=where.store)
         self.rates = Rates(backend)
         self._looked_up: dict[str, float] = {}  # when a top domain's last look-up ended
         self._look_ups = Slots(

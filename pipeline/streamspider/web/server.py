@@ -76,7 +76,7 @@ def serving(
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
-    with context.rates:
+    with context.client, context.rates:
         thread.start()
         try:
             yield

@@ -7,10 +7,7 @@ import socket
 import time
 
 from streamspider.config.settings import JobConfig
-from streamspider.frontier import (
-    Batch,
-    Frontier,
-)
+from streamspider.frontier import Batch, Frontier
 from streamspider.outage import Outage
 
 _RECLAIM_EVERY_S = 1.0

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from streamspider.errors import UnknownNameError
-from streamspider.export.export import export
+from streamspider.export.formats import FORMATS
 from streamspider.store.results import MAX_SEARCH_LIMIT, Item
 from streamspider.web.context import Crawl
 from streamspider.web.download import Download
@@ -21,9 +21,7 @@ from streamspider.web.download import Download
 _EXCERPT = 400
 _FIELDS_SHOWN = 30
 _MEDIA_TYPES = {
-    "jsonl": "application/x-ndjson",
-    "csv": "text/csv; charset=utf-8",
-    "warc": "application/gzip",
+    name: "application/gzip" if one.compresses else one.media_type for name, one in FORMATS.items()
 }
 
 router = APIRouter(prefix="/api", tags=["results"])
@@ -117,16 +115,15 @@ def download(
     crawl: Crawl,
     task: Task = "",
     items: bool = False,
-    format: Literal["jsonl", "csv", "warc"] = "jsonl",
+    format: Literal[*FORMATS] = "jsonl",  # type: ignore[valid-type]
     bodies: bool = False,
 ) -> Response:
     """What `streamspider export` writes, streamed. WARC is compressed."""
     if task and not crawl.results.search_pages(task, limit=1).rows:
         crawl.client.task(task)  # a task without results is fine; a mistyped id is not
-    compress = format == "warc"
+    compress = FORMATS[format].compresses
     write = partial(
-        export,
-        crawl.backend.store,
+        crawl.client.export,
         task=task or None,
         items=items,
         format=format,
@@ -134,7 +131,7 @@ def download(
         compress=compress,
     )
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{task or 'all'}-{'items' if items else 'pages'}")
-    name = f"{stem.strip('-')}.{format}{'.gz' if compress else ''}"
+    name = f"{stem.strip('-')}.{FORMATS[format].endings[0]}{'.gz' if compress else ''}"
     return Download(write, name, _MEDIA_TYPES[format], crawl.downloads)
 
 

@@ -9,12 +9,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel
 
-from streamspider.control import why as asking
 from streamspider.control.status import Status as CrawlStatus
-from streamspider.control.status import domain_statuses, read_status
+from streamspider.control.status import domain_statuses
+from streamspider.control.why import Answer
 from streamspider.model import DomainStatus
-from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of, seed_url
+from streamspider.parse.urls import domain_of, seed_url
 from streamspider.web.context import Crawl
 from streamspider.web.rates import Rate
 
@@ -39,7 +38,7 @@ def status(
     domains: Annotated[int, Query(ge=0, le=1000)] = 50,
 ) -> Status:
     """All unfinished tasks, the newest `finished` ones, and the first `domains`."""
-    found = read_status(crawl.backend, finished, domains)
+    found = crawl.client.status(finished=finished, domains=domains)
     return Status(**vars(found), has_token=request.app.state.login.required)
 
 
@@ -57,12 +56,12 @@ def domains(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> Domains:
     """Domains in trouble first, then those being fetched, those due next, and paused ones."""
-    name = name.strip() and top_domain(host_of(seed_url(name)))
+    name = name.strip() and domain_of(seed_url(name))
     found = domain_statuses(crawl.backend, limit + 1, offset, name)
     return Domains(domains=found[:limit], more=len(found) > limit)
 
 
 @router.get("/why")
-def why(crawl: Crawl, url: str) -> list[asking.Answer]:
+def why(crawl: Crawl, url: str) -> list[Answer]:
     """What became of one URL, in each task that has dealt with it."""
-    return asking.why(crawl.backend, url)
+    return crawl.client.why(url)

@@ -102,7 +102,7 @@ def task(crawl: Crawl, id: str) -> TaskStatus:
 @router.get("/tasks/{id}/failures")
 def failures(crawl: Crawl, id: str) -> list[FailureGroup]:
     """Its twenty most common errors."""
-    return crawl.results.failures(crawl.client.task(id).id, 20)
+    return crawl.client.failures(id)
 
 
 @router.post("/tasks/{id}/control", status_code=204)

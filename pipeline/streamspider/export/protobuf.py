@@ -1,37 +1,28 @@
-"""Writes events and results as the messages of `streamspider.proto`."""
+"""Pages and items as length-prefixed messages of `streamspider.proto`."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
-from streamspider.model import Event, Page
+from google.protobuf.proto import serialize_length_prefixed
 
-if TYPE_CHECKING:
-    from streamspider.store.results import Item
+from streamspider.export.export import Export
+from streamspider.model import Page
+from streamspider.protocol.messages import message
+from streamspider.store.results import Item
 
 _PAGE_FIELDS = ("task", "url", "status", "title", "error", "stage", "depth", "redirect_to", "body")
 
 
-def event_json(event: Event) -> bytes:
-    return json.dumps(asdict(event) | {"at": event.at.isoformat()}).encode()
-
-
-def write_messages(out: BinaryIO, rows: Iterable[Page] | Iterable[Item]) -> int:
-    from google.protobuf.proto import serialize_length_prefixed  # webhooks do without protobuf
-
+def write(out: BinaryIO, export: Export) -> int:
     count = 0
-    for row in rows:
+    for row in export.records():
         serialize_length_prefixed(_message(row), out)  # type: ignore[arg-type]
         count += 1
     return count
 
 
 def _message(row: Page | Item) -> Any:
-    from streamspider.protocol.messages import message
-
     names: tuple[str, ...]
     if isinstance(row, Page):
         made, names, at = message("Page"), _PAGE_FIELDS, row.fetched_at

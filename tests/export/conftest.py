@@ -1,0 +1,1 @@
+from tests.store.conftest import kind, results, shared_url, store  # noqa: F401

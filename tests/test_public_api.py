@@ -1,0 +1,66 @@
+"""The public API is closed: whatever it hands out or takes can be imported from it."""
+
+import ast
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import streamspider
+from streamspider.config.settings import TaskOptions
+
+PACKAGE = Path(streamspider.__file__).parent
+OWN_CLASSES = {
+    node.name
+    for path in PACKAGE.rglob("*.py")
+    for node in ast.parse(path.read_text()).body
+    if isinstance(node, ast.ClassDef)
+}
+
+
+def annotations_of(thing):
+    """As text, of its fields and its public methods. Users never construct what they are handed."""
+    yield from getattr(thing, "__annotations__", {}).values()
+    for name, member in vars(thing).items():
+        member = getattr(member, "fget", getattr(member, "func", member))
+        if not name.startswith("_") and inspect.isfunction(member):
+            yield from inspect.unwrap(member).__annotations__.values()
+
+
+def test_the_public_names_are_these_and_all_exist():
+    assert " ".join(streamspider.__all__) == (
+        "Answer Blocked Client DomainStatus Element Event FailureGroup InputError Item LogGapError "
+        "Page QueueStatus Rejected Request Response Retry ScheduleStatus Seed Selection SiteStatus "
+        "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
+        "UnknownNameError WorkerStatus submit_to_cluster"
+    )
+    assert all(getattr(streamspider, name).__name__ == name for name in streamspider.__all__)
+
+
+def test_every_type_in_a_public_signature_is_public():
+    things = [getattr(streamspider, name) for name in streamspider.__all__]
+    texts = [str(text) for thing in things for text in annotations_of(thing)]
+    named = {word for text in texts for word in re.findall(r"\w+", text)} & OWN_CLASSES
+    assert {"StageStatus", "Selection", "Answer"} <= named
+    assert named - set(streamspider.__all__) == set()
+
+
+def test_the_options_of_submit_are_the_task_options():
+    declared = [name for name, _, setting in TaskOptions.declared() if setting.flag]
+    assert list(streamspider.SubmitOptions.__annotations__) == declared
+    assert len(declared) < len(dataclasses.fields(TaskOptions))  # the rest are internal
+
+
+def test_the_front_ends_use_nothing_private_of_other_objects():
+    namedtuple_methods = ("_replace", "_asdict", "_make")
+    uses = [
+        f"{path.name}: {node.attr}"
+        for folder in ("cli", "web")
+        for path in (PACKAGE / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Attribute)
+        and re.match(r"_[a-z]", node.attr)
+        and node.attr not in namedtuple_methods
+        and ast.unparse(node.value) != "self"
+    ]
+    assert uses == []
