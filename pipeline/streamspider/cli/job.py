@@ -18,7 +18,7 @@ from streamspider.control.backend import Backend
 from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
-from streamspider.flink.command import exit_with
+from streamspider.flink.compat import exit_with
 from streamspider.plugins import PLUGINS
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.datastream.connectors.number_seq import NumberSequenceSource
 
 from streamspider.config.settings import JobConfig
-from streamspider.flink.operators import Crawl, Direct, RedisSink, RedisSource
-from streamspider.flink.premises import Premises
+from streamspider.flink.operators import Crawl, RedisSink, RedisSource, RunDirector
+from streamspider.flink.submitted_files import SubmittedFiles
 
 _SETTINGS = {
     # A checkpoint waits for the whole bundle, and one tick is already seconds of work.
@@ -22,7 +22,7 @@ _SETTINGS = {
 
 
 def build_job(
-    env: StreamExecutionEnvironment, config: JobConfig, workers: int, premises: Premises
+    env: StreamExecutionEnvironment, config: JobConfig, workers: int, files: SubmittedFiles
 ) -> None:
     settings = Configuration()
     for key, value in _SETTINGS.items():
@@ -31,12 +31,12 @@ def build_job(
     env.set_parallelism(workers)
 
     ticks = _ticks(env, "Worker ticks", config)
-    leases = ticks.flat_map(RedisSource(config, premises)).name("RedisSource")
-    outcomes = leases.flat_map(Crawl(config, premises)).name("Crawl")
-    outcomes.flat_map(RedisSink(config, premises)).name("RedisSink")
+    leases = ticks.flat_map(RedisSource(config, files)).name("RedisSource")
+    outcomes = leases.flat_map(Crawl(config, files)).name("Crawl")
+    outcomes.flat_map(RedisSink(config, files)).name("RedisSink")
 
     ticks = _ticks(env, "Director ticks", config).set_parallelism(1)
-    ticks.flat_map(Direct(config, premises)).name("Director").set_parallelism(1)
+    ticks.flat_map(RunDirector(config, files)).name("Director").set_parallelism(1)
 
 
 def _ticks(env: StreamExecutionEnvironment, name: str, config: JobConfig) -> DataStream:

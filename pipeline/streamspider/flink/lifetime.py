@@ -14,6 +14,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from streamspider.flink import compat
+
 CLOSE_SECONDS = 3.0
 
 _log = logging.getLogger("streamspider")
@@ -89,8 +91,7 @@ def _close_all() -> None:
 
 
 def _started_by_jvm() -> bool:
-    own_process = "WORKER_ID" in os.environ and "PYTHON_LOOPBACK_SERVER_ADDRESS" not in os.environ
-    return own_process and stat.S_ISFIFO(os.fstat(0).st_mode)
+    return compat.is_worker_process() and stat.S_ISFIFO(os.fstat(0).st_mode)
 
 
 def _watch_jvm() -> None:

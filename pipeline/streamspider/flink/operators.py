@@ -1,6 +1,7 @@
 """The job's operators: thin wrappers on the parts in worker/ and director/.
 
 The parts are imported in the worker alone, so that submitting a job stays quick.
+A tick is one record from the JVM, and so one round trip. A step is one pass of a part's loop.
 """
 
 from __future__ import annotations
@@ -13,22 +14,22 @@ from typing import Any
 from pyflink.datastream import FlatMapFunction, RuntimeContext
 
 from streamspider.config.settings import JobConfig
-from streamspider.flink import lifetime
-from streamspider.flink.premises import Premises
+from streamspider.flink import compat, lifetime
+from streamspider.flink.submitted_files import SubmittedFiles
 
 
 class _Operator(FlatMapFunction):  # type: ignore[misc]
-    def __init__(self, config: JobConfig, premises: Premises) -> None:
-        self._config, self._premises = config, premises
+    def __init__(self, config: JobConfig, files: SubmittedFiles) -> None:
+        self._config, self._files = config, files
         self._held: lifetime.Held | None = None
 
     def make_part(self, config: JobConfig) -> Any:
         raise NotImplementedError
 
     def open(self, runtime_context: RuntimeContext) -> None:
-        _stop_sampling()
+        compat.stop_state_sampling()
         self._held = lifetime.hold(
-            type(self).__name__, lambda: self.make_part(self._premises.enter(self._config))
+            type(self).__name__, lambda: self.make_part(self._files.config_here(self._config))
         )
         self._part = self._held.part
         self._metrics = runtime_context.get_metrics_group().add_group("streamspider")
@@ -90,7 +91,7 @@ class RedisSink(_Operator):
         return ()
 
 
-class Direct(_Operator):
+class RunDirector(_Operator):
     """Does the housekeeping: task order, schedules, overflow and callbacks."""
 
     def make_part(self, config: JobConfig) -> Any:
@@ -102,10 +103,3 @@ class Direct(_Operator):
         for _ in self.for_one_tick(self._part.step):
             pass
         return ()
-
-
-def _stop_sampling() -> None:
-    """Beam ends each bundle by waiting for its sleeping profiler thread, for up to 200 ms."""
-    from apache_beam.runners.worker.statesampler import StateSampler
-
-    StateSampler.run = lambda self: None  # Flink does not use its timings

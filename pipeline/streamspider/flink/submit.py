@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from py4j.protocol import Py4JJavaError
 from pyflink.common import Configuration
 from pyflink.datastream import StreamExecutionEnvironment
-from pyflink.util.java_utils import get_j_env_configuration
 
 from streamspider.config.settings import JOB_NAME, JobConfig
 from streamspider.errors import InputError, StreamspiderError
+from streamspider.flink import compat
 from streamspider.flink.job import build_job
-from streamspider.flink.premises import ONE_MACHINE, Premises
+from streamspider.flink.submitted_files import ONE_MACHINE, SubmittedFiles
 from streamspider.flink.taskmanagers import other_machines
 
 _RESTART_FOR_EVER = {
@@ -27,10 +26,10 @@ def submit_job(config: JobConfig) -> None:
     """Runs the job; returns at once under `flink run -d`. With one worker asked, `-p` decides."""
     env = job_environment({})
     workers = config.worker.workers
-    premises = Premises.of(config)
-    if premises.sqlite:
-        _refuse_other_machines(_configuration(env))
-    build_job(env, config, workers if workers > 1 else max(1, env.get_parallelism()), premises)
+    files = SubmittedFiles.of(config)
+    if files.sqlite:
+        _refuse_other_machines(compat.configuration_of(env))
+    build_job(env, config, workers if workers > 1 else max(1, env.get_parallelism()), files)
     try:
         env.execute(JOB_NAME)
     except Py4JJavaError as error:
@@ -45,25 +44,18 @@ def submit_job(config: JobConfig) -> None:
 
 def job_environment(settings: dict[str, str]) -> StreamExecutionEnvironment:
     """Flink's environment, with our defaults for what its configuration leaves open."""
-    # Otherwise a local job runs all its workers as threads of this process.
-    os.environ["_python_worker_execution_mode"] = "process"  # noqa: SIM112
+    compat.use_worker_processes()
     given = Configuration()
     for key, value in settings.items():
         given.set_string(key, value)
     env = StreamExecutionEnvironment.get_execution_environment(given)
-    current = _configuration(env)
+    current = compat.configuration_of(env)
     if not current.contains_key("python.executable"):
         env.set_python_executable(sys.executable)
     if not current.contains_key("restart-strategy.type"):
         for key, value in _RESTART_FOR_EVER.items():
             current.set_string(key, value)
     return env
-
-
-def _configuration(env: StreamExecutionEnvironment) -> Configuration:
-    return Configuration(
-        j_configuration=get_j_env_configuration(env._j_stream_execution_environment)
-    )
 
 
 def _refuse_other_machines(settings: Configuration) -> None:

@@ -11,18 +11,15 @@ import importlib
 import json
 import logging
 import os
-import runpy
 import signal
 import socket
 import sys
 from contextlib import suppress
 
-from streamspider.flink import lifetime
+from streamspider.flink import compat, lifetime
 
 _log = logging.getLogger("streamspider")
 
-# Beam imports these if it can, for features that the job does not use.
-_UNUSED = ("pandas", "hdfs")
 _PARTS = ("worker.leaser", "worker.crawler", "worker.recorder", "director.director")
 
 
@@ -56,11 +53,7 @@ def _log_to_stderr() -> None:
 
 def _import_ahead() -> None:
     gc.disable()
-    hidden = [name for name in _UNUSED if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    importlib.import_module("pyflink.fn_execution.beam.beam_sdk_worker_main")
-    for name in hidden:
-        del sys.modules[name]  # a spider may want it
+    compat.import_worker_modules()
     for name in ("flink.operators", *_PARTS):
         with suppress(Exception):  # the operator that needs it reports the error
             importlib.import_module(f"streamspider.{name}")
@@ -76,11 +69,8 @@ def _be_worker(connection: socket.socket) -> None:
     with connection.makefile("rb") as request:
         sys.argv, environment = json.load(request)
     os.environ.update(environment)
-    # Beam would run a pickled session found under this folder, which by default is /tmp.
-    sys.argv.append(f"--semi_persist_dir={os.environ['BOOT_LOG_DIR']}")
     _log.info("worker process started")
-    logging.root.addHandler(logging.NullHandler())  # silences the boot script's chatter
-    runpy.run_module("pyflink.fn_execution.beam.beam_boot", run_name="__main__")
+    compat.run_worker()
 
 
 def _reap(signal_number: int, frame: object) -> None:

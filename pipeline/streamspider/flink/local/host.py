@@ -85,7 +85,7 @@ class _Host:
         while (state := cluster.state()) not in ("GONE", "FAILED", "CANCELED", "FINISHED"):
             if self._fork_server.poll() is not None:
                 raise StreamspiderError("the process that starts workers ended, as crawl.log shows")
-            if state == "RESTARTING" != before:
+            if state == "RESTARTING" and before != state:
                 scratch.report("restarting")
             before = state
             started = started or scratch.reported("opened")

@@ -20,7 +20,7 @@ from streamspider.flink.local import scratch
 from streamspider.local.files import cache_folder, writing_to
 from streamspider.local.programs import ensure_program
 
-_OPERATORS = frozenset({"RedisSource", "Crawl", "RedisSink", "Direct"})
+_OPERATORS = frozenset({"RedisSource", "Crawl", "RedisSink", "RunDirector"})
 _START_SECONDS = 300
 _START_ATTEMPTS = 3
 _STOP_SECONDS = 6

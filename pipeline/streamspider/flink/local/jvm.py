@@ -9,7 +9,9 @@ import time
 from pathlib import Path
 
 from streamspider.errors import StreamspiderError
+from streamspider.flink import compat
 
+_RUNNER_FOLDER = Path(__file__).with_name("bin")
 _JARS = (
     "lib/flink-dist-*.jar",
     "opt/flink-python-*.jar",
@@ -18,10 +20,6 @@ _JARS = (
     # Without log4j-core, which is slow to start, the API logs to stderr by itself.
     "lib/log4j-api-*.jar",
     "lib/log4j-slf4j-impl-*.jar",
-)
-_OPENED = (
-    "java.lang java.lang.reflect java.net java.io java.nio sun.nio.ch java.text java.time "
-    "java.util java.util.concurrent java.util.concurrent.atomic java.util.concurrent.locks"
 )
 _FLAGS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
@@ -35,11 +33,9 @@ _FLAGS = (
     "-Dpekko.scheduler.tick-duration=100ms",  # else it wakes a hundred times a second
     "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
     "-Dorg.apache.logging.log4j.simplelog.level=WARN",
-    # Its warnings hold the whole environment, passwords included.
-    "-Dorg.apache.logging.log4j.simplelog."
-    "org.apache.beam.runners.fnexecution.control.DefaultJobBundleFactory.level=ERROR",
+    f"-Dorg.apache.logging.log4j.simplelog.{compat.LEAKING_LOGGER}.level=ERROR",
     "-Dorg.apache.logging.log4j.simplelog.showdatetime=true",
-    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED.split()),
+    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in compat.OPENED_PACKAGES.split()),
 )
 
 
@@ -52,29 +48,27 @@ def class_path() -> str:
 class Jvm:
     def __init__(self, java: Path, scratch: Path, flags: list[str], output: int) -> None:
         self._java = java
-        self._ports = scratch / "gateway"
-        runner = Path(__file__).with_name("bin")
+        self._port_file = scratch / "gateway"
         self.process = subprocess.Popen(
             [
                 java,
                 *_FLAGS,
                 *flags,
                 f"-Djava.io.tmpdir={scratch}",
-                *("-cp", class_path(), "org.apache.flink.client.python.PythonGatewayServer"),
+                *("-cp", class_path(), compat.GATEWAY_SERVER),
             ],
             cwd=scratch,
-            env=os.environ
-            | {"_PYFLINK_CONN_INFO_PATH": str(self._ports), "PYFLINK_UDF_RUNNER_DIR": str(runner)},
+            env=os.environ | compat.gateway_variables(self._port_file, _RUNNER_FOLDER),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
         )
 
     def gateway_port(self) -> int:
-        while not self._ports.exists():
+        while not self._port_file.exists():
             if self.process.poll() is not None:
                 raise StreamspiderError(
                     f"{self._java} cannot run Flink, so point JAVA_HOME at a working Java 11 to 21"
                 )
             time.sleep(0.01)
-        return int.from_bytes(self._ports.read_bytes()[:4], "big")
+        return compat.gateway_port(self._port_file)

@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-import logging
-import os
-import sys
-from contextlib import suppress
 from dataclasses import replace
 
-from py4j.protocol import Py4JError
-from pyflink.java_gateway import get_gateway
-
 from streamspider.config.settings import JOB_NAME, JobConfig
-from streamspider.flink.premises import Premises
-
-_WORKERS_ONLY = ("apache_beam", "pyflink.fn_execution.stream_fast")
+from streamspider.flink import compat
+from streamspider.flink.submitted_files import SubmittedFiles
 
 # No checkpoints: the job's state is in Redis and the store, and the cluster ends with the job.
 _SETTINGS = {
@@ -35,48 +27,22 @@ _SETTINGS = {
     "heartbeat.timeout": "20 d",
     "pekko.ask.timeout": "2 min",
 }
-_TICK_SECONDS = 10.0  # no checkpoint waits for it
+_TICK_SECONDS = 10.0  # longer than on a cluster, since no checkpoint waits for a tick to end
 
 
 class MiniCluster:
     def __init__(self, gateway_port: int, config: JobConfig) -> None:
-        logging.getLogger().addHandler(logging.NullHandler())  # py4j logs each lost call at length
-        os.environ["PYFLINK_GATEWAY_PORT"] = str(gateway_port)
-        get_gateway()  # before the slow imports: the JVM waits only a few seconds for us
-        # PyFlink spends seconds trying these imports, though only workers need them.
-        sys.modules.update(dict.fromkeys(_WORKERS_ONLY))  # type: ignore[arg-type]
-        from pyflink.util.java_utils import get_field_value
-
+        compat.connect_to_gateway(gateway_port)  # before the slow imports
+        compat.hide_worker_modules()
         from streamspider.flink.job import build_job
         from streamspider.flink.submit import job_environment
 
-        _bind_only_to_loopback()
+        compat.bind_only_to_loopback()
         workers = config.worker.workers
         env = job_environment(_SETTINGS | {"taskmanager.numberOfTaskSlots": str(workers)})
-        build_job(env, replace(config, tick_seconds=_TICK_SECONDS), workers, Premises())
-        self._job = env.execute_async(JOB_NAME)._j_job_client
-        cluster = get_field_value(self._job, "miniCluster")
-        self.web_url = str(cluster.getRestAddress().get().toString())
+        build_job(env, replace(config, tick_seconds=_TICK_SECONDS), workers, SubmittedFiles())
+        self._job = env.execute_async(JOB_NAME)
+        self.web_url = compat.web_url(self._job)
 
     def state(self) -> str:
-        """Flink's name for the job's state, or GONE."""
-        with suppress(Exception):  # PyFlink's own Java errors share no base class
-            return str(self._job.getJobStatus().get().name())
-        return "GONE"
-
-
-def _bind_only_to_loopback() -> None:
-    """Makes this JVM take "any address" to mean loopback.
-
-    Beam opens its gRPC ports for Python workers on all interfaces, and has no setting for it.
-    """
-    jvm = get_gateway().jvm
-    try:
-        field = jvm.java.lang.Class.forName("java.net.InetAddress").getDeclaredField("impl")
-        field.setAccessible(True)
-        addresses = field.get(None)
-        field = addresses.getClass().getDeclaredField("anyLocalAddress")
-        field.setAccessible(True)
-        field.set(addresses, jvm.java.net.InetAddress.getLoopbackAddress())
-    except Py4JError:
-        print("This Java keeps the gRPC ports for workers open on all interfaces", file=sys.stderr)
+        return compat.job_state(self._job)

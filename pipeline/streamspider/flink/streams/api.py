@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
-from pyflink.common import Configuration, Types, WatermarkStrategy
-from pyflink.datastream import DataStream, SourceFunction, StreamExecutionEnvironment
-from pyflink.java_gateway import get_gateway
-from pyflink.util.java_utils import get_j_env_configuration
+from pyflink.common import Types
+from pyflink.datastream import DataStream, StreamExecutionEnvironment
 
 from streamspider.config.settings import Location
 from streamspider.errors import InputError
+from streamspider.flink import compat
 from streamspider.flink.streams.operator import Read
 from streamspider.flink.streams.readers import Reading, first_bookmark
 from streamspider.flink.streams.rows import LAYOUTS
@@ -98,40 +97,21 @@ def _read(env: StreamExecutionEnvironment, kind: str, reading: Reading, start: s
 
     row_type = LAYOUTS[kind].type()
     timed = (
-        _ticks(env)
+        compat.tick_each_second(env, "Reader ticks")
         .key_by(lambda tick: 0, Types.INT())
         .process(read, Types.TUPLE([Types.OBJECT_ARRAY(row_type), Types.LONG()]))
         .name(f"Read {name}")
         .uid(f"streamspider {name} {used[name]}")
         .set_parallelism(1)
     )
-    rows = _with_event_time(timed).flat_map(lambda pair: pair[0], row_type)
+    rows = compat.with_event_time(timed).flat_map(lambda pair: pair[0], row_type)
     return rows.name(f"Rows of {kind}").set_parallelism(1)
 
 
 def _set_defaults(env: StreamExecutionEnvironment) -> None:
-    settings = Configuration(
-        j_configuration=get_j_env_configuration(env._j_stream_execution_environment)
-    )
+    settings = compat.configuration_of(env)
     # Flink's own default holds a row for up to two seconds at each Python operator.
     defaults = {"python.fn-execution.bundle.time": "250", "python.executable": sys.executable}
     for key, value in defaults.items():
         if not settings.contains_key(key):
             settings.set_string(key, value)
-
-
-def _ticks(env: StreamExecutionEnvironment) -> DataStream:
-    """One a second. Sleeping in Python instead would hold up checkpoints for a whole bundle."""
-    datagen = get_gateway().jvm.org.apache.flink.streaming.api.functions.source.datagen
-    source = datagen.DataGeneratorSource(datagen.RandomGenerator.intGenerator(0, 1), 1, None)
-    return env.add_source(SourceFunction(source), "Reader ticks", Types.INT()).set_parallelism(1)
-
-
-def _with_event_time(pairs: DataStream) -> DataStream:
-    """Takes each pair's time in the JVM. PyFlink's own way would spread them over subtasks."""
-    eventtime = get_gateway().jvm.org.apache.flink.streaming.api.functions.python.eventtime
-    strategy = WatermarkStrategy.for_monotonous_timestamps()._j_watermark_strategy
-    timed = pairs._j_data_stream.assignTimestampsAndWatermarks(
-        strategy.withTimestampAssigner(eventtime.CustomTimestampAssigner())
-    )
-    return DataStream(timed).set_parallelism(1)

@@ -7,7 +7,7 @@ import pytest
 
 from streamspider.config.settings import JobConfig
 from streamspider.errors import InputError
-from streamspider.flink.premises import Premises
+from streamspider.flink.submitted_files import SubmittedFiles
 from streamspider.flink.taskmanagers import other_machines
 
 
@@ -17,18 +17,18 @@ def config(tmp_path):
 
 
 def test_a_worker_on_another_machine_refuses_even_the_same_path(config):
-    premises = Premises.of(config)
-    assert premises.enter(config) == config
-    elsewhere = replace(premises, sqlite=replace(premises.sqlite, machine="another"))
+    files = SubmittedFiles.of(config)
+    assert files.config_here(config) == config
+    elsewhere = replace(files, sqlite=replace(files.sqlite, machine="another"))
     with pytest.raises(InputError, match=r"SQLite is a file on one machine.*MySQL or PostgreSQL"):
-        elsewhere.enter(config)
+        elsewhere.config_here(config)
 
 
 def test_a_worker_that_lacks_the_file_does_not_create_one(config, tmp_path):
-    premises = Premises.of(config)
+    files = SubmittedFiles.of(config)
     (tmp_path / "pages.db").unlink()
     with pytest.raises(InputError, match=r"pages\.db is missing"):
-        premises.enter(config)
+        files.config_here(config)
     assert not (tmp_path / "pages.db").exists()
 
 

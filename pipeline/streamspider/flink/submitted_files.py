@@ -13,6 +13,7 @@ from typing import IO
 
 from streamspider.config.settings import JobConfig
 from streamspider.errors import InputError
+from streamspider.flink import compat
 
 ONE_MACHINE = (
     "SQLite is a file on one machine, so workers elsewhere would each fill a copy of their own: "
@@ -48,14 +49,14 @@ class SqliteFile:
 
 
 @dataclass(frozen=True)
-class Premises:
+class SubmittedFiles:
     """Empty for a local job, whose workers see what its command sees."""
 
     sqlite: SqliteFile | None = None
-    authorities: bytes = b""  # the content of --ca-file
+    ca_certificates: bytes = b""  # the content of --ca-file
 
     @classmethod
-    def of(cls, config: JobConfig) -> Premises:
+    def of(cls, config: JobConfig) -> SubmittedFiles:
         from streamspider.store.engines import parse_url
         from streamspider.store.store import Store
 
@@ -66,13 +67,15 @@ class Premises:
             sqlite = SqliteFile.at(str(url.database))
         return cls(sqlite, Path(ca_file).read_bytes() if ca_file else b"")
 
-    def enter(self, config: JobConfig) -> JobConfig:
+    def config_here(self, config: JobConfig) -> JobConfig:
         """The configuration for this machine. Raises InputError if it must do no work."""
         if self.sqlite:
             self.sqlite.check_here()
-        if not self.authorities:
+        if not self.ca_certificates:
             return config
-        return replace(config, worker=replace(config.worker, ca_file=_file(self.authorities).name))
+        return replace(
+            config, worker=replace(config.worker, ca_file=_file(self.ca_certificates).name)
+        )
 
 
 def _machine() -> str:
@@ -85,8 +88,7 @@ def _machine() -> str:
 
 @cache
 def _file(content: bytes) -> IO[bytes]:
-    # In the worker's own folder, which Flink deletes after it.
-    file = tempfile.NamedTemporaryFile(dir=os.environ.get("BOOT_LOG_DIR"))  # noqa: SIM115
+    file = tempfile.NamedTemporaryFile(dir=compat.worker_folder())  # noqa: SIM115
     file.write(content)
     file.flush()
     return file
