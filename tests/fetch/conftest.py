@@ -1,6 +1,7 @@
 import pytest
 import trustme
 
+from streamspider.config.fetchers import FETCHERS
 from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.model import HttpRequest
@@ -30,7 +31,7 @@ def secure_site(authority):
         yield server
 
 
-@pytest.fixture(params=["curl", "requests"])
+@pytest.fixture(params=list(FETCHERS))
 def kind(request):
     return request.param
 
@@ -46,8 +47,8 @@ def connect(ca_file):
         opened.append(fetcher)
 
         def get(url, timeout=20, max_bytes=2**20, allow_private=True, **rest):
-            call = HttpRequest(url, timeout, max_bytes, allow_private=allow_private, **rest)
-            return fetch_once(fetcher, call)
+            request = HttpRequest(url, timeout, max_bytes, allow_private=allow_private, **rest)
+            return fetch_once(fetcher, request)
 
         get.fetcher = fetcher
         return get

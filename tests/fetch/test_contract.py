@@ -28,16 +28,16 @@ def test_a_reply_comes_undecoded_with_every_header(get, site):
         ("Set-Cookie", "a=1"),
         ("Set-Cookie", "b=\xe6\x85\xa0"),
     ]
-    reply = get(site.page("/", body, headers=headers))
-    assert (reply.status, reply.raw) == (200, body)
-    assert reply.header_values("set-cookie") == ["a=1", "b=\xe6\x85\xa0"]
+    response = get(site.page("/", body, headers=headers))
+    assert (response.status, response.raw) == (200, body)
+    assert response.header_values("set-cookie") == ["a=1", "b=\xe6\x85\xa0"]
     assert site.visits[0].headers["User-Agent"].startswith("streamspider/")
     assert site.visits[0].headers["Accept-Encoding"] == "gzip, deflate, br, zstd"
 
 
 def test_a_redirect_is_not_followed(get, site):
-    reply = get(site.page("/", "", 302, {"Location": "http://[bad/\xe6"}))
-    assert (reply.status, reply.header("location")) == (302, "http://[bad/\xe6")
+    response = get(site.page("/", "", 302, {"Location": "http://[bad/\xe6"}))
+    assert (response.status, response.header("location")) == (302, "http://[bad/\xe6")
 
 
 def test_calls_share_a_connection_and_nothing_else(get, site):
@@ -81,8 +81,8 @@ def test_only_http_is_fetched(get, tmp_path):
 
 def test_interim_answers_are_skipped(get, site):
     data = b"HTTP/1.1 103 Early Hints\r\nLink: x\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n c\r\n\r\nbody"
-    reply = get(site.route("/", lambda visit: Raw(data)))
-    assert (reply.status, reply.headers, reply.raw) == (200, [("a", "b c")], b"body")
+    response = get(site.route("/", lambda visit: Raw(data)))
+    assert (response.status, response.headers, response.raw) == (200, [("a", "b c")], b"body")
 
 
 def test_only_pages_and_asked_for_types_are_downloaded(get, site):
@@ -151,16 +151,16 @@ def test_the_environment_is_ignored(get, site, monkeypatch, tmp_path):
 
 
 def test_many_calls_are_open_at_once_and_each_finishes_once(get, site):
-    calls = [
+    requests = [
         HttpRequest(site.page("/", "ok", delay=0.5), 60, 99, allow_private=True) for _ in range(100)
     ]
-    for call in calls:
-        get.fetcher.start(call)
+    for request in requests:
+        get.fetcher.start(request)
     finished = []
-    while len(finished) < len(calls):
+    while len(finished) < len(requests):
         finished += get.fetcher.poll(1)
-    assert sorted(id(call) for call, _ in finished) == sorted(map(id, calls))
-    assert {reply.raw for _, reply in finished} == {b"ok"}
+    assert sorted(id(request) for request, _ in finished) == sorted(map(id, requests))
+    assert {response.raw for _, response in finished} == {b"ok"}
     assert site.most_open > 10
     assert get.fetcher.poll(0.01) == []
 
@@ -206,7 +206,7 @@ def test_curl_blames_a_stall_only_where_it_mattered(connect, site):
     time.sleep(1.6)
     while len(finished) < 3:
         finished += fetcher.poll(1)
-    results = {call.url.rpartition("/")[2]: result for call, result in finished}
+    results = {request.url.rpartition("/")[2]: result for request, result in finished}
     assert results["quick"].raw == b"ok"
     assert (results["silent"].fault, results["unsent"].fault) == (Fault.TIMEOUT, Fault.OURS)
     assert site.count("/unsent") == 0

@@ -17,9 +17,9 @@ def test_a_session_keeps_its_auth_cookies_headers_hooks_and_adapters(connect, si
     session.cookies.set("login", "1")
     session.mount("http://", Signing())
     session.hooks["response"].append(lambda response, **_: texts.append(response.text))
-    reply = connect(session=session)(site.page("/", "ok"), headers={"Cookie": "task=2"})
+    response = connect(session=session)(site.page("/", "ok"), headers={"Cookie": "task=2"})
     sent = site.visits[0].headers
-    assert (reply.raw, texts) == (b"ok", ["ok"])
+    assert (response.raw, texts) == (b"ok", ["ok"])
     assert (sent["Authorization"], sent["User-Agent"]) == ("Basic YTpi", "mine")
     assert (sent["Cookie"], sent["X-Signed"]) == ("login=1; task=2", "yes")
 

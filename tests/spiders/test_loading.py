@@ -116,3 +116,22 @@ def test_an_action_is_loaded_by_file_and_name():
 def test_the_news_spider_is_built_in():
     handler = catalog({}).handler(TaskOptions(spider="news"))
     assert type(handler).__name__ == "NewsHandler"
+
+
+def test_a_sibling_imported_in_a_function_travels_and_two_jobs_keep_their_own(tmp_path):
+    (tmp_path / "done.py").write_text("def unit():\n    import os, prices\n    return prices.UNIT")
+    functions = []
+    for unit in ("yuan", "euro"):
+        (tmp_path / "prices.py").write_text(f"UNIT = {unit!r}")
+        functions.append(load_function(read_sources(tmp_path / "done.py"), "done.py:unit"))
+    assert [function() for function in functions] == ["yuan", "euro"]
+
+
+def test_a_spider_imported_from_a_sibling_is_not_the_files_own():
+    own = "from shop import spider as other\n" + SHOP.replace('"shop"', '"mall"')
+    found = catalog({"mall.py": own, "shop.py": SHOP, "helper.py": "from shop import *"})
+    assert (found.names(), found.problems) == (["pages", "news", "mall", "shop"], [])
+
+
+def test_a_spider_saved_as_requests_py_reaches_the_library():
+    assert catalog({"requests.py": "import requests\nrequests.Session\n" + SHOP}).problems == []

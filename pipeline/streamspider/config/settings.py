@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypedDict
 from urllib.parse import quote, urlsplit
 
 from streamspider.config.declare import Options, number, one_of, setting, size, switch, text
+from streamspider.config.fetchers import FETCHERS
 
 VERSION = "0.1.0"
 JOB_NAME = "streamspider"
@@ -157,7 +158,7 @@ class WorkerOptions(Options):
     concurrency: int = setting(
         256, number(1, 10_000, whole=True), "N", "requests open at once, per worker"
     )
-    fetcher: str = setting("curl", one_of("curl", "requests"), "NAME", "curl or requests")
+    fetcher: str = setting("curl", one_of(*FETCHERS), "NAME", " or ".join(FETCHERS))
     timeout: float = setting(30.0, number(0.1, 3600), "S", "seconds allowed for a whole request")
     user_agent: str = setting(
         f"streamspider/{VERSION}", _user_agent, "TEXT", "its first word is our name in robots.txt"

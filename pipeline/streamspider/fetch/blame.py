@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import os
-import resource
 
 from streamspider.model import Fault, HttpRequest
 
@@ -16,19 +14,18 @@ PROXY_QUOTA = (Fault.OURS, "its quota is used up")
 PROXY_DOWN = (Fault.OURS, "it cannot be reached")
 PROXY_HANDSHAKE = (Fault.OURS, "its handshake failed")
 PROXY_FAULTS = (PROXY_LOGIN, PROXY_QUOTA, PROXY_DOWN, PROXY_HANDSHAKE)
-# A shorter absence is the ordinary work between two polls.
-SHORTEST_STALL = 0.25
-MAX_IDLE_CONNECTIONS = 2048  # with TLS, each takes about 100 kB
-# After a longer one, another worker may have been given the domain, so nothing more is sent.
+# A stall is a time in which the worker attends to no socket, because it is busy or frozen.
+SHORTEST_STALL = 0.25  # anything shorter is the ordinary work between two polls
+# After a longer stall another worker may have been given the domain, so nothing more is sent.
 LONGEST_STALL = 5.0
 STALLED = (Fault.OURS, "the worker was too busy to finish the request in time")
 
 
-def timed_out(call: HttpRequest, lost: float) -> tuple[Fault, str]:
+def timed_out(request: HttpRequest, lost: float) -> tuple[Fault, str]:
     """`lost` is the time for which the exchange waited on a stalled worker."""
-    if lost > call.timeout / 10:
+    if lost > request.timeout / 10:
         return STALLED
-    return Fault.TIMEOUT, f"no complete answer within {call.timeout:g} s"
+    return Fault.TIMEOUT, f"no complete answer within {request.timeout:g} s"
 
 
 def tunnel_refused(status: int) -> tuple[Fault, str]:
@@ -41,25 +38,10 @@ def tunnel_refused(status: int) -> tuple[Fault, str]:
 
 
 def out_of_descriptors() -> bool:
-    """A resolver reports exhaustion as an unknown host, so look for ourselves."""
+    """Tries to open some: a DNS resolver that has none reports only an unknown host."""
     try:
         for descriptor in os.pipe():
             os.close(descriptor)
     except OSError:
         return True
     return False
-
-
-def spare_connections(concurrency: int) -> int:
-    """Raises the soft descriptor limit, and says how many connections may stay open."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY:
-        soft = 65536
-    for wanted in (65536, 10240):  # macOS refuses more than the second
-        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        if wanted > soft:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-                soft = wanted
-    # Half is left to the rest of the worker, which may hold further fetchers.
-    return max(8, min(MAX_IDLE_CONNECTIONS, soft // 2 - concurrency))

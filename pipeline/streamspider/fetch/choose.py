@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import ssl
 from typing import TYPE_CHECKING
 
 import certifi
 
+from streamspider.config.fetchers import FETCHERS
 from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError
 from streamspider.fetch.protocol import Fetcher
@@ -23,14 +25,10 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
     proxies = read_proxies(options)
     ca_file = _ca_file(options)
     fetcher: Fetcher
-    if session is not None or options.fetcher == "requests":
-        from streamspider.fetch.requests.fetcher import RequestsFetcher
-
-        fetcher = RequestsFetcher(options, ca_file, session)
+    if session is None:
+        fetcher = pkgutil.resolve_name(FETCHERS[options.fetcher])(options, ca_file)
     else:
-        from streamspider.fetch.curl.fetcher import CurlFetcher
-
-        fetcher = CurlFetcher(options, ca_file)
+        fetcher = pkgutil.resolve_name(FETCHERS["requests"])(options, ca_file, session)
     if proxies:
         from streamspider.fetch.proxy.pool import ProxyPool
 
@@ -38,12 +36,12 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
     return fetcher
 
 
-def fetch_once(fetcher: Fetcher, call: HttpRequest) -> HttpResponse | Failure:
-    """Waits for one call, on a fetcher that has no other open."""
-    fetcher.start(call)
+def fetch_once(fetcher: Fetcher, request: HttpRequest) -> HttpResponse | Failure:
+    """Waits for one request, on a fetcher that has no other open."""
+    fetcher.start(request)
     while True:
         for finished, result in fetcher.poll(1.0):
-            if finished is call:
+            if finished is request:
                 return result
 
 

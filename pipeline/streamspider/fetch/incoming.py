@@ -1,4 +1,4 @@
-"""What is downloaded: the limits that both fetchers apply to an answer as it arrives."""
+"""What is downloaded: the limits that both fetchers apply to a response as it arrives."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _PAGE_PATH = re.compile(r"\.(gz|xml|txt|html?|json|rss|atom)($|\?)", re.IGNORECA
 
 
 class Download:
-    """Collects one answer, and says when to stop reading."""
+    """Collects one response, and says when to stop reading."""
 
-    __slots__ = ("call", "fault", "headers", "pieces", "size", "status", "truncated", "withheld")
+    __slots__ = ("fault", "headers", "pieces", "request", "size", "status", "truncated", "withheld")
 
-    def __init__(self, call: HttpRequest, status: int, headers: list[tuple[str, str]]) -> None:
-        self.call, self.status, self.headers = call, status, headers
+    def __init__(self, request: HttpRequest, status: int, headers: list[tuple[str, str]]) -> None:
+        self.request, self.status, self.headers = request, status, headers
         self.pieces: list[bytes] = []
         self.size = 0
         self.withheld = self.truncated = False
@@ -42,11 +42,11 @@ class Download:
                 length = value
         if header_bytes > MAX_HEADER_BYTES:
             self.fault = HEADERS_TOO_LARGE
-        elif status in (204, 304) or call.method.upper() == "HEAD":
+        elif status in (204, 304) or request.method.upper() == "HEAD":
             pass
-        elif not _is_wanted(call, content_type):
+        elif not _is_wanted(request, content_type):
             self.withheld = True
-        elif length.isdecimal() and float(length) > call.max_bytes and not call.truncate:
+        elif length.isdecimal() and float(length) > request.max_bytes and not request.truncate:
             self._refuse_size()
 
     @property
@@ -56,11 +56,11 @@ class Download:
     def add(self, piece: bytes) -> bool:
         """Takes a piece of the body. False means: read no more."""
         self.size += len(piece)
-        excess = self.size - self.call.max_bytes
+        excess = self.size - self.request.max_bytes
         if excess <= 0:
             self.pieces.append(piece)
             return True
-        if self.call.truncate:
+        if self.request.truncate:
             self.pieces.append(piece[:-excess])
             self.truncated = True
         else:
@@ -77,7 +77,7 @@ class Download:
         )
 
     def _refuse_size(self) -> None:
-        self.fault = Fault.TOO_LARGE, f"the body is larger than {self.call.max_bytes:,} bytes"
+        self.fault = Fault.TOO_LARGE, f"the body is larger than {self.request.max_bytes:,} bytes"
 
 
 def failure(fault: Fault, message: str, started: float) -> Failure:
@@ -85,12 +85,12 @@ def failure(fault: Fault, message: str, started: float) -> Failure:
     return Failure(fault, message, now, now - started)
 
 
-def _is_wanted(call: HttpRequest, content_type: str) -> bool:
+def _is_wanted(request: HttpRequest, content_type: str) -> bool:
     media_type, is_page = _classify(content_type[:200])
     return (
         is_page
-        or any(fnmatchcase(media_type, pattern) for pattern in call.extra_types)
-        or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(call.url))
+        or any(fnmatchcase(media_type, pattern) for pattern in request.extra_types)
+        or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(request.url))
     )
 
 

@@ -17,14 +17,14 @@ _IGNORED = frozenset(
 )
 
 
-def check_call(call: HttpRequest) -> None:
+def check_request(request: HttpRequest) -> None:
     """Raises ValueError unless the URL and method can be sent as they are."""
-    if not _URL.fullmatch(call.url):
+    if not _URL.fullmatch(request.url):
         raise ValueError("the URL is not a normalised http(s) address")
-    if call.method != "GET" and (
-        not _TOKEN.fullmatch(call.method) or call.method.upper() == "CONNECT"
+    if request.method != "GET" and (
+        not _TOKEN.fullmatch(request.method) or request.method.upper() == "CONNECT"
     ):
-        raise ValueError(f"{call.method[:40]!r} is not a method to fetch with")
+        raise ValueError(f"{request.method[:40]!r} is not a method to fetch with")
 
 
 def request_target(url: str) -> str:
@@ -40,10 +40,10 @@ def default_headers(user_agent: str) -> dict[str, bytes]:
     }
 
 
-def own_headers(call: HttpRequest) -> dict[str, bytes]:
-    """The call's headers, with names in title case. Raises ValueError for a broken one."""
-    headers = {"Content-Type": b"application/x-www-form-urlencoded"} if call.body else {}
-    for name, value in call.headers.items():
+def own_headers(request: HttpRequest) -> dict[str, bytes]:
+    """The request's headers, with names in title case. Raises ValueError for a broken one."""
+    headers = {"Content-Type": b"application/x-www-form-urlencoded"} if request.body else {}
+    for name, value in request.headers.items():
         if not _TOKEN.fullmatch(name):
             raise ValueError("a header name holds a character that HTTP forbids")
         if _CONTROL.search(value):

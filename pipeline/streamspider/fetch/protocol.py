@@ -10,13 +10,13 @@ Finished = tuple[HttpRequest, HttpResponse | Failure]
 
 
 class Fetcher(Protocol):
-    """Keeps many calls open for one thread. Each started call finishes exactly once."""
+    """Keeps many requests open for one thread. Each started request finishes exactly once."""
 
-    def start(self, call: HttpRequest) -> None:
-        """Never blocks and never raises: a call that cannot be sent finishes as a failure."""
+    def start(self, request: HttpRequest) -> None:
+        """Never blocks and never raises: a request that cannot be sent finishes as a failure."""
 
     def poll(self, wait: float) -> list[Finished]:
-        """The calls that have finished, as soon as there is one and at most after `wait`."""
+        """The requests that have finished, as soon as there is one and at most after `wait`."""
 
     def close(self) -> None:
-        """Drops open calls and connections."""
+        """Drops open requests and connections."""

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from streamspider.errors import PageError
 from streamspider.parse.urls import MAX_URL_LENGTH, is_plain, normalize
 
-# Of one page. A long <base> multiplies them, and so does an unclosed anchor, which the parser
-# repeats in each later paragraph.
+# The length of all links of one page. A small page can exceed it through a long <base>, or through
+# an unclosed anchor, which the parser repeats in each later paragraph.
 MAX_LINK_CHARACTERS = 40_000_000
 _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 150  # beside its characters
@@ -45,6 +45,9 @@ class _Cache(dict[str, str]):
     Most links repeat a site's navigation. An absolute href means the same on every page, and one
     that starts with "/" gives the same path on every origin, so one cache serves the whole
     process, however many sites and tasks it has.
+
+    A plain dict, emptied when full: it is read for every link, and a read from cachetools' caches
+    takes five to eight times as long.
     """
 
     size = 0
@@ -85,7 +88,7 @@ class Resolver:
 
     def _look_up(self, href: str) -> str:
         """The URL, or the path if it is the same on every origin, or "" for no link."""
-        if len(href) <= _LONGEST_CACHED and is_plain(href) and not _is_numbered(href):
+        if _is_cacheable(href, href) and is_plain(href) and not _is_numbered(href):
             _cache.keep(href, href)
             return href
         self._spend(len(href))
@@ -109,7 +112,7 @@ class Resolver:
             return ""
         if _is_numbered(target):
             self.numbered.add(url)
-        elif (rooted or href.startswith(_ABSOLUTE)) and _is_worth_keeping(href, target):
+        elif (rooted or href.startswith(_ABSOLUTE)) and _is_cacheable(href, target):
             _cache.keep(href, target)
         return target
 
@@ -135,9 +138,11 @@ def _escape(character: str, encoding: str) -> str:
     return quote(character.encode(codec, "xmlcharrefreplace"), safe="")
 
 
-def _is_worth_keeping(href: str, target: str) -> bool:
+def _is_cacheable(href: str, target: str) -> bool:
     depends_on_encoding = "?" in href and not href.isascii()
-    return len(href) + len(target) <= _LONGEST_CACHED and not depends_on_encoding
+    return (
+        len(href) <= _LONGEST_CACHED and len(target) <= _LONGEST_CACHED and not depends_on_encoding
+    )
 
 
 def _is_numbered(url: str) -> bool:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from streamspider.errors import InputError
 from streamspider.model import Json, Request, Seed
 from streamspider.plugins import PLUGINS
-from streamspider.spiders.outputs import Stage, build_request, stage_name
+from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 
 if TYPE_CHECKING:
     import requests
@@ -96,13 +96,17 @@ class Spider:
         meta: Json | None = None,
         context: Json | None = None,
         headers: Mapping[str, str] | None = None,
-        form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        form: Form | None = None,
         json: Any = None,
         method: str = "",
         key: str = "",
     ) -> Request:
         """A request for the first stage, unless another is named. `form` or `json` is posted."""
-        return build_request(url, stage, high, meta, context, headers, form, json, method, key)
+        name = stage_name(stage)
+        request = Request(
+            url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
+        )
+        return with_body(request, form, json)
 
 
 def _check(function: Any, decorator: str, *parameters: str) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
-import dis
 import linecache
 import logging
 import os
@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from importlib.util import decode_source
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from streamspider.errors import InputError
@@ -68,20 +68,23 @@ def load_function(sources: Mapping[str, str], reference: str) -> Callable[..., A
 
 
 class Modules:
-    """Runs source texts as modules that can import each other, but that nothing else sees."""
+    """Runs source texts as modules that can import each other, but that nothing else sees.
+
+    Each module gets an `__import__` of its own. A finder would not do: importlib looks in
+    `sys.modules` first, so two jobs in one process would share the first `prices.py` that ran.
+    """
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         self._sources = sources
         self._loaded: dict[str, ModuleType] = {}
+        self._imported: dict[str, set[ModuleType]] = {}  # by file, the siblings that it imported
         digest = blake2b(repr(sorted(sources.items())).encode(), digest_size=4).hexdigest()
         self._prefix = f"_spiders_{digest}_"
 
     def spider(self, file: str) -> Spider | None:
         """The spider that this file defines, if any."""
         found = self._spiders(self.load(file))
-        for name in _imported_names(self._sources[file]):
-            if f"{name}.py" != file and (other := self._loaded.get(f"{name}.py")):
-                found -= self._spiders(other)
+        found = found.difference(*map(self._spiders, self._imported.get(file, ())))
         if len(found) > 1:
             raise InputError(f"{file} defines several spiders; give each its own file")
         if found and not next(iter(found))._stages:
@@ -126,12 +129,12 @@ class Modules:
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
+        importer, file = (globals or {}).get("__file__", ""), f"{name}.py"
         # A spider saved as `requests.py` or `json.py` must still reach the library of that name.
-        is_sibling = (
-            f"{name}.py" in self._sources and (globals or {}).get("__file__") != f"{name}.py"
-        )
-        if is_sibling and name not in sys.stdlib_module_names and name not in sys.modules:
-            return self._run(f"{name}.py")
+        is_library = file == importer or name in sys.stdlib_module_names or name in sys.modules
+        if file in self._sources and not is_library:
+            self._imported.setdefault(importer, set()).add(sibling := self._run(file))
+            return sibling
         return builtins.__import__(name, globals, locals, fromlist, level)
 
     def _config(self, file: str) -> Json:
@@ -184,12 +187,12 @@ def _read(path: Path) -> str:
 
 
 def _imported_names(text: str) -> list[str]:
-    """Read off the bytecode: in Python 3.11, `ast.parse` can fail when two threads call it."""
+    """Only for submitting: in Python 3.11, `ast.parse` can fail when two threads call it."""
     try:
-        codes = [compile(text, "spider", "exec", dont_inherit=True)]
+        nodes = list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError, RecursionError):
         return []  # reported when the file is run
-    for code in codes:
-        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
-    steps = (step for code in codes for step in dis.get_instructions(code))
-    return [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return names + [
+        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module
+    ]

@@ -16,7 +16,7 @@ import orjson
 
 from streamspider.config.settings import header_line
 from streamspider.errors import PageError
-from streamspider.model import Json, Request
+from streamspider.model import Request
 
 MAX_ITEM_BYTES = 2**20
 MAX_BODY_BYTES = 2**20
@@ -25,36 +25,27 @@ MAX_NESTING = 32
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 Stage = str | Callable[..., Any]
+Form = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
 def stage_name(stage: Stage) -> str:
     return stage if isinstance(stage, str) else getattr(stage, "__name__", repr(stage))
 
 
-def build_request(
-    url: str,
-    stage: Stage = "",
-    high: bool = False,
-    meta: Json | None = None,
-    context: Json | None = None,
-    headers: Mapping[str, str] | None = None,
-    form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
-    json: Any = None,
-    method: str = "",
-    key: str = "",
-) -> Request:
+def with_body(request: Request, form: Form | None, json: Any) -> Request:
+    """Encodes the form or JSON, and fills in the content type and the method if none is given."""
     if form is not None and json is not None:
         raise PageError("a request has both form and json; give one")
-    body, sent = b"", {}
+    body, headers = b"", {}
     if form is not None:
         body = urlencode(form if isinstance(form, Mapping) else list(form), doseq=True).encode()
-        sent["Content-Type"] = "application/x-www-form-urlencoded"
+        headers["Content-Type"] = "application/x-www-form-urlencoded"
     elif json is not None:
         body = orjson.dumps(_plain(json, "a request's json", 0))
-        sent["Content-Type"] = "application/json"
-    method = method or ("POST" if sent else "GET")
-    sent |= {str(name).title(): value for name, value in (headers or {}).items()}
-    return Request(url, stage_name(stage), high, method, sent, body, meta or {}, context or {}, key)
+        headers["Content-Type"] = "application/json"
+    method = request.method or ("POST" if headers else "GET")
+    headers |= {str(name).title(): value for name, value in request.headers.items()}
+    return dataclasses.replace(request, method=method, headers=headers, body=body)
 
 
 def checked_request(request: Request, url: str, stage: str) -> Request:

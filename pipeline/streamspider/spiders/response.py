@@ -16,7 +16,7 @@ from streamspider.model import HttpResponse, Json, Request
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html
 from streamspider.parse.links import base_of
-from streamspider.spiders.outputs import Stage, build_request
+from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 
 
 class Element:
@@ -67,16 +67,16 @@ class Selection(list[Element]):
 class Response:
     """`meta` is everything inherited so far; `context` came with this request alone."""
 
-    def __init__(self, request: Request, reply: HttpResponse, body: bytes) -> None:
+    def __init__(self, request: Request, response: HttpResponse, body: bytes) -> None:
         self.url = request.url
-        self.status = reply.status
-        self.headers: Mapping[str, str] = CaseInsensitiveDict(reply.headers)
+        self.status = response.status
+        self.headers: Mapping[str, str] = CaseInsensitiveDict(response.headers)
         self.body = body
         # Copies, so that a stage's changes reach neither a retry nor the stored page.
         self.meta: Json = deepcopy(request.meta)
         self.context: Json = deepcopy(request.context)
         self._stage = request.stage
-        self._content_type = reply.header("content-type")
+        self._content_type = response.header("content-type")
 
     def __repr__(self) -> str:
         return f"<Response {self.status}>"
@@ -115,7 +115,7 @@ class Response:
         meta: Json | None = None,
         context: Json | None = None,
         headers: Mapping[str, str] | None = None,
-        form: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        form: Form | None = None,
         json: Any = None,
         method: str = "",
         key: str = "",
@@ -129,8 +129,11 @@ class Response:
         url = self.absolute(link)
         if url is None:
             return None
-        stage = self._stage if stage is None else stage
-        return build_request(url, stage, high, meta, context, headers, form, json, method, key)
+        name = self._stage if stage is None else stage_name(stage)
+        request = Request(
+            url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
+        )
+        return with_body(request, form, json)
 
     def follow_all(
         self, links: Iterable[str | Element | None], stage: Stage | None = None, **options: Any

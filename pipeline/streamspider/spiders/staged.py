@@ -24,7 +24,7 @@ from streamspider.spiders.outputs import (
 )
 from streamspider.spiders.response import Response
 
-MAX_OUTPUTS = 200_000  # of one call; also ends a generator that would not
+MAX_OUTPUTS = 200_000  # for one page or seed; it also stops an endless generator
 MAX_OUTPUT_BYTES = 64 * 2**20
 
 
@@ -72,19 +72,19 @@ class StagedHandler(Handler):
             self._session = session
         return self._session
 
-    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
+    def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         stage = entry.request.stage or self._first
         if stage not in self.stages:
             raise self._unknown(stage)
-        response = Response(entry.request, reply, body)
+        page = Response(entry.request, response, body)
         items: list[Json] = []
         found: list[Request] = []
         size = 0
         with _no_exit():
-            for output in _each(self._spider._stages[stage](response)):
+            for output in _each(self._spider._stages[stage](page)):
                 if isinstance(output, Request):
                     target = self._target(output, stage)
-                    if url := _address(output, response):
+                    if url := _address(output, page):
                         found.append(request := checked_request(output, url, target))
                         size += _size(request)
                 elif isinstance(output, Mapping) or is_dataclass(output):
@@ -94,9 +94,9 @@ class StagedHandler(Handler):
                     raise _not_an_output(stage, output)
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
-        is_page = is_html(reply.header("content-type"), body)
+        is_page = is_html(response.header("content-type"), body)
         return Parsed(
-            title_of(response._document) if is_page else None, requests=found, items=items
+            title_of(page._document) if is_page else None, requests=found, items=items
         )
 
     def _target(self, request: Request, source: str) -> str:
@@ -117,6 +117,7 @@ class StagedHandler(Handler):
 
 
 def _feeders(stage: str, may_request: Mapping[str, set[str]]) -> tuple[str, ...]:
+    """The other stages whose requests can lead to this one, directly or not."""
     reached = {stage}
     while more := {name for name, to in may_request.items() if to & reached} - reached:
         reached |= more
@@ -133,7 +134,7 @@ def _each(result: Any) -> Iterator[Any]:
 
 
 def _address(request: Request, response: Response) -> str | None:
-    """A session id in an address that the spider wrote out in full is meant."""
+    """The normalised URL. One that the spider wrote out in full keeps its session id."""
     if not isinstance(request.url, str):
         return None
     return normalize(request.url, keep_session=True) or response.absolute(request.url)

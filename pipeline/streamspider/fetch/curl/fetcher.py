@@ -9,7 +9,8 @@ import time
 import pycurl
 
 from streamspider.config.settings import WorkerOptions
-from streamspider.fetch.blame import SHORTEST_STALL, spare_connections
+from streamspider.fetch.blame import SHORTEST_STALL
+from streamspider.fetch.connections import spare_connections
 from streamspider.fetch.curl.transfer import StallClock, Transfer
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.outgoing import default_headers
@@ -46,17 +47,17 @@ class CurlFetcher:
         self._attended = time.monotonic()
         self._dns_swept = -math.inf
 
-    def start(self, call: HttpRequest) -> None:
+    def start(self, request: HttpRequest) -> None:
         now = time.monotonic()
         self._attend(now)
         try:
             transfer = self._idle.pop() if self._idle else self._new_transfer()
-            transfer.prepare(call, now, sweeps_dns=now - self._dns_swept > _DNS_SWEEP_S)
+            transfer.prepare(request, now, sweeps_dns=now - self._dns_swept > _DNS_SWEEP_S)
             self._multi.add_handle(transfer.handle)
         except (ValueError, TypeError) as error:
-            self._finished.append((call, failure(Fault.INVALID, str(error), now)))
+            self._finished.append((request, failure(Fault.INVALID, str(error), now)))
         except pycurl.error as error:
-            self._finished.append((call, failure(Fault.OURS, f"libcurl: {error}", now)))
+            self._finished.append((request, failure(Fault.OURS, f"libcurl: {error}", now)))
         else:
             self._open[transfer.handle] = transfer
             self._next_deadline = min(self._next_deadline, transfer.deadline)
@@ -88,6 +89,7 @@ class CurlFetcher:
         return Transfer(self._headers, self._ca_file, self._stalls)
 
     def _attend(self, now: float, excused: float = 0.0) -> None:
+        """Counts the time since we last looked at the sockets as a stall, if it was long."""
         if (absence := now - self._attended - excused) > SHORTEST_STALL:
             self._stalls.total += absence
         self._attended = now
@@ -121,7 +123,7 @@ class CurlFetcher:
     def _finish(self, handle: pycurl.Curl, result: HttpResponse | Failure) -> None:
         transfer = self._open.pop(handle)
         self._multi.remove_handle(handle)
-        self._finished.append((transfer.call, result))
+        self._finished.append((transfer.request, result))
         if transfer.sweeps_dns and isinstance(result, HttpResponse):
             self._dns_swept = result.ended
         transfer.clear()

@@ -1,4 +1,4 @@
-"""One reusable libcurl handle, and the call that it is working on."""
+"""One reusable libcurl handle, and the request that it is working on."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import pycurl
 from streamspider.fetch import blame
 from streamspider.fetch.guard import is_private_address, refusal
 from streamspider.fetch.incoming import HEADERS_TOO_LARGE, Download, failure
-from streamspider.fetch.outgoing import check_call, own_headers, request_target
+from streamspider.fetch.outgoing import check_request, own_headers, request_target
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 from streamspider.parse.urls import origin_of
 
@@ -23,7 +23,7 @@ _E_PROXY, _E_TOO_LARGE = 97, 100
 # CURLproxycode: a SOCKS proxy has accepted us, and answers about the target or not at all.
 _SOCKS_TARGET_ERRORS = frozenset({4, 12, 14, 15, *range(17, 26)})
 _SOCKS_LOGIN_ERRORS = frozenset({11, 13, 33})
-# So much fits any socket buffer: a server that sent less was never held up by us.
+# Any socket buffer holds this much, so our stalls cannot have slowed a server that sent less.
 _BUFFERED_BYTES = 32 * 1024
 _DROPPED = (Fault.CONNECTION, "the server closed the connection without an answer")
 
@@ -34,9 +34,9 @@ class StallClock:
 
 
 class Transfer:
-    """Options are set only when they differ from the last call's."""
+    """Options are set only when they differ from the last request's."""
 
-    call: HttpRequest
+    request: HttpRequest
 
     def __init__(self, headers: dict[str, bytes], ca_file: str, stalls: StallClock) -> None:
         self._default_headers = headers
@@ -67,36 +67,36 @@ class Transfer:
         handle.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
         handle.setopt(pycurl.PREREQFUNCTION, self._before_request)
 
-    def prepare(self, call: HttpRequest, now: float, sweeps_dns: bool) -> None:
-        check_call(call)
+    def prepare(self, request: HttpRequest, now: float, sweeps_dns: bool) -> None:
+        check_request(request)
         if sweeps_dns is not self.sweeps_dns:
             self.handle.setopt(pycurl.DNS_CACHE_TIMEOUT, DNS_LIFETIME_S if sweeps_dns else -1)
             self.sweeps_dns = sweeps_dns
-        self.call, self.started, self.deadline = call, now, now + call.timeout
-        self._guarded = not (call.allow_private or call.proxy)
+        self.request, self.started, self.deadline = request, now, now + request.timeout
+        self._guarded = not (request.allow_private or request.proxy)
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
         handle = self.handle
-        handle.setopt(pycurl.URL, call.url)
+        handle.setopt(pycurl.URL, request.url)
         # libcurl puts escapes in upper case, which breaks signed URLs. pycurl cannot unset this.
-        if self._target or "%" in call.url:
-            self._target = request_target(call.url)
-            if call.proxy.startswith("http") and call.url.startswith("http:"):
-                self._target = origin_of(call.url) + self._target
+        if self._target or "%" in request.url:
+            self._target = request_target(request.url)
+            if request.proxy.startswith("http") and request.url.startswith("http:"):
+                self._target = origin_of(request.url) + self._target
             handle.setopt(pycurl.REQUEST_TARGET, self._target)
-        plain_get = call.method == "GET" and not call.body
+        plain_get = request.method == "GET" and not request.body
         if not (plain_get and self._plain_get):
-            self._set_method(call.method.upper(), call.body)
+            self._set_method(request.method.upper(), request.body)
             self._plain_get, self._headers = plain_get, None
-        if call.headers != self._headers:
-            headers = self._default_headers | own_headers(call)
+        if request.headers != self._headers:
+            headers = self._default_headers | own_headers(request)
             lines = [n.encode() + (b": " + v if v else b";") for n, v in headers.items()]
             if not plain_get:  # a name alone removes a header that libcurl would add
                 lines += [b"Expect:"] + [b"Content-Type:"] * ("Content-Type" not in headers)
             handle.setopt(pycurl.HTTPHEADER, lines)
-            self._headers = dict(call.headers)
-        if call.proxy != self._proxy:
-            handle.setopt(pycurl.PROXY, call.proxy)
-            self._proxy = call.proxy
+            self._headers = dict(request.headers)
+        if request.proxy != self._proxy:
+            handle.setopt(pycurl.PROXY, request.proxy)
+            self._proxy = request.proxy
 
     def clear(self) -> None:
         self._lines.clear()
@@ -147,7 +147,7 @@ class Transfer:
         elif self._stalls.total - self._stalls_at_start > blame.LONGEST_STALL:
             self._fault = blame.STALLED
         elif time.monotonic() > self.deadline:
-            self._fault = blame.timed_out(self.call, self._stalls.total - self._stalls_at_start)
+            self._fault = blame.timed_out(self.request, self._stalls.total - self._stalls_at_start)
         else:
             self._sent, self._fault = True, None
             self._lines.clear()  # of a proxy's answer to CONNECT
@@ -174,7 +174,7 @@ class Transfer:
                 status, headers = int(code) if code.isdecimal() else 0, []
             elif line in ("\r", ""):
                 if status >= 200:
-                    return Download(self.call, status, headers)
+                    return Download(self.request, status, headers)
                 status = 0
             elif line[0] in " \t" and headers:
                 name, value = headers.pop()
@@ -189,7 +189,7 @@ class Transfer:
         if self._fault:
             return self._fault
         if code == pycurl.E_OPERATION_TIMEDOUT:
-            return blame.timed_out(self.call, self._time_lost())
+            return blame.timed_out(self.request, self._time_lost())
         if code == _E_TOO_LARGE or (self._lines and "too large" in message.lower()):
             return HEADERS_TOO_LARGE
         if code == pycurl.E_URL_MALFORMAT:
@@ -229,7 +229,7 @@ class Transfer:
         return None
 
     def _time_lost(self) -> float:
-        """The stalls that held this exchange up. One in which we only waited does not count."""
+        """Seconds of stall that held this request up: not those in which it awaited the server."""
         if self._sent:
             waiting = self._download is None or self._download.size < _BUFFERED_BYTES
         else:

@@ -11,7 +11,7 @@ Key = TypeVar("Key", bound=Hashable)
 Answer = TypeVar("Answer")
 
 
-class Errands(Generic[Key, Answer]):
+class BackgroundLookups(Generic[Key, Answer]):
     """Callers that ask the same question share one look-up. `look_up` must not raise."""
 
     def __init__(self, look_up: Callable[[Key], Answer], no_thread: Answer) -> None:
@@ -26,7 +26,7 @@ class Errands(Generic[Key, Answer]):
         if key not in self._waiting:
             self._waiting[key] = []
             try:
-                threading.Thread(target=self._run, args=[key], name="errand", daemon=True).start()
+                threading.Thread(target=self._run, args=[key], name="lookup", daemon=True).start()
             except RuntimeError:
                 self._answers.put((key, self._no_thread))
         self._waiting[key].append(then)

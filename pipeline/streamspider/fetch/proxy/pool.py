@@ -1,4 +1,4 @@
-"""Send every call through one of several proxies, and keep their faults off the URLs."""
+"""Send every request through one of several proxies, and keep their faults off the URLs."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from urllib.parse import urlsplit
 
+from cachetools import LRUCache, TTLCache
+
 from streamspider.fetch.blame import PROXY_FAULTS, PROXY_LOGIN
 from streamspider.fetch.guard import check_target
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.protocol import Fetcher, Finished
 from streamspider.fetch.proxy.addresses import proxy_name
-from streamspider.fetch.proxy.background import Errands
+from streamspider.fetch.proxy.background import BackgroundLookups
 from streamspider.fetch.proxy.probe import Probe, probe
 from streamspider.fetch.proxy.reach import Witnesses, reaches_any
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
@@ -28,8 +30,8 @@ log = logging.getLogger(__name__)
 FIRST_REST, LONGEST_REST = 1.0, 60.0
 _PROBES_AT_ONCE = 32
 _MOST_FAILED_HOSTS = 5
-_WITNESS_GAP = 0.5
-_TARGET_MEMORY = 60.0
+_TUNNEL_DELAY = 0.5
+_PUBLIC_HOST_SECONDS = 60.0  # for which a host that resolved to a public address is believed
 _MOST_REMEMBERED = 10_000
 
 
@@ -43,34 +45,37 @@ class _Proxy:
     rests_until: float = 0.0
     delivered_at: float = 0.0
     failed_hosts: set[str] = field(default_factory=set)  # since it last delivered
-    cut_off_until: float = 0.0  # when it last came back from reaching nothing; inf until it does
+    # The end of its last spell of reaching no site; infinite while that spell lasts.
+    cut_off_until: float = 0.0
 
 
 @dataclass(eq=False, slots=True)
 class _Job:
-    call: HttpRequest
+    request: HttpRequest
     started: float
     host: str = ""
 
 
 class ProxyPool:
-    """A fetcher over another. A proxy gets calls only after it has answered a probe."""
+    """A fetcher over another. A proxy gets requests only after it has answered a probe."""
 
     def __init__(
         self, fetcher: Fetcher, proxies: Sequence[str], ca_file: str, patience: float
     ) -> None:
         self._fetcher, self._ca_file = fetcher, ca_file
         self._proxies = [_Proxy(url) for url in proxies]
-        random.shuffle(self._proxies)  # or all workers would turn in step
+        random.shuffle(self._proxies)  # or all workers would use the same one at a time
         self._rotation: deque[_Proxy] = deque()
-        self._probes = Errands(partial(probe, ca_file=ca_file), Probe("no thread to check it"))
+        self._probes = BackgroundLookups(
+            partial(probe, ca_file=ca_file), Probe("no thread to check it")
+        )
         self._witnesses = Witnesses(patience)
-        self._tunnels = Errands(self._last_reach, 0.0)
-        self._lookups: Errands[str, tuple[Fault, str] | None] = Errands(
+        self._tunnels = BackgroundLookups(self._last_reach, 0.0)
+        self._lookups: BackgroundLookups[str, tuple[Fault, str] | None] = BackgroundLookups(
             check_target, (Fault.OURS, "the worker cannot start a thread")
         )
-        self._public_until: dict[str, float] = {}
-        self._refused_at: dict[tuple[_Proxy, str], float] = {}
+        self._public_hosts: TTLCache[str, bool] = TTLCache(_MOST_REMEMBERED, _PUBLIC_HOST_SECONDS)
+        self._refused_at: LRUCache[tuple[_Proxy, str], float] = LRUCache(_MOST_REMEMBERED)
         self._resolving: set[_Job] = set()
         self._unassigned: list[_Job] = []
         self._open: dict[int, tuple[_Job, _Proxy]] = {}
@@ -78,13 +83,13 @@ class ProxyPool:
         self._next_revival = 0.0
         self._last_problem = ""
 
-    def start(self, call: HttpRequest) -> None:
-        job = _Job(call, time.monotonic())
+    def start(self, request: HttpRequest) -> None:
+        job = _Job(request, time.monotonic())
         try:
-            job.host = urlsplit(call.url).hostname or ""
+            job.host = urlsplit(request.url).hostname or ""
         except ValueError:
             return self._fail(job, Fault.INVALID, "the URL is malformed")
-        if call.allow_private or self._public_until.get(job.host, 0) > job.started:
+        if request.allow_private or job.host in self._public_hosts:
             self._unassigned.append(job)
         else:
             self._resolving.add(job)
@@ -98,7 +103,7 @@ class ProxyPool:
             self._tunnels.deliver()
             self._lookups.deliver()
             now = time.monotonic()
-            for job in [job for job in self._resolving if now > job.started + job.call.timeout]:
+            for job in [job for job in self._resolving if now > job.started + job.request.timeout]:
                 self._resolved(job, (Fault.DNS, "the host name does not resolve in time"))
             self._assign(now)
             pause = 0.0 if self._finished else max(until - now, 0.0)
@@ -120,9 +125,7 @@ class ProxyPool:
         if fault:
             self._fail(job, *fault)
             return
-        if len(self._public_until) >= _MOST_REMEMBERED:
-            self._public_until.clear()
-        self._public_until[job.host] = time.monotonic() + _TARGET_MEMORY
+        self._public_hosts[job.host] = True
         self._unassigned.append(job)
 
     def _assign(self, now: float) -> None:
@@ -135,14 +138,14 @@ class ProxyPool:
             proxy.probing and proxy.rest <= FIRST_REST for proxy in self._proxies
         )
         for job in jobs:
-            left = job.started + job.call.timeout - now
-            if left < job.call.timeout / 2 and self._rotation:
+            left = job.started + job.request.timeout - now
+            if left < job.request.timeout / 2 and self._rotation:
                 self._fail(job, Fault.OURS, "finding a proxy took too long")
             elif self._rotation:
                 proxy = self._rotation[0]
                 self._rotation.rotate(-1)
-                timeout = min(job.call.timeout, round(left, 1) or left)
-                sent = replace(job.call, proxy=proxy.url, timeout=timeout)
+                timeout = min(job.request.timeout, round(left, 1) or left)
+                sent = replace(job.request, proxy=proxy.url, timeout=timeout)
                 self._open[id(sent)] = job, proxy
                 self._fetcher.start(sent)
             elif untried and left > 0:
@@ -173,7 +176,7 @@ class ProxyPool:
         if proxy.usable:
             proxy.usable = False
             self._rotation.remove(proxy)
-        if now >= proxy.rests_until:  # calls that fail together count once
+        if now >= proxy.rests_until:  # requests that fail together count once
             proxy.rest = min(max(2 * proxy.rest, FIRST_REST), LONGEST_REST)
             proxy.rests_until = now + proxy.rest
             proxy.failed_hosts.clear()
@@ -185,24 +188,24 @@ class ProxyPool:
     def _judge(self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure) -> None:
         if isinstance(result, Failure):
             if (result.fault, result.message) in PROXY_FAULTS:
-                self._blame(job, proxy, result.message)
+                self._blame_proxy(job, proxy, result.message)
             elif result.fault in (Fault.CONNECTION, Fault.TIMEOUT):
                 self._probes.ask(proxy.url, partial(self._settle, job, proxy, result))
             else:
-                self._finished.append((job.call, result))
+                self._finished.append((job.request, result))
             return
         # Only without a tunnel can an answer be the proxy's own.
-        relayed = job.call.url.startswith("http:") and proxy.url.startswith("http")
+        relayed = job.request.url.startswith("http:") and proxy.url.startswith("http")
         if relayed and _asks_for_login(result) and not self._is_the_sites_doing(job, proxy):
-            self._blame(job, proxy, PROXY_LOGIN[1])
+            self._blame_proxy(job, proxy, PROXY_LOGIN[1])
         elif relayed and result.status in (403, 500, 502, 503, 504):
             self._probes.ask(proxy.url, partial(self._settle, job, proxy, result))
         else:
             proxy.delivered_at, proxy.rest, proxy.problem = result.ended, 0.0, ""
             proxy.failed_hosts.clear()
             proxy.cut_off_until = min(proxy.cut_off_until, result.ended)
-            self._witnesses.answered(job.call.url, result)
-            self._finished.append((job.call, result))
+            self._witnesses.answered(job.request.url, result)
+            self._finished.append((job.request, result))
 
     def _settle(
         self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure, answer: Probe
@@ -213,28 +216,29 @@ class ProxyPool:
         else:
             same_answer = f"(HTTP {answer.status})" in result.message
         if answer.problem:
-            self._blame(job, proxy, answer.problem)
+            self._blame_proxy(job, proxy, answer.problem)
         elif same_answer and not self._is_the_sites_doing(job, proxy):
-            self._blame(job, proxy, f"it answers everything with HTTP {answer.status}")
+            self._blame_proxy(job, proxy, f"it answers everything with HTTP {answer.status}")
         elif isinstance(result, HttpResponse) and (
             result.status == 403 or result.header("retry-after")
         ):
-            self._witnesses.answered(job.call.url, result)
-            self._charge(job, proxy, result)
+            self._witnesses.answered(job.request.url, result)
+            self._blame_site(job, proxy, result)
         else:
             self._ask_witness(job, proxy, result, "")
 
     def _ask_witness(
         self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure, origin: str
     ) -> None:
+        """Tries a tunnel to `origin` or, if that is empty, to the sites that answered last."""
         self._tunnels.ask((proxy, origin), partial(self._witnessed, job, proxy, result, origin))
 
     def _last_reach(self, question: tuple[_Proxy, str]) -> float:
         """On a thread: when the proxy reached this origin, or else any witness; 0 if it cannot."""
         proxy, origin = question
         asked = time.monotonic()
-        time.sleep(_WITNESS_GAP)  # spaces the tunnels, and in a busy crawl makes them needless
-        if proxy.delivered_at > asked + _WITNESS_GAP / 2:
+        time.sleep(_TUNNEL_DELAY)  # a response that comes meanwhile spares us the tunnel
+        if proxy.delivered_at > asked + _TUNNEL_DELAY / 2:
             return proxy.delivered_at
         origins, began = (origin,) if origin else self._witnesses.origins, time.monotonic()
         return began if reaches_any(proxy.url, origins, self._ca_file) else 0.0
@@ -248,49 +252,48 @@ class ProxyPool:
             if job.started < proxy.cut_off_until:
                 self._fail(job, Fault.OURS, f"proxy {proxy_name(proxy.url)} was cut off")
             else:
-                self._charge(job, proxy, result)
-        elif reached:  # a shared answer, older than this failure
+                self._blame_site(job, proxy, result)
+        elif reached:  # the look-up was shared with an earlier failure, so it is out of date
             self._ask_witness(job, proxy, result, origin)
         elif not origin:
-            self._ask_witness(job, proxy, result, origin_of(job.call.url))
+            self._ask_witness(job, proxy, result, origin_of(job.request.url))
         else:
             self._reached_nothing(job, proxy, result)
 
     def _reached_nothing(self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure) -> None:
         proxy.cut_off_until = math.inf
         if not self._witnesses.blame_the_proxy():
-            self._charge(job, proxy, result)
+            self._blame_site(job, proxy, result)
         elif self._witnesses.origins and (len(self._rotation) > 1 or not proxy.usable):
-            self._blame(job, proxy, "it reaches no site")
+            self._blame_proxy(job, proxy, "it reaches no site")
         else:  # the last proxy stays in use: only a site that answers can clear it
             name = proxy_name(proxy.url)
             self._fail(job, Fault.OURS, f"proxy {name} reaches neither this site nor any other")
 
-    def _charge(self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure) -> None:
-        """The failure is the site's."""
+    def _blame_site(self, job: _Job, proxy: _Proxy, result: HttpResponse | Failure) -> None:
+        """The result stands. A proxy with which many sites fail in a row rests all the same."""
         proxy.failed_hosts.add(job.host)
         if len(proxy.failed_hosts) >= _MOST_FAILED_HOSTS and len(self._rotation) > 1:
             self._rest(proxy, "it fails on one site after another")
-        self._finished.append((job.call, result))
+        self._finished.append((job.request, result))
 
     def _is_the_sites_doing(self, job: _Job, proxy: _Proxy) -> bool:
         """Whether this URL was refused before, and the proxy has served others since."""
-        if len(self._refused_at) >= _MOST_REMEMBERED:
-            self._refused_at.clear()
-        key = proxy, job.call.url
+        key = proxy, job.request.url
         before, self._refused_at[key] = self._refused_at.get(key), time.monotonic()
         return before is not None and proxy.delivered_at > before
 
-    def _blame(self, job: _Job, proxy: _Proxy, problem: str) -> None:
+    def _blame_proxy(self, job: _Job, proxy: _Proxy, problem: str) -> None:
+        """The failure is the proxy's, so it rests and the URL loses no attempt."""
         self._fail(job, Fault.OURS, self._rest(proxy, problem))
 
     def _fail(self, job: _Job, fault: Fault, message: str) -> None:
-        self._finished.append((job.call, failure(fault, message, job.started)))
+        self._finished.append((job.request, failure(fault, message, job.started)))
 
 
-def _asks_for_login(reply: HttpResponse) -> bool:
+def _asks_for_login(response: HttpResponse) -> bool:
     # tinyproxy answers a wrong password with 401.
-    return reply.status == 407 or (
-        reply.status == 401
-        and bool(reply.header("proxy-authenticate") or "tinyproxy" in reply.header("server"))
+    return response.status == 407 or (
+        response.status == 401
+        and bool(response.header("proxy-authenticate") or "tinyproxy" in response.header("server"))
     )

@@ -6,13 +6,14 @@ import time
 from collections.abc import Sequence
 
 import pycurl
+from cachetools import FIFOCache
 
 from streamspider.fetch.proxy import probe as proxy_probe
 from streamspider.model import HttpResponse
 from streamspider.parse.urls import host_of, origin_of
 
 _WITNESSES = 3
-# A dead site with no witness beside it is waited for this many times the patience.
+# With too few witnesses to tell, the proxy is suspected for this many times `--patience`.
 _DOUBT_PATIENCE = 5
 # A proxy that allows no tunnel to this port shows nothing, so it is taken to work.
 _NOT_ALLOWED = (400, 403, 405)
@@ -22,26 +23,28 @@ class Witnesses:
     """The sites that answered last. A proxy that reaches none of them is itself at fault."""
 
     def __init__(self, patience: float) -> None:
-        self._origins: dict[str, str] = {}  # by host, the latest last
+        self._origins: FIFOCache[str, str] = FIFOCache(_WITNESSES)  # by host, the latest last
         self.origins: tuple[str, ...] = ()  # the latest first; other threads read it
         self._longest_doubt = _DOUBT_PATIENCE * patience
         self._doubted_since: float | None = None
 
-    def answered(self, url: str, reply: HttpResponse) -> None:
+    def answered(self, url: str, response: HttpResponse) -> None:
         host = host_of(url)
         self._origins.pop(host, None)
-        if reply.status != 429 and reply.status < 500:
+        if response.status != 429 and response.status < 500:
             self._origins[host] = origin_of(url)
-            if len(self._origins) > _WITNESSES:
-                del self._origins[next(iter(self._origins))]
-        self.origins = tuple(reversed(self._origins.values()))
+        self.origins = tuple(self._origins.values())[::-1]
         self.reached()
 
     def reached(self) -> None:
         self._doubted_since = None
 
     def blame_the_proxy(self) -> bool:
-        """When none was reached. Too few may all be dead themselves, and their tasks must end."""
+        """Whether it is the proxy's fault that it reached no witness.
+
+        If there are only a few, all may be dead. So the proxy is then blamed only for a while, or
+        their tasks would never end.
+        """
         now = time.monotonic()
         self._doubted_since = self._doubted_since or now
         return len(self._origins) == _WITNESSES or now < self._doubted_since + self._longest_doubt

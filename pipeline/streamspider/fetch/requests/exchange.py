@@ -1,4 +1,4 @@
-"""Guard and cut off every connection that a thread uses for one call.
+"""Guard and cut off every connection that a thread uses for one request.
 
 A user's session may bring any adapter, and its auth may make requests of its own. Python's
 audit events see them all, so nothing has to be patched or replaced.
@@ -20,10 +20,10 @@ from streamspider.model import Fault, HttpRequest
 
 
 class Exchange:
-    def __init__(self, call: HttpRequest) -> None:
-        self.call = call
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
         self.started = time.monotonic()
-        self.deadline = self.started + call.timeout
+        self.deadline = self.started + request.timeout
         self.lost = 0.0  # to stalls of the whole process
         self.refused: tuple[Fault, str] | None = None
         self.proxy_addresses: set[tuple[Any, ...]] = set()
@@ -42,7 +42,7 @@ class Exchange:
             raise TimeoutError("the deadline has passed")
         if not isinstance(address, tuple):
             return  # a Unix socket: no URL leads there
-        exempt = self.call.allow_private or address[:2] in self.proxy_addresses
+        exempt = self.request.allow_private or address[:2] in self.proxy_addresses
         if not exempt and is_private_address(address[0]):
             self.refused = refusal(address[0])
             raise PermissionError(self.refused[1])
@@ -64,7 +64,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         if exchange := current_exchange.get():
             exchange.admit(*arguments)
     elif event == "http.client.send" and (exchange := current_exchange.get()):
-        connection = arguments[0]  # perhaps from a pool, opened for another call
+        connection = arguments[0]  # perhaps from a pool, opened for another request
         carrier = getattr(connection.sock, "socket", connection.sock)  # urllib3 may wrap it
         exchange.admit(carrier, socket.socket.getpeername(carrier))  # PySocks names the target
         if connection.response_class is http.client.HTTPResponse:

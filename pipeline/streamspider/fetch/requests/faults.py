@@ -16,7 +16,7 @@ from streamspider.fetch.incoming import HEADERS_TOO_LARGE
 from streamspider.model import Fault, HttpRequest
 
 
-def explain(error: BaseException, call: HttpRequest, proxied: bool) -> tuple[Fault, str]:
+def explain(error: BaseException, request: HttpRequest, proxied: bool) -> tuple[Fault, str]:
     causes = _causes(error)
 
     def caused_by(*kinds: type[BaseException]) -> BaseException | None:
@@ -41,7 +41,7 @@ def explain(error: BaseException, call: HttpRequest, proxied: bool) -> tuple[Fau
             return blame.NO_DESCRIPTOR
         return Fault.DNS, "the host name does not resolve"
     if caused_by(TimeoutError):
-        return blame.timed_out(call, 0)
+        return blame.timed_out(request, 0)
     if caused_by(http.client.LineTooLong) or "got more than 100 headers" in str(causes[-1]):
         return HEADERS_TOO_LARGE
     if caused_by(exceptions.InvalidURL, LocationValueError):

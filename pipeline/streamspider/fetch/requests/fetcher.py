@@ -20,7 +20,7 @@ _WATCH_INTERVAL = 0.05
 
 
 class RequestsFetcher:
-    """A thread per open call, and one more that ends the calls that are past their deadline."""
+    """A thread per open request, and one more that ends those past their deadline."""
 
     def __init__(
         self, options: WorkerOptions, ca_file: str, session: requests.Session | None = None
@@ -35,8 +35,8 @@ class RequestsFetcher:
         self._closed = False
         threading.Thread(target=self._keep_deadlines, name="deadlines", daemon=True).start()
 
-    def start(self, call: HttpRequest) -> None:
-        exchange = Exchange(call)
+    def start(self, request: HttpRequest) -> None:
+        exchange = Exchange(request)
         with self._changed:
             self._open.add(exchange)
             self._changed.notify()
@@ -75,7 +75,7 @@ class RequestsFetcher:
             result = self._sender.send(exchange)
             with self._changed:
                 self._idle_threads += 1
-                # The watch reports timeouts: it knows whether the process was stalled.
+                # `_keep_deadlines` reports timeouts: it knows whether the process was stalled.
                 if not (isinstance(result, Failure) and result.ended >= exchange.deadline):
                     self._finish(exchange, result)
             del exchange, result  # an idle thread keeps no body alive
@@ -84,7 +84,7 @@ class RequestsFetcher:
         with self._changed:
             if exchange in self._open:
                 self._open.remove(exchange)
-                self._finished.put((exchange.call, result))
+                self._finished.put((exchange.request, result))
 
     def _keep_deadlines(self) -> None:
         now = time.monotonic()
@@ -101,5 +101,5 @@ class RequestsFetcher:
                         exchange.lost += now - max(before, exchange.started)
                     if now >= exchange.deadline:
                         exchange.abort()
-                        fault = blame.timed_out(exchange.call, exchange.lost)
+                        fault = blame.timed_out(exchange.request, exchange.lost)
                         self._finish(exchange, failure(*fault, exchange.started))

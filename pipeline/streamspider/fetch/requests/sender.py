@@ -1,4 +1,4 @@
-"""Send one call with requests, on the calling thread."""
+"""Send one request with the requests library, on the calling thread."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 
 from streamspider.config.settings import WorkerOptions
-from streamspider.fetch.blame import spare_connections
+from streamspider.fetch.connections import spare_connections
 from streamspider.fetch.guard import check_target
 from streamspider.fetch.incoming import Download, failure
-from streamspider.fetch.outgoing import check_call, default_headers, own_headers, request_target
+from streamspider.fetch.outgoing import check_request, default_headers, own_headers, request_target
 from streamspider.fetch.requests.exchange import Exchange, current_exchange
 from streamspider.fetch.requests.faults import explain
 from streamspider.model import Failure, HttpRequest, HttpResponse
@@ -37,27 +37,31 @@ class Sender:
             session.trust_env = False  # no proxies from the environment, no .netrc
 
     def send(self, exchange: Exchange) -> HttpResponse | Failure:
-        call = exchange.call
-        proxy = call.proxy
+        request = exchange.request
+        proxy = request.proxy
         token = current_exchange.set(exchange)
         try:
-            check_call(call)
+            check_request(request)
             if not proxy and self._session is not None:
-                proxy = select_proxy(call.url, self._session.proxies) or ""
-                if proxy and not call.allow_private and (fault := check_target(_host(call.url))):
+                proxy = select_proxy(request.url, self._session.proxies) or ""
+                if (
+                    proxy
+                    and not request.allow_private
+                    and (fault := check_target(_host(request.url)))
+                ):
                     return failure(*fault, exchange.started)
             proxies = {}
             if proxy:
                 exchange.proxy_addresses = _addresses(proxy)
                 proxies = {"http": proxy, "https": proxy}
-                proxies[f"{call.url.partition(':')[0]}://{_host(call.url)}"] = proxy
+                proxies[f"{request.url.partition(':')[0]}://{_host(request.url)}"] = proxy
             if self._session is None:
-                download = self._send_bare(call, proxies)
+                download = self._send_bare(request, proxies)
             else:
-                download = self._send_in_session(self._session, call, proxies)
+                download = self._send_in_session(self._session, request, proxies)
             return download.result(exchange.started)
         except (Exception, SystemExit) as error:  # a session runs the user's own code
-            fault = exchange.refused or explain(error, call, bool(proxy))
+            fault = exchange.refused or explain(error, request, bool(proxy))
             return failure(*fault, exchange.started)
         finally:
             exchange.socket = None
@@ -66,14 +70,18 @@ class Sender:
     def close(self) -> None:
         self._adapter.close()
 
-    def _send_bare(self, call: HttpRequest, proxies: dict[str, str]) -> Download:
-        headers = self._headers | own_headers(call)
-        request = requests.Request(call.method, call.url, headers, data=call.body).prepare()
-        response = self._adapter.send(request, stream=True, timeout=call.timeout, proxies=proxies)
-        return _read(call, response)
+    def _send_bare(self, request: HttpRequest, proxies: dict[str, str]) -> Download:
+        headers = self._headers | own_headers(request)
+        prepared = requests.Request(
+            request.method, request.url, headers, data=request.body
+        ).prepare()
+        response = self._adapter.send(
+            prepared, stream=True, timeout=request.timeout, proxies=proxies
+        )
+        return _read(request, response)
 
     def _send_in_session(
-        self, session: requests.Session, call: HttpRequest, proxies: dict[str, str]
+        self, session: requests.Session, request: HttpRequest, proxies: dict[str, str]
     ) -> Download:
         stock = requests.utils.default_headers()
         headers: dict[str, Any] = {
@@ -81,10 +89,14 @@ class Sender:
             for name, value in self._headers.items()
             if name == "Accept-Encoding" or session.headers.get(name) in (None, stock[name])
         }
-        headers |= own_headers(call)
-        if call.body and "Content-Type" in session.headers:
+        headers |= own_headers(request)
+        if request.body and "Content-Type" in session.headers:
             headers["Content-Type"] = next(
-                (value for name, value in call.headers.items() if name.lower() == "content-type"),
+                (
+                    value
+                    for name, value in request.headers.items()
+                    if name.lower() == "content-type"
+                ),
                 session.headers["Content-Type"],
             )
         # Auth classes expect text, which http.client sends as Latin-1.
@@ -92,31 +104,31 @@ class Sender:
             n: v.decode("latin-1") if isinstance(v, bytes) else v for n, v in headers.items()
         }
         if "Cookie" in headers:
-            headers["Cookie"] = _with_session_cookies(session, call.url, headers["Cookie"])
+            headers["Cookie"] = _with_session_cookies(session, request.url, headers["Cookie"])
         downloads = []
 
         def read(response: requests.Response, **_: object) -> None:
-            downloads.append(_read(call, response))
+            downloads.append(_read(request, response))
             # Else requests would go on to prepare the redirect, and may choke on it.
             response.headers.pop("location", None)
 
         hooks = session.hooks.get("response") or []
         response = session.request(
-            call.method,
-            call.url,
+            request.method,
+            request.url,
             headers=headers,
-            data=call.body,
+            data=request.body,
             stream=True,
             allow_redirects=False,
-            timeout=call.timeout,
+            timeout=request.timeout,
             proxies=proxies,
             verify=self._ca_file if session.verify is True else None,
             hooks={"response": [*([hooks] if callable(hooks) else hooks), read]},
         )
-        return downloads[-1] if downloads else _read(call, response)
+        return downloads[-1] if downloads else _read(request, response)
 
 
-def _read(call: HttpRequest, response: requests.Response) -> Download:
+def _read(request: HttpRequest, response: requests.Response) -> Download:
     with response:
         pairs = getattr(response.raw, "headers", response.headers).items()
         headers = [(name.lower(), _FOLD.sub(" ", value).strip(" \t")) for name, value in pairs]
@@ -125,7 +137,7 @@ def _read(call: HttpRequest, response: requests.Response) -> Download:
         else:  # a hook or an adapter has read and decoded it already
             headers = [pair for pair in headers if pair[0] != "content-encoding"]
             pieces = iter([response.content])
-        download = Download(call, response.status_code, headers)
+        download = Download(request, response.status_code, headers)
         if not download.stopped:
             for piece in pieces:
                 if not download.add(piece):
@@ -184,7 +196,7 @@ def _verbatim(connection_class: Any) -> Any:
     def request(self: Any, method: str, url: str, *arguments: Any, **options: Any) -> None:
         if exchange := current_exchange.get():
             origin = "" if url.startswith("/") else "/".join(url.split("/")[:3])  # for a proxy
-            url = origin + request_target(exchange.call.url)
+            url = origin + request_target(exchange.request.url)
         connection_class.request(self, method, url, *arguments, **options)
 
     return type(connection_class.__name__, (connection_class,), {"request": request})
