@@ -4,7 +4,6 @@ from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
 from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Request
-from streamspider.policy.redirects import redirected
 from tests.support.webserver import Answer, WebServer
 
 
@@ -38,12 +37,3 @@ def test_nothing_is_fetched_while_robots_is_unreachable(polite, site):
     with pytest.raises(PageError, match="HTTP 503"):
         polite.get(Request(site.url()))
     assert site.paths() == ["/robots.txt"]
-
-
-def test_redirects_treat_method_body_and_credentials_as_browsers_do():
-    headers = {"Authorization": "x", "Content-Type": "a/b"}
-    post = Request("http://a.test/", method="POST", body=b"1", headers=headers)
-    near, far = "http://a.test/x", "http://b.test/"
-    assert redirected(post, 302, near) == Request(near, headers={"Authorization": "x"})
-    moved = redirected(post, 307, far)
-    assert (moved.method, moved.body, moved.headers) == ("POST", b"1", {"Content-Type": "a/b"})

@@ -1,4 +1,4 @@
-"""Public test data, through the product's functions. docs/links.md explains the misses."""
+"""Public test data, through the product's functions. See docs/performance.md#conformance."""
 
 import base64
 import csv

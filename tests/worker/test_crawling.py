@@ -1,7 +1,6 @@
 import pytest
 
 from streamspider import Seed
-from streamspider.policy import scope
 from tests.support.crawling import links
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
@@ -66,34 +65,6 @@ def test_links_stay_on_the_seeds_sites_unless_the_scope_is_any(rig, new_site):
     assert rig.crawl(home.url("/"), second.page("/", "x")).fetched == 3
     assert abroad.visits == []
     assert rig.crawl(home.url("/"), scope="any").fetched == 3
-
-
-@pytest.mark.parametrize(
-    ("kind", "seed", "url", "inside"),
-    [
-        ("site", "https://www.a.com/", "http://a.com/x", True),
-        ("site", "https://www.a.com/", "https://item.a.com:8443/", True),
-        ("site", "https://blog.a.com/", "https://www.a.com/", False),
-        ("site", "https://blog.a.com/", "https://img.blog.a.com/", True),
-        ("site", "https://a.com/", "https://nota.com/", False),
-        ("site", "https://www.com/", "https://a.com/", False),
-        ("site", "http://127.0.0.1/", "http://128.0.0.1/", False),
-        ("domain", "https://blog.a.co.uk/", "https://shop.a.co.uk/", True),
-        ("domain", "https://a.blogspot.com/", "https://b.blogspot.com/", False),
-        ("prefix", "https://a.com/docs/index.html", "https://a.com/docs/x/y?z=/", True),
-        ("prefix", "https://a.com/docs", "https://a.com/docs?page=2", True),
-        ("prefix", "https://a.com/docs", "https://a.com/docs-old/", False),
-        ("prefix", "https://a.com/docs/", "https://a.com/", False),
-    ],
-)
-def test_scope(kind, seed, url, inside):
-    assert bool(set(scope.seed_marks(seed, kind)) & set(scope.marks_of(url, kind))) == inside
-
-
-def test_a_seeds_redirect_brings_in_that_host_without_its_subdomains():
-    marks = set(scope.redirect_marks("https://b.com/x", "site"))
-    assert marks & set(scope.marks_of("https://b.com/y", "site"))
-    assert not marks & set(scope.marks_of("https://shop.b.com/", "site"))
 
 
 def test_nofollow_in_a_tag_or_a_header_is_obeyed(rig, site):

@@ -15,7 +15,7 @@ from streamspider.config.settings import WebOptions
 from tests.support.crawling import Rig
 from tests.support.waiting import wait_for
 from tests.support.webserver import Drip
-from tests.web.serving import Dashboard
+from tests.web.serving import Dashboard, publish_gazette
 
 
 @pytest.fixture
@@ -110,7 +110,8 @@ def test_web_serves_a_data_folder_and_stops_cleanly_in_mid_preview(tmp_path, doc
 
 
 @pytest.mark.flink
-def test_run_serves_the_dashboard_beside_a_job_that_doctor_finds(tmp_path, doctor, gazette):
+def test_run_serves_the_dashboard_beside_a_job_that_doctor_finds(tmp_path, doctor, site):
+    gazette = publish_gazette(site)
     data = tmp_path / "data"
     with contextlib.ExitStack() as stack:
         taken = ""
