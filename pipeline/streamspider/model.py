@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 Json = Mapping[str, Any]
 Headers = Sequence[tuple[str, str]]
@@ -167,30 +167,11 @@ class Page:
     entry: str | None = None  # of a failure: the frontier entry that `retry` queues again
 
 
-@dataclass(frozen=True, slots=True)
-class Article:
-    url: str  # as fetched
-    title: str
-    text: str
-    html: str = ""
-    canonical_url: str | None = None
-    published: datetime | None = None  # naive if neither the page nor the site gives a zone
-    published_raw: str | None = None
-    source: str | None = None
-    author: str | None = None
-    language: str | None = None
-    site: str = ""
-    extra: Json = field(default_factory=dict)
-    aliases: tuple[str, ...] = ()  # other URLs that lead to it: redirects, further pages
+class Attachment:
+    """A plug-in's own data about a page. The plug-in's storage writes it with that page."""
 
-
-@dataclass(frozen=True, slots=True)
-class Memo:
-    """What a site's next round needs to know of a list page, feed or sitemap."""
-
-    site: str
-    url: str
-    data: Json
+    __slots__ = ()
+    is_item: ClassVar[bool] = False  # counted, and shown by `try`, as an item
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,8 +180,7 @@ class Record:
 
     page: Page
     items: Sequence[Json] = ()
-    article: Article | None = None
-    memo: Memo | None = None
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,18 +195,17 @@ class Parsed:
     low_links: Sequence[str] = ()
     requests: Sequence[Request] = ()
     items: Sequence[Json] = ()
-    article: Article | None = None
-    memo: Memo | None = None
+    attachments: Sequence[Attachment] = ()
     refresh_to: str | None = None  # an otherwise empty page's meta refresh: a redirect
     counts: Mapping[str, int] = field(default_factory=dict)  # added to the task's `counts`
 
     @property
     def all_items(self) -> Sequence[object]:
         """All that counts as an item."""
-        return [*self.items, self.article] if self.article else self.items
+        return [*self.items, *(one for one in self.attachments if one.is_item)]
 
     def record(self, page: Page) -> Record:
-        return Record(page, self.items, self.article, self.memo)
+        return Record(page, self.items, self.attachments)
 
 
 class Outcome(NamedTuple):

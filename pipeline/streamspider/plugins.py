@@ -19,6 +19,8 @@ class Plugin:
     id_prefix: str = ""
     # (RepeatingTask) -> counts: what a repeating task carries into its next round.
     carry_counts: str = ""
+    # A `store.storage.Storage`: its own tables, and how its attachments get into them.
+    storage: str = ""
 
 
 PLUGINS = {
@@ -27,6 +29,7 @@ PLUGINS = {
         handler="streamspider.news.spider.handler:make_handler",
         id_prefix="site:",
         carry_counts="streamspider.news.rules.health:counts_so_far",
+        storage="streamspider.news.store.storage:STORAGE",
     ),
 }
 
@@ -35,3 +38,8 @@ def hook(spider: str, name: str) -> Any:
     """What this spider has for a hook, or None."""
     reference = getattr(PLUGINS.get(spider), name, "")
     return resolve_name(reference) if reference else None
+
+
+def hooks(name: str) -> list[Any]:
+    """What all plug-ins have for a hook."""
+    return [found for spider in PLUGINS if (found := hook(spider, name)) is not None]

@@ -2,12 +2,14 @@
 
 import zlib
 from collections import Counter, deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from types import SimpleNamespace
 
 from streamspider.config.settings import TaskOptions
 from streamspider.model import Entry, HttpResponse, Page, Record, Request
+from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.handler import NewsHandler
 from streamspider.parse.urls import path_of
@@ -22,12 +24,18 @@ def reply(status=200, content_type=HTML, **headers):
 
 
 def read(page, rules=None, url=f"{ORIGIN}/news/1.html", seed=False, store=None):
-    """The harvest of one page."""
+    """What the spider makes of one page, with its article as `article`."""
     text = rules and f"start: {ORIGIN}/\n{rules}"
     options = parse_rules(text, "site.yaml").task_options() if text else TaskOptions(spider="news")
     body = page.encode() if isinstance(page, str) else page
     handler = NewsHandler(options, store, lambda name: text)
-    return handler.handle(Entry(Request(url), seed=seed), reply(), body)
+    parsed = handler.handle(Entry(Request(url), seed=seed), reply(), body)
+    values = {one.name: getattr(parsed, one.name) for one in fields(parsed)}
+    return SimpleNamespace(**values, article=article_of(parsed))
+
+
+def article_of(parsed):
+    return next((one for one in parsed.attachments if isinstance(one, Article)), None)
 
 
 def story(name, head="", byline="", tail=""):
@@ -101,14 +109,14 @@ def run(pages, store, rules=None, sitemaps=(), archive=False, long_ago=timedelta
         etag = f'"{zlib.crc32(body)}"'
         if handler.extra_headers(entry).get("If-None-Match") == etag:
             result.unchanged.append(path)
-            harvest = handler.handle(entry, reply(304), b"")
+            parsed = handler.handle(entry, reply(304), b"")
         else:
-            harvest = handler.handle(entry, reply(etag=etag), body)
-        result.counts.update(harvest.counts)
-        result.articles += filter(None, [harvest.article])
-        records.append(Record(row, article=harvest.article, memo=harvest.memo))
-        plain = [Request(link, high=True) for link in harvest.high_links]
-        for request in (*plain, *map(Request, harvest.low_links), *harvest.requests):
+            parsed = handler.handle(entry, reply(etag=etag), body)
+        result.counts.update(parsed.counts)
+        result.articles += filter(None, [article_of(parsed)])
+        records.append(parsed.record(row))
+        plain = [Request(link, high=True) for link in parsed.high_links]
+        for request in (*plain, *map(Request, parsed.low_links), *parsed.requests):
             if request.url.startswith(ORIGIN) and (request.url, request.key) not in seen:
                 seen.add((request.url, request.key))
                 (high if request.high else low).append(Entry(request, entry.depth + 1))

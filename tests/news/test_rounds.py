@@ -8,7 +8,7 @@ from streamspider.errors import PageError
 from streamspider.model import Entry, Request
 from streamspider.news.rules.health import rules_warning
 from streamspider.news.spider.handler import NewsHandler
-from tests.news.rounds import ORIGIN, ago, links, read, reply, run, sitemap, story
+from tests.news.rounds import ORIGIN, ago, article_of, links, read, reply, run, sitemap, story
 
 PATTERNS = "follow: /list/\narticles: '/news/\\d+'\n"
 RULES = PATTERNS + "fields: {title: h1, text: div.story}\n"
@@ -199,7 +199,7 @@ def test_new_rules_apply_from_the_next_page_and_broken_ones_never(store):
     texts = [f"start: {ORIGIN}\n{PATTERNS}fields: {{title: {one}}}" for one in ("h1", "h2", "'['")]
     handler = NewsHandler(TaskOptions(site="daily"), store, lambda name: texts.pop(0))
     entry, page = Entry(Request(f"{ORIGIN}/news/1.html")), story("one", tail="<h2>Other</h2>")
-    titles = [handler.handle(entry, reply(), page.encode()).article.title for _ in range(3)]
+    titles = [article_of(handler.handle(entry, reply(), page.encode())).title for _ in range(3)]
     assert titles == ["Report on one", "Other", "Other"]
 
 

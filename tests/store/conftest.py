@@ -4,6 +4,7 @@ from sqlalchemy import create_engine
 from streamspider.store import tables
 from streamspider.store.engines import parse_url
 from streamspider.store.results import Results
+from streamspider.store.storage import all_tables
 from streamspider.store.store import Store
 from tests.support.sql_servers import KINDS, fresh_store_url
 
@@ -22,7 +23,7 @@ def shared_url(kind):
 @pytest.fixture
 def store(shared_url):
     def empty(connection):
-        for table in tables.metadata.sorted_tables:
+        for table in all_tables():
             if table is not tables.schema:
                 connection.execute(table.delete())
 

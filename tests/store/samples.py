@@ -2,7 +2,9 @@
 
 from datetime import UTC, datetime
 
-from streamspider.model import Article, Page, Record
+from streamspider.model import Page, Record
+from streamspider.news.model import Article
+from streamspider.news.store.feed import ArticleFeed
 
 NOW = datetime(2025, 3, 5, 12, 30, 15, 123456, tzinfo=UTC)
 
@@ -13,7 +15,7 @@ def page(key=1, task="t", **fields):
 
 
 def record(key=1, task="t", items=(), memo=None, **fields):
-    return Record(page(key, task, **fields), items, memo=memo)
+    return Record(page(key, task, **fields), items, [memo] if memo else ())
 
 
 def story(number):
@@ -23,4 +25,12 @@ def story(number):
 def article_record(key=1, task="t", fetched_at=NOW, **fields):
     defaults = {"url": f"http://a.test/{key}", "title": f"Title {key}", "text": story(key)}
     article = Article(**defaults | fields)
-    return Record(page(key, task, url=article.url, fetched_at=fetched_at), article=article)
+    return Record(page(key, task, url=article.url, fetched_at=fetched_at), attachments=[article])
+
+
+def stored_page(results, task, key, bodies=False):
+    return results.pages_by_id([(task, key)], bodies)[task, key]
+
+
+def stored_articles(store, pages):
+    return {page: one.article for page, one in ArticleFeed(store).by_page(pages).items()}

@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import event
 
+from streamspider.news.store.articles import known_articles
 from tests.store.samples import article_record, story
 
 
@@ -18,7 +19,7 @@ def test_a_batch_stores_what_single_writes_do(store, results, batch_size):
     assert [item.fields["title"] for item in results.items("t")] == [
         f"Title {n}" for n in range(1, 11)
     ]
-    assert len(store.known_articles(record.article.url for record in records)) == 130
+    assert len(known_articles(store, [record.page.url for record in records])) == 130
 
 
 def test_more_articles_take_no_more_statements(store):

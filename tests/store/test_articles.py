@@ -3,7 +3,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from tests.store.samples import article_record, record, story
+from streamspider.news.store.articles import article_by_id, known_articles
+from tests.store.samples import article_record, record, stored_articles, story
 
 ONE, TWO, OTHER = "http://a.test/1", "http://a.test/2", "http://a.test/other"
 HOME = "http://a.test/"
@@ -29,8 +30,8 @@ def test_one_article_under_several_urls_is_stored_once(store, results, first, se
     both = [article_record(1, **first), article_record(2, **second)]
     store.write(both)
     assert titles(results) == titles(results, "t") == ["Title 1"]
-    urls = {record.article.url for record in both}
-    assert store.known_articles([*urls, "http://a.test/new"]) == urls
+    urls = {record.attachments[0].url for record in both}
+    assert known_articles(store, [*urls, "http://a.test/new"]) == urls
 
 
 @pytest.mark.parametrize(
@@ -47,21 +48,21 @@ def test_one_article_under_several_urls_is_stored_once(store, results, first, se
 def test_different_articles_with_something_in_common_are_all_kept(store, results, shared):
     store.write([article_record(key, **shared) for key in (1, 2, 3)])
     assert len(titles(results)) == 3
-    assert not store.known_articles([HOME, "http://a.test/index.html", "http://a.test/consent"])
+    assert not known_articles(store, [HOME, "http://a.test/index.html", "http://a.test/consent"])
 
 
 def test_a_home_page_is_never_known_as_an_article(store):
     store.write([article_record(canonical_url=HOME, aliases=("http://www.a.test",))])
-    assert store.known_articles([HOME, "http://www.a.test", ONE]) == {ONE}
+    assert known_articles(store, [HOME, "http://www.a.test", ONE]) == {ONE}
 
 
 def test_all_urls_of_an_article_are_known_and_listed(store, results):
     store.write([article_record(1, canonical_url=OTHER), article_record(2, text=story(1))])
     many = [f"http://a.test/{number}" for number in range(2000)]
-    assert store.known_articles([*many, OTHER]) == {ONE, TWO, OTHER}
+    assert known_articles(store, [*many, OTHER]) == {ONE, TWO, OTHER}
     [item] = results.items()
-    assert results.article(item.article_id).aliases == (TWO,)
-    assert results.article(item.article_id + 1) is results.article(2**70) is None
+    assert article_by_id(store, item.article_id).aliases == (TWO,)
+    assert article_by_id(store, item.article_id + 1) is article_by_id(store, 2**70) is None
 
 
 def test_a_second_crawl_exports_the_articles_that_it_fetched(store, results, shared_url, sql):
@@ -78,7 +79,9 @@ def test_an_article_belongs_to_its_first_page_whatever_is_replayed(store, result
     store.write([first, twin])
     for replay in replays:
         store.write([replay])
-        assert results.articles_by_page([("t", 2), ("t", 1), ("u", 1)]) == {("t", 1): first.article}
+        assert stored_articles(store, [("t", 2), ("t", 1), ("u", 1)]) == {
+            ("t", 1): first.attachments[0]
+        }
         assert titles(results) == ["Title 1"]
 
 

@@ -10,7 +10,7 @@ from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.store import migrations, tables
 from streamspider.store.results import Results
 from streamspider.store.store import Store
-from tests.store.samples import record
+from tests.store.samples import record, stored_page
 from tests.support.sql_servers import PASSWORD, fresh_store_url, outage
 
 
@@ -82,7 +82,7 @@ def test_the_victim_of_a_deadlock_tries_again(kind):
         store.write([record(key) for key in range(50)])
         list(threads.map(cross, [(1, 2), (2, 1)]))
         assert len(tries) >= 3
-        assert [Results(store).page("t", key).depth for key in (1, 2)] == [2, 2]
+        assert [stored_page(Results(store), "t", key).depth for key in (1, 2)] == [2, 2]
 
 
 @pytest.mark.parametrize("kind", ["mysql", "postgresql"])

@@ -2,7 +2,10 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 
-from streamspider.model import Memo, StageStatus, TaskStatus
+from streamspider.model import StageStatus, TaskStatus
+from streamspider.news.model import Memo
+from streamspider.news.store.articles import known_articles
+from streamspider.news.store.memos import read_memo
 from streamspider.store import prune
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, record
@@ -53,8 +56,8 @@ def test_overflow_comes_back_exactly_until_it_is_deleted(store):
 def test_a_memo_is_replaced_by_the_next_round(store):
     for round in (1, 2):
         store.write([record(1, f"s@{round}", memo=Memo("s", "http://a.test/", {"etag": round}))])
-    assert store.memo("s", "http://a.test/") == {"etag": 2}
-    assert store.memo("other", "http://a.test/") is None
+    assert read_memo(store, "s", "http://a.test/") == {"etag": 2}
+    assert read_memo(store, "other", "http://a.test/") is None
 
 
 def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeypatch):
@@ -82,7 +85,7 @@ def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeyp
 def test_a_pruned_article_stays_known_yet_can_be_stored_again(store, results):
     store.write([article_record(1, fetched_at=OLD)])
     store.prune(CUTOFF)
-    assert store.known_articles(["http://a.test/1"]) == {"http://a.test/1"}
+    assert known_articles(store, ["http://a.test/1"]) == {"http://a.test/1"}
     store.write([article_record(2), article_record(1, "again")])
     assert [item.fields["title"] for item in results.items()] == ["Title 2", "Title 1"]
 

@@ -6,8 +6,8 @@ from hashlib import blake2b
 import pytest
 from sqlalchemy import select
 
+from streamspider.news.store.tables import articles
 from streamspider.store.store import Store
-from streamspider.store.tables import articles
 from tests.store.samples import article_record, record, story
 from tests.support.sql_servers import fresh_store_url
 

@@ -10,10 +10,13 @@ from decimal import Decimal
 import pytest
 
 from streamspider.errors import StoreUnavailableError
-from streamspider.model import Memo, Record
+from streamspider.model import Record
+from streamspider.news.model import Memo
+from streamspider.news.store.articles import known_articles
+from streamspider.news.store.memos import read_memo
 from streamspider.store.results import Results
 from streamspider.store.store import Store
-from tests.store.samples import NOW, article_record, page, record
+from tests.store.samples import NOW, article_record, page, record, stored_articles, stored_page
 from tests.support.sql_servers import fresh_store_url
 
 
@@ -56,7 +59,7 @@ def test_a_page_replaces_its_earlier_items_and_body(store, results):
     store.write([record(1, items=[{"n": 1}, {"n": 2}], body=b"old"), record(2, items=[{"n": 3}])])
     store.write([record(1, items=[{"n": 4}])])
     assert fields_of(results) == [{"n": 4}, {"n": 3}]
-    assert results.page("t", 1, bodies=True).body is None
+    assert stored_page(results, "t", 1, bodies=True).body is None
 
 
 OUTCOMES = {
@@ -104,7 +107,7 @@ def test_bodies_are_compressed_unless_they_came_so(store, results, shared_url, s
 
 def test_a_body_that_cannot_be_decoded_is_given_as_sent(store, results):
     store.write([record(body=b"junk", body_coding="br")])
-    stored = results.page("t", 1, bodies=True)
+    stored = stored_page(results, "t", 1, bodies=True)
     assert (stored.body, stored.body_coding) == (b"junk", "br")
 
 
@@ -112,9 +115,9 @@ def test_huge_bodies_urls_and_texts_lose_nothing(store, results):
     body = random.Random(1).randbytes(32 * 2**20)
     url, text = "http://a.test/" + "x" * 100_000, "新闻😀" * 300_000
     store.write([record(1, body=body), article_record(2, url=url, text=text)])
-    assert results.page("t", 1, bodies=True).body == body
+    assert stored_page(results, "t", 1, bodies=True).body == body
     assert [p.key for p in results.pages_of_url(url)] == [2]
-    assert store.known_articles([url, url[:-1]]) == {url}
+    assert known_articles(store, [url, url[:-1]]) == {url}
     assert fields_of(results)[0]["text"] == text
 
 
@@ -142,11 +145,11 @@ def test_nul_and_lone_surrogates_are_mended_in_every_field(store, results):
     )
     assert refused == {}
     clean = {mended: [mended, "\\u0000"]}
-    assert results.page("t", 1) == page(1, meta=clean, **dict.fromkeys(texts, mended))
-    assert store.memo(dirty, dirty) == clean
+    assert stored_page(results, "t", 1) == page(1, meta=clean, **dict.fromkeys(texts, mended))
+    assert read_memo(store, dirty, dirty) == clean
     assert fields_of(results)[:2] == [clean, {"only": "ab"}]
-    assert results.articles_by_page([("t", 3)]) == {
-        ("t", 3): article_record(3, extra=clean, **dict.fromkeys(parts, mended)).article
+    assert stored_articles(store, [("t", 3)]) == {
+        ("t", 3): article_record(3, extra=clean, **dict.fromkeys(parts, mended)).attachments[0]
     }
 
 
@@ -199,7 +202,7 @@ def test_what_the_database_refuses_becomes_a_failure_and_never_vanishes(fresh_ur
         store.write([article_record(key) for key in (1, 2, 3)])
         results = Results(store)
         assert [fields["title"] for fields in fields_of(results)] == ["Title 1", "Title 3"]
-        assert "house_rule" in results.page("t", 2).error
+        assert "house_rule" in stored_page(results, "t", 2).error
         if fresh_url.startswith("sqlite"):
             sql(fresh_url, "DROP TRIGGER rule")
         else:
@@ -207,7 +210,7 @@ def test_what_the_database_refuses_becomes_a_failure_and_never_vanishes(fresh_ur
         forbid(sql, fresh_url, "pages", "page_key = 4")
         with pytest.raises(StoreUnavailableError, match="house_rule"):
             store.write([record(4), record(5)])
-        assert results.page("t", 5).error is None
+        assert stored_page(results, "t", 5).error is None
 
 
 def test_a_text_past_the_packet_limit_fails_its_page_on_mysql_alone(store, results, kind):

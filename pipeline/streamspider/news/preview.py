@@ -9,7 +9,8 @@ from typing import Literal
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
 from streamspider.fetch.polite import PoliteFetcher
-from streamspider.model import Article, Entry, Request
+from streamspider.model import Entry, Request
+from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Plan

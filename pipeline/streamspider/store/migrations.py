@@ -9,7 +9,8 @@ from sqlalchemy import Connection, delete, func, insert, inspect, select
 
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.store.engines import PATIENCE, describe
-from streamspider.store.tables import metadata, schema
+from streamspider.store.storage import all_tables
+from streamspider.store.tables import schema
 
 # STEPS[0] turns version 1 into version 2, and so on; a new store is created at the last version.
 # MySQL commits each DDL statement, so a step must bear being run again after a crash.
@@ -47,7 +48,7 @@ def _version(connection: Connection, latest: int) -> int:
     inspector = inspect(connection)
     names = {name.lower() for name in inspector.get_view_names() + inspector.get_table_names()}
     if schema.name not in names:
-        if taken := sorted(names & set(metadata.tables)):
+        if taken := sorted(names & {table.name for table in all_tables()}):
             raise InputError(
                 f"the store {where} already has a table named {taken[0]} that is not the"
                 " crawler's: give --store a database of its own"
@@ -65,7 +66,7 @@ def _version(connection: Connection, latest: int) -> int:
 def _create_tables(connection: Connection) -> None:
     # First, so that tables left by an interrupted start are known as ours.
     schema.create(connection, checkfirst=True)
-    for table in metadata.sorted_tables:
+    for table in all_tables():
         table.create(connection, checkfirst=True)
         for index in table.indexes:
             index.create(connection, checkfirst=True)

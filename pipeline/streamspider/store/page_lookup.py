@@ -8,6 +8,7 @@ from itertools import chain
 from sqlalchemy import Connection
 
 from streamspider.store.database import AnyRow
+from streamspider.store.statements import rows_among
 from streamspider.store.values import in_groups
 
 PageId = tuple[str, int]
@@ -26,11 +27,7 @@ def keys_by_task(ids: Iterable[PageId]) -> list[tuple[str, Sequence[int]]]:
 def rows_of_pages(
     connection: Connection, columns: str, table: str, ids: Iterable[PageId], lock: bool = False
 ) -> Iterator[AnyRow]:
-    """Written out, as SQLAlchemy's IN lists cost more than the look-up.
-
-    A server is asked task by task, since an OR can make it scan, and lock, the whole table.
-    """
-    run = connection.exec_driver_sql
+    """A server is asked task by task, since an OR can make it scan, and lock, the whole table."""
     if connection.dialect.name == "sqlite":
         for group in in_groups(list(ids), _IDS_PER_QUERY):
             # CROSS JOIN fixes the order of the loops, so each id is one look in the index.
@@ -38,9 +35,8 @@ def rows_of_pages(
                 f"SELECT {columns} FROM (VALUES {','.join(['(?,?)'] * len(group))})"
                 f" CROSS JOIN {table} ON task = column1 AND page_key = column2"
             )
-            yield from run(query, tuple(chain.from_iterable(group))).all()
+            yield from connection.exec_driver_sql(query, tuple(chain.from_iterable(group))).all()
         return
     for task, keys in keys_by_task(ids):
-        wanted = f"task = %(task)s AND page_key IN ({','.join(f'{key:d}' for key in keys)})"
-        query = f"SELECT {columns} FROM {table} WHERE {wanted}{' FOR UPDATE' if lock else ''}"
-        yield from run(query, {"task": task}).all()
+        query = f"SELECT {columns} FROM {table} WHERE task = ? AND page_key"
+        yield from rows_among(connection, query, keys, first=[task], lock=lock)

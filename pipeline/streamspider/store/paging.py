@@ -28,7 +28,7 @@ def _of_rounds(table: FromClause, task: str) -> ColumnElement[bool]:
 
 
 def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool]:
-    if database.kind == "postgresql":  # see the paging index in `tables.py`
+    if database.kind == "postgresql":  # see the paging index in `columns.py`
         return (table.c.task == name) & (table.c.id > literal_column("0"))
     return table.c.task == name
 

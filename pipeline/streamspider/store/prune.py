@@ -8,12 +8,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, text
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, text, true
 
 from streamspider.store.database import Database
-from streamspider.store.tables import articles, bodies, items, memos, pages, tasks
+from streamspider.store.page_lookup import keys_by_task
+from streamspider.store.storage import item_tables, storages
+from streamspider.store.tables import bodies, items, pages, tasks
 from streamspider.store.values import in_groups
-from streamspider.store.writer import keys_by_task
 
 _ROWS_SCANNED = 5000
 _ROWS_DELETED = 200
@@ -21,8 +22,6 @@ _FILE_PAGES_FREED = 2000
 
 
 def prune(database: Database, older_than: datetime) -> dict[str, int]:
-    """The URLs of articles stay, or a site's next round would fetch its archive again."""
-    unreferenced = ~exists().where(items.c.article_id == articles.c.id)
     finished = tasks.c.state.in_(("completed", "cancelled"))
     ended = func.coalesce(tasks.c.finished_at, tasks.c.submitted_at)
     old_items = items.c.fetched_at < older_than
@@ -32,14 +31,23 @@ def prune(database: Database, older_than: datetime) -> dict[str, int]:
         "items": sweep(items, old_items & items.c.article_id.is_(None)),
     }
     sweep(items, old_items & items.c.article_id.is_not(None))
-    counts["articles"] = sweep(articles, (articles.c.fetched_at < older_than) & unreferenced)
-    counts["memos"] = sweep(memos, memos.c.fetched_at < older_than)
+    for storage in storages():
+        for name, table in storage.pruned.items():
+            counts[name] = sweep(table, (table.c.fetched_at < older_than) & _is_unused(table))
     counts["tasks"] = sweep(tasks, finished & (ended < older_than))
     if database.kind == "sqlite":
         while _in_turn(database, _shrink_file):
             pass
         database.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     return counts
+
+
+def _is_unused(table: Table) -> ColumnElement[bool]:
+    """Whether no item points at a row of a plug-in's table."""
+    for one in item_tables():
+        if one.table is table:
+            return ~exists().where(one.is_pointed_at)
+    return true()
 
 
 def _sweep(database: Database, table: Table, old: ColumnElement[bool]) -> int:

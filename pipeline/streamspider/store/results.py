@@ -9,19 +9,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Table, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, exists, func, or_, select, true
 
 from streamspider.errors import PageError
-from streamspider.model import Article, Json, Page
-from streamspider.news.store.articles import SHARED
+from streamspider.model import Json, Page
 from streamspider.parse.compression import decode_body
 from streamspider.store import tables
 from streamspider.store.database import AnyRow
+from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.paging import newest_first, of_task, oldest_first
-from streamspider.store.rows import read_article, read_page
+from streamspider.store.rows import read_page
+from streamspider.store.storage import item_tables
 from streamspider.store.store import Store
-from streamspider.store.values import clean, from_json, short_hash
-from streamspider.store.writer import PageId, keys_by_task
+from streamspider.store.values import clean, fits, from_json, short_hash
 
 T = TypeVar("T")
 
@@ -35,7 +35,10 @@ _FAILED = tables.pages.c.failed == true()
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """What a spider kept. `task` and `key` name its page; an article also has `article_id`."""
+    """What a spider kept. `task` and `key` name its page.
+
+    An item that a built-in spider keeps in a table of its own has its id there as `article_id`.
+    """
 
     task: str
     url: str
@@ -75,8 +78,8 @@ class Results:
                 yield self._with_body(page) if bodies else page
 
     def items(self, task: str | None = None) -> Iterator[Item]:
-        """Spiders' items, and each article once."""
-        query = select(tables.items).where(_no_repeated_article(task))
+        """An item that several pages led to comes once."""
+        query = select(tables.items).where(_is_no_repeat(task))
         for rows in oldest_first(self._database, tables.items, query, task, 200):
             yield from self._read_items(rows)
 
@@ -111,28 +114,17 @@ class Results:
 
     def pages_by_id(self, ids: Sequence[PageId], bodies: bool = False) -> dict[PageId, Page]:
         """By task and key, in the order asked. Pages that are not stored are left out."""
-        found = ((id, read_page(row)) for id, row in self._by_page(tables.pages, ids))
-        return {id: self._with_body(page) if bodies else page for id, page in found}
-
-    def articles_by_page(self, ids: Sequence[PageId]) -> dict[PageId, Article]:
-        """The same for articles. Each belongs for good to the one page that first stored it."""
-        return {id: read_article(row) for id, row in self._by_page(tables.articles, ids)}
-
-    def page(self, task: str, key: int, bodies: bool = False) -> Page | None:
-        return self.pages_by_id([(task, key)], bodies).get((task, key))
-
-    def article(self, id: int) -> Article | None:
-        """By `Item.article_id`, with its other URLs as `aliases`."""
-        if not _fits(id):
-            return None
-        rows = self._database.rows(select(tables.articles).where(tables.articles.c.id == id))
-        if not rows:
-            return None
-        article = read_article(rows[0])
-        alias = tables.aliases.c
-        query = select(alias.url).where(alias.article_id == id, alias.kind != SHARED).limit(1000)
-        urls = {row.url for row in self._database.rows(query)}
-        return replace(article, aliases=tuple(sorted(urls - {article.url, article.canonical_url})))
+        column = tables.pages.c
+        found = {
+            (row.task, row.page_key): read_page(row)
+            for task, keys in keys_by_task(id for id in ids if fits(id[1]))
+            for row in self._database.rows(
+                select(tables.pages).where(column.task == clean(task), column.page_key.in_(keys))
+            )
+        }
+        return {
+            id: self._with_body(found[id]) if bodies else found[id] for id in ids if id in found
+        }
 
     def search_pages(
         self,
@@ -150,7 +142,7 @@ class Results:
             task=task,
             among=_FAILED if failed_only else true(),
             matching=_contains(text, column.url, column.title, column.error),
-            before=before if before is None or _fits(before) else 0,
+            before=before if before is None or fits(before) else 0,
             limit=min(max(limit, 1), MAX_SEARCH_LIMIT),
             effort=_PAGES_SEARCHED,
         )
@@ -159,38 +151,28 @@ class Results:
     def search_items(
         self, task: str | None = None, text: str = "", before: int | None = None, limit: int = 50
     ) -> Found[Item]:
-        """Newest first, with `text` in the URL, a field, or an article's title, source or text."""
-        item, article = tables.items.c, tables.articles.c
-        matching = _no_repeated_article(task)
+        """Newest first, with `text` in the URL or a field."""
+        matching = _is_no_repeat(task)
         if text:
-            # As a value: MySQL and PostgreSQL may answer EXISTS by scanning all articles.
-            in_article = (
-                select(_contains(text, article.title, article.source, article.text))
-                .where(article.id == item.article_id)
-                .scalar_subquery()
+            # As values: MySQL and PostgreSQL may answer EXISTS by scanning a whole table.
+            in_plugin_rows = (
+                select(_contains(text, *one.searched)).where(one.is_pointed_at).scalar_subquery()
+                == true()
+                for one in item_tables()
             )
-            matching &= _contains(text, item.url, item.fields) | (in_article == true())
+            item = tables.items.c
+            matching &= or_(_contains(text, item.url, item.fields), *in_plugin_rows)
         rows, cursor = newest_first(
             self._database,
             tables.items,
             task=task,
             among=true(),
             matching=matching,
-            before=before if before is None or _fits(before) else 0,
+            before=before if before is None or fits(before) else 0,
             limit=min(max(limit, 1), MAX_SEARCH_LIMIT),
             effort=_ITEMS_SEARCHED,
         )
         return Found(list(self._read_items(rows)), cursor)
-
-    def _by_page(self, table: Table, ids: Sequence[PageId]) -> Iterator[tuple[PageId, AnyRow]]:
-        found = {
-            (row.task, row.page_key): row
-            for task, keys in keys_by_task(id for id in ids if _fits(id[1]))
-            for row in self._database.rows(
-                select(table).where(table.c.task == clean(task), table.c.page_key.in_(keys))
-            )
-        }
-        return (((task, key), found[task, key]) for task, key in ids if (task, key) in found)
 
     def _with_body(self, page: Page) -> Page:
         """A body that cannot be decoded stays as it was sent, and keeps its `body_coding`."""
@@ -208,16 +190,15 @@ class Results:
         return replace(page, headers=headers, body=body, body_coding=coding)
 
     def _read_items(self, rows: Sequence[AnyRow]) -> Iterator[Item]:
-        articles = {}
-        if ids := [row.article_id for row in rows if row.article_id is not None]:
-            query = select(tables.articles).where(tables.articles.c.id.in_(ids))
-            articles = {row.id: read_article(row) for row in self._database.rows(query)}
+        pointed_at: dict[tuple[int, int], Json] = {}
+        for one in item_tables():
+            if ids := [row.article_id for row in rows if row.position == one.position]:
+                found = self._database.rows(select(one.table).where(one.table.c.id.in_(ids)))
+                pointed_at |= {(one.position, row.id): one.fields(row) for row in found}
         for row in rows:
             if row.article_id is None:
                 fields = from_json(row.fields)
-            elif row.article_id in articles:
-                fields = _article_fields(articles[row.article_id])
-            else:
+            elif (fields := pointed_at.get((row.position, row.article_id))) is None:
                 continue  # pruned a moment ago
             meta = from_json(row.meta)
             yield Item(
@@ -232,40 +213,19 @@ class Results:
             )
 
 
-def _fits(number: int) -> bool:
-    return -(2**63) <= number < 2**63
-
-
 def _contains(text: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
     if not text:
         return true()
     return or_(*(column.icontains(clean(text)[:1000], autoescape=True) for column in columns))
 
 
-def _no_repeated_article(task: str | None) -> ColumnElement[bool]:
+def _is_no_repeat(task: str | None) -> ColumnElement[bool]:
+    """False for an item that points at the same row as an earlier one of the task."""
     item, earlier = tables.items.c, tables.items.alias("earlier")
     repeated = exists().where(
-        earlier.c.article_id == item.article_id, earlier.c.id < item.id, of_task(earlier, task)
+        earlier.c.article_id == item.article_id,
+        earlier.c.position == item.position,
+        earlier.c.id < item.id,
+        of_task(earlier, task),
     )
     return item.article_id.is_(None) | ~repeated
-
-
-def _article_fields(article: Article) -> Json:
-    fields = {
-        "url": article.url,
-        "title": article.title,
-        "text": article.text,
-        "published": article.published.isoformat() if article.published else None,
-        "source": article.source,
-        "author": article.author,
-        "language": article.language,
-        "site": article.site,
-        "canonical_url": article.canonical_url,
-        "published_raw": article.published_raw,
-        "html": article.html,
-    }
-    for name, value in article.extra.items():
-        while name in fields:
-            name = f"extra_{name}"
-        fields[name] = value
-    return fields

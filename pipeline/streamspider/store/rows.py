@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict
-from datetime import timedelta, timezone
 
-from streamspider.model import Article, Json, Memo, Page, StageStatus, TaskStatus
+from streamspider.model import Json, Page, StageStatus, TaskStatus
 from streamspider.store.database import AnyRow
 from streamspider.store.statements import Values
 from streamspider.store.values import (
@@ -15,7 +14,6 @@ from streamspider.store.values import (
     compress,
     from_json,
     in_parts,
-    long_hash,
     short_hash,
     to_json,
 )
@@ -83,7 +81,7 @@ def body_rows(page: Page) -> list[Values]:
     ]
 
 
-def item_row(page: Values, position: int, fields: Json, article_id: int | None = None) -> Values:
+def item_row(page: Values, position: int, fields: Json, points_at: int | None = None) -> Values:
     return {
         "task": page["task"],
         "page_key": page["page_key"],
@@ -91,68 +89,9 @@ def item_row(page: Values, position: int, fields: Json, article_id: int | None =
         "url": page["url"],
         "stage": page["stage"],
         "fetched_at": page["fetched_at"],
-        "article_id": article_id,
+        "article_id": points_at,
         "meta": page["meta"],
         "fields": to_json(fields),
-    }
-
-
-def article_row(page: Values, article: Article) -> Values:
-    published = article.published
-    offset = published.utcoffset() if published else None
-    return {
-        "task": page["task"],
-        "page_key": page["page_key"],
-        "url": clean(article.url),
-        "canonical_url": clean_optional(article.canonical_url),
-        "site": clean(article.site),
-        "title": clean(article.title),
-        "published": None if offset is None else published,
-        "published_local": published.replace(tzinfo=None) if published else None,
-        "published_offset": None if offset is None else int(offset.total_seconds()),
-        "published_raw": clean_optional(article.published_raw),
-        "source": clean_optional(article.source),
-        "author": clean_optional(article.author),
-        "language": clean_optional(article.language),
-        "fetched_at": page["fetched_at"],
-        "meta": page["meta"],
-        "extra": to_json(article.extra),
-        "text": clean(article.text),
-        "html": clean(article.html),
-    }
-
-
-def read_article(row: AnyRow) -> Article:
-    published = row.published_local
-    if row.published_offset is not None:
-        published = published.replace(tzinfo=timezone(timedelta(seconds=row.published_offset)))
-    return Article(
-        url=row.url,
-        title=row.title,
-        text=row.text,
-        html=row.html,
-        canonical_url=row.canonical_url,
-        published=published,
-        published_raw=row.published_raw,
-        source=row.source,
-        author=row.author,
-        language=row.language,
-        site=row.site,
-        extra=from_json(row.extra),
-    )
-
-
-def memo_hash(site: str, url: str) -> str:
-    return long_hash(f"{clean(site)}\0{clean(url)}")
-
-
-def memo_row(page: Values, memo: Memo) -> Values:
-    return {
-        "memo_hash": memo_hash(memo.site, memo.url),
-        "site": clean(memo.site),
-        "url": clean(memo.url),
-        "fetched_at": page["fetched_at"],
-        "data": to_json(memo.data),
     }
 
 

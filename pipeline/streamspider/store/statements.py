@@ -1,4 +1,4 @@
-"""Inserts that are compiled once and sent to the driver in bulk."""
+"""Inserts and look-ups for the hot path, which go to the driver in bulk."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ import orjson
 from sqlalchemy import Column, Connection, DateTime, Dialect, Insert, LargeBinary, Table, insert
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from streamspider.store.database import RefusedError
-from streamspider.store.tables import Instant
+from streamspider.store.columns import Instant
+from streamspider.store.database import AnyRow, RefusedError
 from streamspider.store.values import in_utc
 
 Values = dict[str, Any]
@@ -98,6 +98,30 @@ def _postgresql_insert(table: Table, columns: Sequence[Column[Any]]) -> str:
         f"INSERT INTO {table.name} ({names}) SELECT {names}"
         f" FROM json_populate_recordset(NULL::{table.name}, %(rows)s::json)"
     )
+
+
+def rows_among(
+    connection: Connection,
+    query: str,
+    values: Sequence[object],
+    *,
+    first: Sequence[object] = (),
+    lock: bool = False,
+) -> Sequence[AnyRow]:
+    """`query` ends with a column, which must hold one of `values`. `first` fills each ? in it.
+
+    With the driver's own placeholders, as SQLAlchemy's IN lists cost more than the look-up.
+    """
+    if not values:
+        return []
+    kind = connection.dialect.name
+    if kind == "postgresql":
+        query, bound = f"{query} = ANY(?)", (*first, list(values))
+    else:
+        query, bound = f"{query} IN ({','.join('?' * len(values))})", (*first, *values)
+    if kind != "sqlite":
+        query = query.replace("?", "%s") + (" FOR UPDATE" if lock else "")
+    return connection.exec_driver_sql(query, bound).all()
 
 
 def check_size(connection: Connection, rows: Sequence[Values]) -> None:

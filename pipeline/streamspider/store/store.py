@@ -11,15 +11,15 @@ import zstandard
 from sqlalchemy import Connection, delete, select
 
 from streamspider.model import Json, Record, TaskStatus
-from streamspider.news.store.articles import known_urls
 from streamspider.store import tables
 from streamspider.store.database import Database
+from streamspider.store.page_lookup import PageId
 from streamspider.store.prune import prune
-from streamspider.store.rows import memo_hash, read_task, task_row
+from streamspider.store.rows import read_task, task_row
 from streamspider.store.statements import BulkInsert
 from streamspider.store.tables import overflow, schema
 from streamspider.store.values import clean, compress, from_json, in_groups, in_parts
-from streamspider.store.writer import PageId, write
+from streamspider.store.writer import write
 
 _LENGTH = struct.Struct(">I")
 _put_task = BulkInsert(tables.tasks, key=("id",))
@@ -133,17 +133,6 @@ class Store:
         statement = delete(overflow).where(overflow.c.chunk.in_(chunks))
         self.database.transact(lambda connection: connection.execute(statement))
 
-    def known_articles(self, urls: Iterable[str]) -> set[str]:
-        """Those of the URLs that lead to a stored article, or to one since pruned."""
-        wanted = list(urls)
-        return self.database.run(lambda connection: known_urls(connection, wanted))
-
-    def memo(self, site: str, url: str) -> Json | None:
-        # Written out, as building it costs more than the look-up. A hash is hexadecimal.
-        query = f"SELECT data FROM site_memos WHERE memo_hash = '{memo_hash(site, url)}'"
-        rows = self.database.run(lambda connection: connection.exec_driver_sql(query).all())
-        return from_json(rows[0].data) if rows else None
-
     def prune(self, older_than: datetime) -> dict[str, int]:
-        """Deletes older pages, items, articles, memos and finished tasks, and counts each."""
+        """Deletes older pages, items, plug-ins' rows and finished tasks, and counts each."""
         return prune(self.database, older_than)

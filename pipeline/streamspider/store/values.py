@@ -86,6 +86,11 @@ def in_utc(moment: datetime) -> datetime:
         return (datetime.min if moment.year == 1 else datetime.max).replace(tzinfo=UTC)
 
 
+def fits(number: int) -> bool:
+    """Whether a column of 64 bits can hold it."""
+    return -(2**63) <= number < 2**63
+
+
 def short_hash(text: str) -> int:
     """64 bits, to find rows by a text too long to index. Compare the text too."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, delete
 from sqlalchemy.exc import StatementError
 
 from streamspider.errors import InputError, StoreUnavailableError
-from streamspider.model import Page, Record
-from streamspider.news.store.articles import store_articles
+from streamspider.model import Attachment, Page, Record
 from streamspider.store.database import Database, RefusedError
-from streamspider.store.page_lookup import PageId, keys_by_task, rows_of_pages
-from streamspider.store.rows import body_rows, item_row, memo_row, page_row
+from streamspider.store.page_lookup import PageId, rows_of_pages
+from streamspider.store.rows import body_rows, item_row, page_row
 from streamspider.store.statements import BulkInsert, Values
-from streamspider.store.tables import ARTICLE_POSITION, bodies, items, memos, pages
-
-__all__ = ["PageId", "keys_by_task", "write"]
+from streamspider.store.storage import storages
+from streamspider.store.tables import bodies, items, pages
 
 # Raised by the database, or on the way to it by a value that cannot be encoded.
 _REFUSALS = (RefusedError, StatementError, TypeError, ValueError, OverflowError, RecursionError)
@@ -28,7 +26,6 @@ _add_bodies = BulkInsert(bodies)
 # Rows keep their ids, so that an export under way meets each of them once.
 _replace_pages = BulkInsert(pages, key=("task", "page_key"))
 _put_items = BulkInsert(items, key=("task", "page_key", "position"))
-_put_memos = BulkInsert(memos, key=("memo_hash",))
 _SUCCEEDED = "task, page_key, NOT failed AND redirect_to IS NULL"
 _DROP_BODY = delete(bodies).where(
     bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
@@ -111,7 +108,7 @@ class _Batch:
                 replaced.append(row)
                 stale.append({"task": page_id[0], "key": page_id[1], "kept": len(record.items)})
             parts += body
-            if record.items or record.article or record.memo:
+            if record.items or record.attachments:
                 kept.append((record, row))
         _add_pages(connection, new)
         if replaced:
@@ -119,20 +116,36 @@ class _Batch:
             connection.execute(_DROP_BODY, stale)
             connection.execute(_DROP_FURTHER_ITEMS, stale)
         _add_bodies(connection, parts)
-        _write_harvest(connection, kept)
+        _write_kept(connection, kept)
 
 
-def _write_harvest(connection: Connection, kept: Sequence[tuple[Record, Values]]) -> None:
-    item_rows: list[Values] = []
-    memo_rows: list[Values] = []
-    found = [(page, record.article) for record, page in kept if record.article]
-    article_ids = store_articles(connection, found)
+def _write_kept(connection: Connection, kept: Sequence[tuple[Record, Values]]) -> None:
+    pointers = _write_attachments(connection, kept)
+    rows: list[Values] = []
     for record, page in kept:
-        if record.article:
-            article_id = article_ids[page["task"], page["page_key"]]
-            item_rows.append(item_row(page, ARTICLE_POSITION, {}, article_id))
-        item_rows += (item_row(page, at, fields) for at, fields in enumerate(record.items))
-        if record.memo:
-            memo_rows.append(memo_row(page, record.memo))
-    _put_items(connection, item_rows)
-    _put_memos(connection, memo_rows)
+        for position, ids in pointers.items():
+            if (id := ids.get((page["task"], page["page_key"]))) is not None:
+                rows.append(item_row(page, position, {}, id))
+        rows += (item_row(page, at, fields) for at, fields in enumerate(record.items))
+    _put_items(connection, rows)
+
+
+def _write_attachments(
+    connection: Connection, kept: Sequence[tuple[Record, Values]]
+) -> dict[int, Mapping[PageId, int]]:
+    """Returns, by the position of each item table, the id of each page's row in it."""
+    by_type: dict[type[Attachment], list[tuple[Values, Attachment]]] = {}
+    for record, page in kept:
+        for one in record.attachments:
+            by_type.setdefault(type(one), []).append((page, one))
+    pointers = {}
+    for storage in storages() if by_type else ():
+        for table in storage.item_tables:
+            if attached := by_type.pop(table.attachment, None):
+                pointers[table.position] = table.write(connection, attached)
+        for kind, writer in storage.writers.items():
+            if attached := by_type.pop(kind, None):
+                writer(connection, attached)
+    if by_type:
+        raise TypeError(f"no plug-in's storage takes a {next(iter(by_type)).__name__}")
+    return pointers

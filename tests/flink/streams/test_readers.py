@@ -20,7 +20,8 @@ from streamspider.flink.streams.readers import (
     first_bookmark,
 )
 from streamspider.frontier.tasks import page_log
-from streamspider.model import Article, Page, Record
+from streamspider.model import Page, Record
+from streamspider.news.model import Article
 from streamspider.store.store import Store
 from tests.flink.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news
 from tests.support.crawling import Rig
@@ -78,8 +79,8 @@ def follow():
 def store(rig, keys, task="t", article=True):
     def record(key):
         url = f"http://news.test/{task}/{key}"
-        story = Article(url, f"title {key}", f"text of {url}") if article else None
-        return Record(Page(task, key, url, datetime.now(UTC), status=200), article=story)
+        story = [Article(url, f"title {key}", f"text of {url}")] if article else []
+        return Record(Page(task, key, url, datetime.now(UTC), status=200), attachments=story)
 
     with Store(rig.store_url) as opened:
         opened.write([record(key) for key in keys])

@@ -10,7 +10,6 @@ from typing import Any
 
 from turbohtml import Document, Element
 
-from streamspider.model import Article
 from streamspider.news.extract.addresses import looks_like_article, looks_like_list
 from streamspider.news.extract.body import find_body
 from streamspider.news.extract.clean import Body, clean_body
@@ -18,6 +17,7 @@ from streamspider.news.extract.dates import Clock, Found, find_date
 from streamspider.news.extract.metadata import Metadata
 from streamspider.news.extract.prose import Prose, measure_prose, weight
 from streamspider.news.extract.selector import Selector
+from streamspider.news.model import Article
 from streamspider.parse.urls import host_of, normalize
 
 MAX_FIELD_LENGTH = 10_000

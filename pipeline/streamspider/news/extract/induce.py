@@ -11,10 +11,10 @@ from itertools import islice
 
 from turbohtml import Document, Element
 
-from streamspider.model import Article
 from streamspider.news.extract.article import Expect, first_value, ruled_body, ruled_date
 from streamspider.news.extract.dates import Clock
 from streamspider.news.extract.selector import Selector
+from streamspider.news.model import Article
 
 # Names with long numbers belong to one page, or to one build of the site.
 _STABLE_NAME = re.compile(r"(?!.*\d{3})[A-Za-z][A-Za-z0-9_-]{0,40}")

@@ -10,16 +10,18 @@ from typing import cast
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError, Retry
-from streamspider.model import Entry, HttpResponse, Memo, Parsed, Request
+from streamspider.model import Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
+from streamspider.news.model import Memo
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
-from streamspider.news.spider.memory import Memory, NewsStore
+from streamspider.news.spider.memory import Memory
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
 from streamspider.spiders.handler import Handler, Services
+from streamspider.store.store import Store
 
 
 class NewsHandler(Handler):
@@ -28,7 +30,7 @@ class NewsHandler(Handler):
     def __init__(
         self,
         options: TaskOptions,
-        store: NewsStore,
+        store: Store,
         site_text: Callable[[str], str | None],
         user_agent: str = "streamspider",
         sitemaps_of: Callable[[str], Sequence[str]] = lambda url: (),
@@ -47,14 +49,14 @@ class NewsHandler(Handler):
         memo = self._memory.recall(entry.request.url, self._version)
         return dict(memo["validators"]) if memo else {}
 
-    def handle(self, entry: Entry, reply: HttpResponse, body: bytes) -> Parsed:
+    def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         reader, url = self._current_reader(), entry.request.url
         clock = reader.clock()
         counts: Counter[str] = Counter()
-        if reply.status == 304:
+        if response.status == 304:
             found = self._unchanged(entry, counts)
         else:
-            found = reader.read(entry, reply, body, clock)
+            found = reader.read(entry, response, body, clock)
             self._count_rules(entry, found, reader, counts)
         if found.refresh_to:
             return Parsed(found.title, refresh_to=found.refresh_to)
@@ -62,7 +64,8 @@ class NewsHandler(Handler):
         if entry.seed and reader.discovers:
             leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
         if found.article and not (leads or found.next_page):  # most pages of a round
-            return Parsed(found.title, article=found.article, counts={**counts, "articles": 1})
+            tally = {**counts, "articles": 1}
+            return Parsed(found.title, attachments=(found.article,), counts=tally)
         share = entry.request.context.get("share", 0)
         plan = reader.links.plan(leads, url, entry.depth, share, clock) if leads else Plan()
         if self._is_round and (plan.high or plan.low):
@@ -71,8 +74,8 @@ class NewsHandler(Handler):
         if found.is_list:
             counts["lists"] = 1
             counts["article_links"] = max(counts["article_links"], plan.article_links)
-            if self._is_round and reply.status != 304 and self._keeps_memo(entry, reader):
-                memo = self._memory.memo(url, self._version, reply, plan)
+            if self._is_round and response.status != 304 and self._keeps_memo(entry, reader):
+                memo = self._memory.memo(url, self._version, response, plan)
         elif found.next_page:
             memo = self._ask_for_next(url, found, counts)
         elif self._is_round and found.article is None and not found.leads:
@@ -83,7 +86,8 @@ class NewsHandler(Handler):
         low, low_requests = _split(plan.low, plan, high=False)
         requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
         tally = {name: int(count) for name, count in counts.items() if count}
-        return Parsed(found.title, high, low, requests, article=article, memo=memo, counts=tally)
+        attachments = [one for one in (article, memo) if one]
+        return Parsed(found.title, high, low, requests, attachments=attachments, counts=tally)
 
     def _spare_fruitless(self, plan: Plan, reader: PageReader, counts: Counter[str]) -> None:
         stories = [
@@ -126,7 +130,7 @@ class NewsHandler(Handler):
 
     @staticmethod
     def _keeps_memo(entry: Entry, reader: PageReader) -> bool:
-        """Spares the store a query for each article."""
+        """Whether the page may be a list. Articles have no memo, which saves a query for each."""
         context = entry.request.context
         if entry.seed or "share" in context:
             return True
@@ -165,7 +169,7 @@ def make_handler(options: TaskOptions, services: Services) -> Handler:
     def site_text(site: str) -> str | None:
         return services.definition(SITE_PREFIX + site)
 
-    store = cast(NewsStore, services.store)  # only a site's tasks read it, and they run in a job
+    store = cast(Store, services.store)  # only a site's tasks read it, and they run in a job
     return NewsHandler(options, store, site_text, services.user_agent, services.sitemaps)
 
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from streamspider.news.extract.dates import Clock, date_in_url
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider.roles import CACHED_URLS, Role, Roles
@@ -25,7 +27,7 @@ class Lead(NamedTuple):
     """A link as it was found. It goes into memos as a JSON array."""
 
     url: str
-    kind: str = "link"  # or next, feed, sitemap, and the entries `story` and `page`
+    kind: str = "link"  # or next, feed, sitemap; an entry of a feed or sitemap is story or page
     changed: float | None = None
     published: str = ""
 
@@ -62,7 +64,7 @@ class LinkPlanner:
         self._domains = {top_domain(host_of(url)) for url in rules.start} if rules else set()
         roles = Roles(rules)
         self.follows, self.role = roles.follows, lru_cache(CACHED_URLS)(roles.of)
-        self._days: dict[str, float | None] = {}
+        self._days: FIFOCache[str, float | None] = FIFOCache(CACHED_URLS)
 
     def plan(self, leads: Iterable[Lead], url: str, depth: int, share: int, clock: Clock) -> Plan:
         """`share` is how much of the page budget this page's entries may take; 0 means half."""
@@ -125,8 +127,6 @@ class LinkPlanner:
 
     def _day_in(self, url: str, clock: Clock) -> float | None:
         if url not in self._days:
-            if len(self._days) >= CACHED_URLS:
-                self._days.clear()
             found = date_in_url(url, clock)
             self._days[url] = found.when.replace(tzinfo=UTC).timestamp() + 86400 if found else None
         return self._days[url]

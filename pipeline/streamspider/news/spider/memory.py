@@ -3,61 +3,51 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Protocol
+from functools import partial
 
-from streamspider.model import HttpResponse, Json, Memo
+from cachetools import FIFOCache
+
+from streamspider.model import HttpResponse, Json
+from streamspider.news.model import Memo
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.patience import is_lost, is_resting, may_be_lost, was_read
+from streamspider.news.store.articles import known_articles
+from streamspider.news.store.memos import read_memo
 from streamspider.news.store.visits import visits_of
-from streamspider.store.database import Database
+from streamspider.store.store import Store
 
 _SENDABLE = re.compile("[ -~]{1,1000}")
 _CACHED_URLS = 20_000
 _MOST_MEMO_LEADS = 10_000
-# Memos under a URL with one of these, which no normalised URL has, are notes about that page.
+# Added to a page's URL to name further memos about it. No normalised URL has a fragment.
 _NO_TEXT, _ASKED_NEXT = "#no-text", "#asked-next"
 
 
-class NewsStore(Protocol):
-    database: Database
-
-    def known_articles(self, urls: Iterable[str]) -> set[str]: ...
-
-    def memo(self, site: str, url: str) -> Json | None: ...
-
-
 class Memory:
-    def __init__(self, store: NewsStore, site: str) -> None:
+    def __init__(self, store: Store, site: str) -> None:
         self._store, self._site = store, site
-        self._known: dict[str, bool] = {}
-        self._resting: dict[str, bool] = {}
+        self._known: FIFOCache[str, bool] = FIFOCache(_CACHED_URLS)
+        self._resting: FIFOCache[str, bool] = FIFOCache(_CACHED_URLS)
 
     def known(self, urls: list[str]) -> set[str]:
         """Those that the store has. "No" may be cached too, as a task fetches a URL only once."""
-        if len(self._known) > _CACHED_URLS:
-            self._known.clear()
-        if asked := [url for url in urls if url not in self._known]:
-            stored = self._store.known_articles(asked)
-            self._known |= dict.fromkeys(asked, False) | dict.fromkeys(stored, True)
-        return {url for url in urls if self._known[url]}
+        return _select(urls, self._known, partial(known_articles, self._store))
 
     def resting(self, urls: list[str], version: str) -> set[str]:
-        """Those of these links, none a stored article, that gave nothing too often of late."""
-        if len(self._resting) > _CACHED_URLS:
-            self._resting.clear()
-        if asked := [url for url in urls if url not in self._resting]:
-            history, now = visits_of(self._store.database, asked), datetime.now(UTC)
-            verdicts = dict.fromkeys(asked, False)
-            for url, visits in history.items():
-                # A page that was read counts only if these very rules found no text in it.
-                read = was_read(max(visits, key=lambda some: some.last))
-                alike = [some for some in visits if was_read(some) == read]
-                if is_resting(alike, now):
-                    verdicts[url] = not read or self.had_no_text(url, version)
-            self._resting.update(verdicts)
-        return {url for url in urls if self._resting[url]}
+        """Those of these links that gave no article in too many recent rounds."""
+        return _select(urls, self._resting, partial(self._find_resting, version))
+
+    def _find_resting(self, version: str, urls: list[str]) -> set[str]:
+        resting, now = set(), datetime.now(UTC)
+        for url, visits in visits_of(self._store.database, urls).items():
+            # A page that was read counts only if these very rules found no text in it.
+            read = was_read(max(visits, key=lambda some: some.last))
+            alike = [some for some in visits if was_read(some) == read]
+            if is_resting(alike, now) and (not read or self.had_no_text(url, version)):
+                resting.add(url)
+        return resting
 
     def had_no_text(self, url: str, version: str) -> bool:
         return self.recall(url + _NO_TEXT, version) is not None
@@ -66,7 +56,7 @@ class Memory:
         return Memo(self._site, url + _NO_TEXT, {"rules": version})
 
     def ask_for_next(self, url: str, next_url: str, version: str) -> Memo | None:
-        """Counts one more request for an article's next page. None if it is no use."""
+        """Counts one more request for an article's next page. None if that page is given up."""
         memo = self.recall(url + _ASKED_NEXT, version)
         times = memo["times"] if memo and memo["next"] == next_url else 0
         if may_be_lost(times):
@@ -78,14 +68,14 @@ class Memory:
 
     def recall(self, url: str, version: str) -> Json | None:
         """The page's memo, unless it was made under other rules."""
-        memo = self._store.memo(self._site, url)
+        memo = read_memo(self._store, self._site, url)
         return memo if memo and memo.get("rules") == version else None
 
-    def memo(self, url: str, version: str, reply: HttpResponse, plan: Plan) -> Memo | None:
+    def memo(self, url: str, version: str, response: HttpResponse, plan: Plan) -> Memo | None:
         """Keeps each link that may yet be wanted, so a 304 loses nothing that a round missed."""
         validators = {
-            "If-None-Match": reply.header("etag"),
-            "If-Modified-Since": reply.header("last-modified"),
+            "If-None-Match": response.header("etag"),
+            "If-Modified-Since": response.header("last-modified"),
         }
         validators = {name: v for name, v in validators.items() if _SENDABLE.fullmatch(v)}
         if not validators:
@@ -95,3 +85,15 @@ class Memory:
             return None
         data = {"rules": version, "validators": validators, "leads": [list(one) for one in leads]}
         return Memo(self._site, url, {**data, "article_links": plan.article_links})
+
+
+def _select(
+    urls: list[str], cache: FIFOCache[str, bool], ask: Callable[[list[str]], set[str]]
+) -> set[str]:
+    """The URLs for which the answer is yes. Those not in the cache are asked about together."""
+    selected = {url for url in urls if cache.get(url)}
+    if asked := [url for url in urls if url not in cache]:
+        selected |= ask(asked)
+        for url in asked:
+            cache[url] = url in selected
+    return selected

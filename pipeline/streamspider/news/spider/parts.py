@@ -12,9 +12,10 @@ from datetime import datetime
 
 from turbohtml import Document, Element
 
-from streamspider.model import Article, Json, Request
+from streamspider.model import Json, Request
 from streamspider.news.extract.addresses import first_pages_of
 from streamspider.news.extract.selector import Selector
+from streamspider.news.model import Article
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import host_of

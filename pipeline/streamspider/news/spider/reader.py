@@ -9,11 +9,12 @@ from zoneinfo import ZoneInfo
 
 from turbohtml import Document
 
-from streamspider.model import Article, Entry, HttpResponse, Request
+from streamspider.model import Entry, HttpResponse, Request
 from streamspider.news.extract.addresses import first_pages_of
 from streamspider.news.extract.article import Expect, read_article
 from streamspider.news.extract.dates import Clock, find_date
 from streamspider.news.extract.feeds import is_listing
+from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider import parts as news_parts
 from streamspider.news.spider.leads import feed_leads, listing_leads, page_leads
@@ -57,8 +58,8 @@ class PageReader:
     def clock(self) -> Clock:
         return Clock(datetime.now(UTC), self._zone, self.rules.date_order if self.rules else "")
 
-    def read(self, entry: Entry, reply: HttpResponse, body: bytes, clock: Clock) -> Findings:
-        url, content_type = entry.request.url, reply.header("content-type")
+    def read(self, entry: Entry, response: HttpResponse, body: bytes, clock: Clock) -> Findings:
+        url, content_type = entry.request.url, response.header("content-type")
         body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
             return Findings(leads=listing_leads(body, content_type, url, clock), is_list=True)
@@ -68,10 +69,10 @@ class PageReader:
         document = parse_html(body, content_type)
         if earlier:
             return self._read_further_page(earlier, entry, document, clock)
-        return self._read_page(entry, reply, document, clock)
+        return self._read_page(entry, response, document, clock)
 
     def _read_page(
-        self, entry: Entry, reply: HttpResponse, document: Document, clock: Clock
+        self, entry: Entry, response: HttpResponse, document: Document, clock: Clock
     ) -> Findings:
         url, rules = entry.request.url, self.rules
         expect = self._expectation(entry)
@@ -85,7 +86,7 @@ class PageReader:
             or first_pages
             or _has_refresh(document)
         ):
-            links = self._finder.find(document, url, reply.headers)
+            links = self._finder.find(document, url, response.headers)
             if links.refresh_to:
                 return Findings(found.title, refresh_to=links.refresh_to)
             leads = page_leads(links)

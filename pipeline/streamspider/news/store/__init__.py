@@ -1,1 +1,1 @@
-"""Articles in the SQL store."""
+"""Articles and memos in the SQL store."""

@@ -7,18 +7,21 @@ finds the winner's article.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
 
-from streamspider.model import Article
+from streamspider.news.model import Article
+from streamspider.news.store.rows import article_row, read_article
+from streamspider.news.store.tables import aliases, articles
 from streamspider.store.database import AnyRow
 from streamspider.store.page_lookup import PageId, rows_of_pages
-from streamspider.store.rows import article_row
-from streamspider.store.statements import BulkInsert, Values, check_size
-from streamspider.store.tables import aliases, articles
-from streamspider.store.values import clean, in_groups, in_utc, long_hash
+from streamspider.store.statements import BulkInsert, Values, check_size, rows_among
+from streamspider.store.store import Store
+from streamspider.store.values import clean, fits, in_groups, in_utc, long_hash
 
 # How a URL leads to its article. A shared one was claimed by different articles, so it names none.
 FETCHED, ALIAS, CANONICAL, SHARED = "fetched", "alias", "canonical", "shared"
@@ -52,14 +55,26 @@ _URL_HASHES = "SELECT url_hash, kind FROM article_aliases WHERE url_hash"
 _TEXT_HASHES = "SELECT text_hash, id FROM articles WHERE text_hash"
 
 
-def known_urls(connection: Connection, urls: Sequence[str]) -> set[str]:
+def known_articles(store: Store, urls: Iterable[str]) -> set[str]:
+    """Those of the URLs that lead to a stored article, or to one since pruned."""
     known: set[str] = set()
-    for group in in_groups(urls):
+    for group in in_groups(list(urls)):
         hashes = [long_hash(clean(url)) for url in group]
-        claims = _by_hash(connection, _URL_HASHES, hashes)
+        claims = store.database.run(partial(rows_among, query=_URL_HASHES, values=hashes))
         found = {digest for digest, kind in claims if kind != SHARED}
         known.update(url for url, digest in zip(group, hashes, strict=True) if digest in found)
     return known
+
+
+def article_by_id(store: Store, id: int) -> Article | None:
+    """By `Item.article_id`, with its other URLs as `aliases`."""
+    rows = store.database.rows(select(articles).where(articles.c.id == id)) if fits(id) else []
+    if not rows:
+        return None
+    article, alias = read_article(rows[0]), aliases.c
+    query = select(alias.url).where(alias.article_id == id, alias.kind != SHARED).limit(1000)
+    urls = {row.url for row in store.database.rows(query)}
+    return replace(article, aliases=tuple(sorted(urls - {article.url, article.canonical_url})))
 
 
 def store_articles(
@@ -99,12 +114,16 @@ def _draft(page: Values, article: Article) -> _Draft:
 
 
 def _taken(connection: Connection, drafts: Sequence[_Draft]) -> set[PageId | str | None]:
-    """Which of their pages and hashes are stored; and None, since no text finds no row again."""
+    """Which of their pages and hashes are stored.
+
+    None, the hash of an empty text, always counts as stored: a bulk insert finds its new rows by
+    their hashes, so such an article must be added on its own.
+    """
     stored = rows_of_pages(connection, "task, page_key", "articles", [one.page for one in drafts])
     taken: set[PageId | str | None] = {None, *((task, key) for task, key in stored)}
     taken.update(_ids_by_text(connection, drafts))
     for group in in_groups([digest for draft in drafts for digest in draft.urls]):
-        taken.update(row[0] for row in _by_hash(connection, _URL_HASHES, group))
+        taken.update(row[0] for row in rows_among(connection, _URL_HASHES, group))
     return taken
 
 
@@ -122,14 +141,7 @@ def _add_unrelated(connection: Connection, drafts: Sequence[_Draft]) -> dict[Pag
 
 def _ids_by_text(connection: Connection, drafts: Sequence[_Draft]) -> dict[str, int]:
     hashes = [draft.row["text_hash"] for draft in drafts if draft.row["text_hash"]]
-    return {row[0]: row[1] for row in _by_hash(connection, _TEXT_HASHES, hashes)}
-
-
-def _by_hash(connection: Connection, query: str, hashes: Sequence[str]) -> Sequence[AnyRow]:
-    """Written out, as binding a list costs more than the look-up. A hash is hexadecimal."""
-    if not hashes:
-        return []
-    return connection.exec_driver_sql(query + " IN ('" + "','".join(hashes) + "')").all()
+    return {row[0]: row[1] for row in rows_among(connection, _TEXT_HASHES, hashes)}
 
 
 def _merge(connection: Connection, row: Values, urls: dict[str, Values]) -> int:
@@ -164,12 +176,12 @@ def _text_hash(title: str, text: str) -> str | None:
 
 
 def _without_spaces(text: str) -> str:
-    """Splitting at every space would make a string of each word."""
+    """Plain spaces go first, which is quicker than splitting the text into words."""
     return "".join(text.encode().translate(None, b" ").decode().split())
 
 
 def _urls(article: Article) -> dict[str, Values]:
-    """By hash. A home page stands for no article, or the next round would not read it."""
+    """The article's URLs, by hash. A home page is left out, or the next round would skip it."""
     kinds = {article.canonical_url or "": CANONICAL} | dict.fromkeys(article.aliases, ALIAS)
     kinds = {clean(url): kind for url, kind in kinds.items() if _has_path(url)}
     kinds[clean(article.url)] = FETCHED

@@ -8,13 +8,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select
 
-from streamspider.model import Article, Json
+from streamspider.model import Json
+from streamspider.news.model import Article
+from streamspider.news.store.rows import read_article
+from streamspider.news.store.tables import articles
+from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.paging import of_task
-from streamspider.store.rows import read_article
 from streamspider.store.store import Store
-from streamspider.store.tables import articles
 from streamspider.store.values import from_json
-from streamspider.store.writer import PageId, keys_by_task
 
 _column = articles.c
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, func, select
 
 from streamspider.store.database import AnyRow, Database
+from streamspider.store.statements import rows_among
 from streamspider.store.tables import pages
 from streamspider.store.values import clean, in_groups, short_hash
 
@@ -42,9 +43,7 @@ def visits_of(database: Database, urls: Sequence[str]) -> dict[str, list[Visits]
 
 
 def _grouped(hashes: list[int], connection: Connection) -> Sequence[AnyRow]:
-    # Most links were never fetched, and a written-out query shows that at less cost.
-    listed = ",".join(map(str, hashes))
-    count = f"SELECT count(*) FROM pages WHERE url_hash IN ({listed})"
-    if not connection.exec_driver_sql(count).scalar():
+    # Most links were never fetched, and this cheaper query shows that.
+    if not rows_among(connection, "SELECT count(*) FROM pages WHERE url_hash", hashes)[0][0]:
         return []
     return connection.execute(_VISITS, {"hashes": hashes}).all()

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from streamspider.errors import UnknownNameError
 from streamspider.export.formats import FORMATS
+from streamspider.news.store.articles import article_by_id
 from streamspider.store.results import MAX_SEARCH_LIMIT, Item
 from streamspider.web.context import Crawl
 from streamspider.web.download import Download
@@ -101,7 +102,7 @@ def items(
 
 @router.get("/articles/{id}")
 def article(crawl: Crawl, id: int) -> StoredArticle:
-    if (found := crawl.results.article(id)) is None:
+    if (found := article_by_id(crawl.backend.store, id)) is None:
         raise UnknownNameError(f"there is no article {id}: it may have been pruned")
     return StoredArticle.model_validate(found)
 

@@ -1,0 +1,36 @@
+"""What the news spider attaches to a page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from streamspider.model import Attachment, Json
+
+
+@dataclass(frozen=True, slots=True)
+class Article(Attachment):
+    is_item = True
+
+    url: str  # as fetched
+    title: str
+    text: str
+    html: str = ""
+    canonical_url: str | None = None
+    published: datetime | None = None  # naive if neither the page nor the site gives a zone
+    published_raw: str | None = None
+    source: str | None = None
+    author: str | None = None
+    language: str | None = None
+    site: str = ""
+    extra: Json = field(default_factory=dict)
+    aliases: tuple[str, ...] = ()  # other URLs that lead to it: redirects, further pages
+
+
+@dataclass(frozen=True, slots=True)
+class Memo(Attachment):
+    """What a site's next round needs to know of a list page, feed or sitemap."""
+
+    site: str
+    url: str
+    data: Json
