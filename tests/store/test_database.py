@@ -9,6 +9,7 @@ from streamspider.config.settings import Location
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.store import migrations, tables
 from streamspider.store.results import Results
+from streamspider.store.statements import rows_among
 from streamspider.store.store import Store
 from tests.store.samples import record, stored_page
 from tests.support.sql_servers import PASSWORD, fresh_store_url, outage
@@ -197,3 +198,13 @@ def test_a_failed_migration_is_run_again(fresh_url, sql, monkeypatch):
     with Store(fresh_url) as store:
         store.check()
     assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
+
+
+def test_postgresql_keeps_no_plan_for_a_look_up_in_a_growing_table():
+    def prepared(connection):
+        for key in range(20):
+            assert rows_among(connection, "SELECT id FROM pages WHERE url_hash", [key, -1]) == []
+        return connection.exec_driver_sql("SELECT statement FROM pg_prepared_statements").all()
+
+    with Store(fresh_store_url("postgresql")) as store:
+        assert [text for (text,) in store.database.run(prepared) if "url_hash" in text] == []

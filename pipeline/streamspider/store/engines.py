@@ -53,6 +53,9 @@ _SESSION_SETTINGS = {
         "SET TIME ZONE 'UTC'",
     ),
 }
+# Execution options for a look-up in a growing table. PostgreSQL would keep a plan that it made
+# while the table was small, and go on scanning all of it.
+PLAN_EACH_TIME = {"plan_each_time": True}
 _FORMS = "sqlite:///FILE, mysql://USER:PASSWORD@HOST/NAME or postgresql://USER:PASSWORD@HOST/NAME"
 
 
@@ -125,4 +128,14 @@ def open_engine(url: URL) -> Engine:
             record.info["max_packet"] = cursor.fetchone()[0]
         cursor.close()
 
+    if kind == "postgresql":
+        event.listen(engine, "do_execute", _execute_unprepared)
     return engine
+
+
+def _execute_unprepared(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+    """False leaves the statement to SQLAlchemy."""
+    if context is None or not context.execution_options.get("plan_each_time"):
+        return False
+    cursor.execute(statement, parameters, prepare=False)
+    return True

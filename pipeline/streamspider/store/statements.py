@@ -13,6 +13,7 @@ from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from streamspider.store.columns import Instant
 from streamspider.store.database import AnyRow, RefusedError
+from streamspider.store.engines import PLAN_EACH_TIME
 from streamspider.store.values import in_utc
 
 Values = dict[str, Any]
@@ -103,25 +104,28 @@ def _postgresql_insert(table: Table, columns: Sequence[Column[Any]]) -> str:
 def rows_among(
     connection: Connection,
     query: str,
-    values: Sequence[object],
+    values: Sequence[str] | Sequence[int],
     *,
     first: Sequence[object] = (),
     lock: bool = False,
 ) -> Sequence[AnyRow]:
-    """`query` ends with a column, which must hold one of `values`. `first` fills each ? in it.
+    """`query` ends with a column, which must hold one of these hashes or numbers.
 
-    With the driver's own placeholders, as SQLAlchemy's IN lists cost more than the look-up.
+    `first` fills each ? in it. It is sent with the driver's own placeholders, as SQLAlchemy's IN
+    lists cost more than the look-up.
     """
     if not values:
         return []
     kind = connection.dialect.name
     if kind == "postgresql":
-        query, bound = f"{query} = ANY(?)", (*first, list(values))
+        # One array, in the text form that hashes and numbers share with JSON: psycopg's is slow.
+        array = "{" + orjson.dumps(values).decode()[1:-1] + "}"
+        query, bound = f"{query} = ANY(?)", (*first, array)
     else:
         query, bound = f"{query} IN ({','.join('?' * len(values))})", (*first, *values)
     if kind != "sqlite":
         query = query.replace("?", "%s") + (" FOR UPDATE" if lock else "")
-    return connection.exec_driver_sql(query, bound).all()
+    return connection.exec_driver_sql(query, bound, PLAN_EACH_TIME).all()
 
 
 def check_size(connection: Connection, rows: Sequence[Values]) -> None:
