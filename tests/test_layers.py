@@ -10,9 +10,10 @@ from streamspider.frontier import constants, scripts
 PACKAGE = Path(streamspider.__file__).parent
 # Each may import its own row and those below.
 LAYERS = [
+    "news",
     "__main__ __init__ cli",
     "web",
-    "client news",
+    "client",
     "flink",
     "director",
     "worker",
@@ -25,6 +26,23 @@ LAYERS = [
     "config plugins outage model errors",
 ]
 RANK = {name: rank for rank, row in enumerate(LAYERS) for name in row.split()}
+# The core reaches a plug-in through the hooks of `plugins.py`, but for these public functions.
+RELEASED_DOORS = {
+    ("client.py", "streamspider.news.sites"),
+    ("flink/streams/api.py", "streamspider.news.flink.rows.ARTICLES"),
+}
+# Where robots.txt is the subject, "rules" alone are its rules.
+NEWS_WORDS = r"article|memo(?!r)|\bnews\b|site(?:'s)?[ _]?rule|\brule_"
+MAY_SPEAK_OF_NEWS = {"plugins.py", "flink/streams/api.py", "cli/demo_site.py"}
+RELEASED_NAMES = [
+    "article_id",  # a column of `items` and a field of `Item`
+    "items_by_article",  # the index on that column
+    "read_articles",
+    "pages, news, ",  # the help of --spider
+    "Items and articles kept",  # the help of a metric
+    r"from streamspider.news import sites\n",
+    r"def add_site.*\n.*\n.*",
+]
 
 
 def modules():
@@ -53,9 +71,21 @@ def test_imports_point_one_way():
     upward = [
         f"{path} imports {name}"
         for path, part, other, name in own_imports()
-        if RANK[other] < RANK[part] and "news" not in (part, other)
+        if RANK[other] < RANK[part] and (path, name) not in RELEASED_DOORS
     ]
     assert upward == []
+
+
+def test_the_core_does_not_speak_of_news():
+    mentions = []
+    for path in [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.lua")]:
+        name = path.relative_to(PACKAGE).as_posix()
+        if name.startswith("news/") or name in MAY_SPEAK_OF_NEWS:
+            continue
+        text = re.sub("|".join(RELEASED_NAMES), "", path.read_text())
+        words = NEWS_WORDS if "robots" in text else f"{NEWS_WORDS}|rules"
+        mentions += [f"{name}: {line}" for line in re.findall(f"(?i).*(?:{words}).*", text)]
+    assert mentions == []
 
 
 def test_each_outside_system_has_one_home():

@@ -22,6 +22,7 @@ from streamspider.model import (
     Rejected,
     Request,
     Seed,
+    SiteStatus,
     StageStatus,
     TaskStatus,
     WorkerStatus,
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from streamspider.config.settings import SubmitOptions
     from streamspider.control.status import QueueStatus, ScheduleStatus, Status
     from streamspider.control.why import Answer
-    from streamspider.news.sites import SiteStatus
     from streamspider.spiders.api import Spider
     from streamspider.spiders.response import Element, Response, Selection
     from streamspider.store.results import FailureGroup, Item
@@ -76,7 +76,7 @@ _LAZY = {
     "cli.job": ["submit_to_cluster"],
     "client": ["Client"],
     "config.settings": ["SubmitOptions"],
-    "control.status": ["QueueStatus", "ScheduleStatus", "SiteStatus", "Status"],
+    "control.status": ["QueueStatus", "ScheduleStatus", "Status"],
     "control.why": ["Answer"],
     "spiders.api": ["Spider"],
     "spiders.response": ["Element", "Response", "Selection"],

@@ -273,6 +273,17 @@ class DomainStatus:
 
 
 @dataclass(frozen=True)
+class SiteStatus:
+    name: str
+    version: int
+    every: str
+    paused: bool
+    next_round_at: datetime | None
+    last_round: str | None
+    warning: str | None  # set when its rounds find too little, or it cannot be read
+
+
+@dataclass(frozen=True)
 class Rejected:
     """Without its content, which may be a task with its headers."""
 

@@ -1,7 +1,7 @@
 """The built-in spiders, and the hooks by which each plugs into the core.
 
 A hook is written `module:name` and imported when it is first needed, so a plug-in costs nothing to
-those who do not use it. This is the only module of the core that names a plug-in.
+those who do not use it. Beside this module, only the public API names a plug-in.
 """
 
 from __future__ import annotations
@@ -21,6 +21,14 @@ class Plugin:
     carry_counts: str = ""
     # A `store.storage.Storage`: its own tables, and how its attachments get into them.
     storage: str = ""
+    # (argparse's subparsers) -> None: adds its commands. Every command imports it: keep it light.
+    commands: str = ""
+    # A FastAPI router for the dashboard.
+    routes: str = ""
+    # (Backend) -> Prometheus metrics.
+    metrics: str = ""
+    # (all RepeatingTasks) -> a SiteStatus for each that is one of its sites.
+    site_statuses: str = ""
 
 
 PLUGINS = {
@@ -30,6 +38,10 @@ PLUGINS = {
         id_prefix="site:",
         carry_counts="streamspider.news.rules.health:counts_so_far",
         storage="streamspider.news.store.storage:STORAGE",
+        commands="streamspider.news.cli.parser:add_commands",
+        routes="streamspider.news.web.routes:router",
+        metrics="streamspider.news.web.metrics:site_metrics",
+        site_statuses="streamspider.news.sites:site_statuses",
     ),
 }
 

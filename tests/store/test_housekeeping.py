@@ -4,8 +4,6 @@ from datetime import timedelta
 
 from streamspider.model import StageStatus, TaskStatus
 from streamspider.news.model import Memo
-from streamspider.news.store.articles import known_articles
-from streamspider.news.store.memos import read_memo
 from streamspider.store import prune
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, record
@@ -53,13 +51,6 @@ def test_overflow_comes_back_exactly_until_it_is_deleted(store):
     assert [store.get_overflow(chunk) for chunk in "aAbc"] == [None, [b"A"], None, None]
 
 
-def test_a_memo_is_replaced_by_the_next_round(store):
-    for round in (1, 2):
-        store.write([record(1, f"s@{round}", memo=Memo("s", "http://a.test/", {"etag": round}))])
-    assert read_memo(store, "s", "http://a.test/") == {"etag": 2}
-    assert read_memo(store, "other", "http://a.test/") is None
-
-
 def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeypatch):
     monkeypatch.setattr(prune, "_ROWS_SCANNED", 3)
     monkeypatch.setattr(prune, "_ROWS_DELETED", 2)
@@ -80,14 +71,6 @@ def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeyp
     assert {task.id for task in store.tasks(9)} == {"long", "paused"}
     assert store.get_overflow("chunk") == [b"x"]
     assert not any(store.prune(CUTOFF).values())
-
-
-def test_a_pruned_article_stays_known_yet_can_be_stored_again(store, results):
-    store.write([article_record(1, fetched_at=OLD)])
-    store.prune(CUTOFF)
-    assert known_articles(store, ["http://a.test/1"]) == {"http://a.test/1"}
-    store.write([article_record(2), article_record(1, "again")])
-    assert [item.fields["title"] for item in results.items()] == ["Title 2", "Title 1"]
 
 
 def test_prune_gives_sqlite_space_back(tmp_path):

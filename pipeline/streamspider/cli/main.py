@@ -9,7 +9,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from streamspider.cli.parser import build_parser
 from streamspider.cli.terminal import plain, say
@@ -39,8 +39,7 @@ def _run(flags: Namespace) -> int | None:
         if name not in _FILE_FLAGS and any(isinstance(v, str) and not is_text(v) for v in values):
             raise InputError("an argument is not UTF-8 text: check the terminal's encoding")
     # Each command's module is imported only when it runs, so that quick commands stay quick.
-    module, _, function = flags.handler.partition(".")
-    status: int | None = getattr(import_module(f"streamspider.cli.{module}"), function)(flags)
+    status: int | None = resolve_name(flags.handler)(flags)
     return status
 
 

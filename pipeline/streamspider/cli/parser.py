@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from typing import Any, NoReturn
 
+from streamspider.cli.arguments import COUNT, add_command, json_flag, subcommands, within
 from streamspider.cli.terminal import plain
-from streamspider.config.declare import Check, number
 from streamspider.config.settings import VERSION, Location, TaskOptions, WebOptions, WorkerOptions
 from streamspider.export.formats import FORMATS
+from streamspider.plugins import hooks
 
 
 class _Parser(ArgumentParser):
@@ -16,30 +17,18 @@ class _Parser(ArgumentParser):
         super().error(plain(message))
 
 
-def _within(least: float, most: float, whole: bool = False) -> Check:
-    def check(value: str) -> Any:
-        try:
-            return number(least, most, whole=whole)(value)
-        except ValueError as error:
-            raise ArgumentTypeError(str(error)) from None
-
-    return check
-
-
-_COUNT = _within(0, 10**9, whole=True)
-
-
 def build_parser() -> ArgumentParser:
     parser = _Parser(prog="streamspider", description="A polite, distributed web crawler.")
     parser.add_argument("--version", action="version", version=f"streamspider {VERSION}")
-    commands = _subcommands(parser)
+    commands = subcommands(parser)
     _crawling(commands)
     _results(commands)
     _tasks(
-        _subcommands(commands.add_parser("task", help="pause, resume, cancel or wait for a task"))
+        subcommands(commands.add_parser("task", help="pause, resume, cancel or wait for a task"))
     )
-    _queues(_subcommands(commands.add_parser("queue", help="named queues of tasks")))
-    _sites(_subcommands(commands.add_parser("site", help="live rules for news sites")))
+    _queues(subcommands(commands.add_parser("queue", help="named queues of tasks")))
+    for add_commands in hooks("commands"):
+        add_commands(commands)
     web = _command(commands, "web", "serve.web", "serve the dashboard")
     WebOptions.add_flags(web, "dashboard options")
     WorkerOptions.add_flags(web, "worker options, for previews")
@@ -60,17 +49,8 @@ def job_parser() -> ArgumentParser:
     return parser
 
 
-def _subcommands(parser: ArgumentParser) -> Any:
-    return parser.add_subparsers(metavar="COMMAND", required=True)
-
-
 def _command(commands: Any, name: str, handler: str, help: str) -> ArgumentParser:
-    parser: ArgumentParser = commands.add_parser(
-        name, help=help, description=help[0].upper() + help[1:] + ".", allow_abbrev=False
-    )
-    parser.set_defaults(handler=handler)
-    Location.add_flags(parser, "where the crawl is kept")
-    return parser
+    return add_command(commands, name, f"streamspider.cli.{handler.replace('.', ':')}", help)
 
 
 def _seed_flags(parser: ArgumentParser) -> None:
@@ -85,11 +65,6 @@ def _seed_flags(parser: ArgumentParser) -> None:
 def _job_flags(parser: ArgumentParser) -> None:
     TaskOptions.add_flags(parser, "task options, for URLs pushed to Redis by hand")
     WorkerOptions.add_flags(parser, "worker options")
-
-
-def _json_flag(parser: ArgumentParser) -> ArgumentParser:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    return parser
 
 
 def _crawling(commands: Any) -> None:
@@ -116,13 +91,13 @@ def _crawling(commands: Any) -> None:
     trial = _command(commands, "try", "trial.trial", "show what a spider makes of one page")
     trial.add_argument("url", metavar="URL")
     trial.add_argument("--stage", default="", metavar="NAME", help="default: the first stage")
-    TaskOptions.add_flags(_json_flag(trial), "task options")
+    TaskOptions.add_flags(json_flag(trial), "task options")
     WorkerOptions.add_flags(trial, "worker options")
 
     demo = _command(commands, "demo", "demo.demo", "serve a small site to try a crawl on offline")
     demo.add_argument(
         "--port",
-        type=_within(0, 65535, whole=True),
+        type=within(0, 65535, whole=True),
         default=8765,
         metavar="N",
         help="default: 8765",
@@ -130,13 +105,13 @@ def _crawling(commands: Any) -> None:
 
 
 def _results(commands: Any) -> None:
-    status = _json_flag(_command(commands, "status", "status.status", "show tasks and domains"))
+    status = json_flag(_command(commands, "status", "status.status", "show tasks and domains"))
     status.add_argument(
-        "--domains", type=_COUNT, default=50, metavar="N", help="show up to N domains"
+        "--domains", type=COUNT, default=50, metavar="N", help="show up to N domains"
     )
-    status.add_argument("--finished", type=_COUNT, metavar="N", help="show up to N finished tasks")
+    status.add_argument("--finished", type=COUNT, metavar="N", help="show up to N finished tasks")
 
-    why = _json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
+    why = json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
     why.add_argument("url", metavar="URL")
 
     export = _command(commands, "export", "results.export", "write out pages or items")
@@ -171,9 +146,9 @@ def _tasks(commands: Any) -> None:
         parser.add_argument("id", metavar="ID")
     made["move-up"].add_argument("--top", action="store_true", help="ahead of all waiting tasks")
     made["wait"].add_argument(
-        "--timeout", type=_within(0, 10**9), metavar="S", help="give up after S seconds"
+        "--timeout", type=within(0, 10**9), metavar="S", help="give up after S seconds"
     )
-    _json_flag(made["show"])
+    json_flag(made["show"])
 
 
 def _queues(commands: Any) -> None:
@@ -183,30 +158,7 @@ def _queues(commands: Any) -> None:
     listing = _command(commands, "list", "queues.listing", "show queues with their tasks in order")
     log = _command(commands, "log", "queues.log", "show when tasks were submitted and ended")
     log.add_argument(
-        "--finished", type=_COUNT, default=1000, metavar="N", help="of up to N ended tasks"
+        "--finished", type=COUNT, default=1000, metavar="N", help="of up to N ended tasks"
     )
     for parser in listing, log:
-        _json_flag(parser).add_argument("name", nargs="?", metavar="NAME")
-
-
-def _sites(commands: Any) -> None:
-    add = _command(commands, "add", "sites.add", "add a site, or replace its rules")
-    add.add_argument("file", metavar="FILE")
-    _json_flag(_command(commands, "list", "sites.listing", "show the sites"))
-    show = _command(commands, "show", "sites.show_rules", "print a site's rules")
-    show.add_argument("--version", type=_COUNT, metavar="N", help="an earlier version")
-    remove = _command(commands, "remove", "sites.remove", "stop crawling a site; its articles stay")
-    archive = _command(commands, "archive", "sites.archive", "fetch a site's older articles too")
-    for parser in show, remove, archive:
-        parser.add_argument("name", metavar="NAME")
-    test = _json_flag(
-        _command(commands, "test", "sites.test", "try rules on a page, without saving")
-    )
-    test.add_argument("file", metavar="FILE")
-    suggest = _command(commands, "suggest", "sites.suggest", "sample a site and print draft rules")
-    suggest.add_argument(
-        "--delay", type=_within(0, 3600), default=1.0, metavar="S", help="default: 1"
-    )
-    for parser in test, suggest:
-        parser.add_argument("url", metavar="URL")
-        WorkerOptions.add_flags(parser, "worker options")
+        json_flag(parser).add_argument("name", nargs="?", metavar="NAME")

@@ -9,8 +9,7 @@ from streamspider.cli.inputs import client_of
 from streamspider.cli.terminal import show, show_json, show_table
 from streamspider.control.status import Status
 from streamspider.frontier import REJECTED_STREAM
-from streamspider.model import TaskStatus
-from streamspider.news.sites import SiteStatus
+from streamspider.model import SiteStatus, TaskStatus
 
 
 def status(flags: Namespace) -> None:

@@ -116,8 +116,10 @@ class TaskOptions(Options):
     )
     background: bool = setting(False, switch, "", "use a domain only while no other task needs it")
     webhook: str = setting("", _webhook, "URL", "POST the task's events here")
-    site: str = setting("", text, "", "the site whose rules apply", flag=None)
-    archive: bool = setting(False, switch, "", "ignore the site's maximum age", flag=None)
+    site: str = setting("", text, "", "the site that this task crawls for", flag=None)
+    archive: bool = setting(
+        False, switch, "", "this task fetches its site's older pages", flag=None
+    )
     retry_of: tuple[str, ...] = setting((), text, "", "the tasks that it retries", flag=None)
     private_hosts: tuple[str, ...] = setting((), text, "", "exempt from the guard", flag=None)
 

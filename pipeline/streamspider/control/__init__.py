@@ -1,1 +1,1 @@
-"""What the front ends ask of a crawl: submit, retry, site rules, status, why."""
+"""What the front ends ask of a crawl: submit, retry, status, why."""

@@ -8,8 +8,15 @@ from datetime import datetime
 
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StoreUnavailableError
-from streamspider.model import DEFAULT_TASK, DomainStatus, Rejected, TaskStatus, WorkerStatus
-from streamspider.news.sites import SiteStatus, site_statuses
+from streamspider.model import (
+    DEFAULT_TASK,
+    DomainStatus,
+    Rejected,
+    SiteStatus,
+    TaskStatus,
+    WorkerStatus,
+)
+from streamspider.plugins import hooks
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,8 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
         tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
     repeats = frontier.schedules.listing()
-    sites, workers, totals = site_statuses(repeats), overview.workers(), overview.totals()
+    sites = [site for statuses in hooks("site_statuses") for site in statuses(repeats)]
+    workers, totals = overview.workers(), overview.totals()
     has_work = any(task.state == "running" and task.pending for task in tasks)
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
     if not workers and (has_work or pushed or any(not one.paused for one in repeats)):

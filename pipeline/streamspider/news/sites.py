@@ -3,32 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
 
 from streamspider.config.declare import is_text
 from streamspider.control.backend import Backend
 from streamspider.errors import UnknownNameError
-from streamspider.frontier import (
-    RepeatingTask,
-)
-from streamspider.model import Seed
+from streamspider.frontier import RepeatingTask
+from streamspider.model import Seed, SiteStatus
 from streamspider.news import SITE_PREFIX
 from streamspider.news.rules.health import counts_so_far, rules_warning
 from streamspider.submission import Submission, new_task_id, submit
 
 _ARCHIVE_PREFIX = "archive:"
-
-
-@dataclass(frozen=True)
-class SiteStatus:
-    name: str
-    version: int
-    every: str
-    paused: bool
-    next_round_at: datetime | None
-    last_round: str | None
-    warning: str | None  # set when its rules have stopped matching, or it cannot be read
 
 
 def add_site(backend: Backend, text: str, filename: str) -> tuple[str, int]:

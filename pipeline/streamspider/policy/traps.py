@@ -74,7 +74,7 @@ def _is_endless_calendar(target: str) -> bool:
         return False
     now = time.gmtime().tm_year
     near = range(now - 20, now + 4)
-    if all(int(number) in near for number in numbers):  # as in most articles' addresses
+    if all(int(number) in near for number in numbers):  # as in most dated pages' addresses
         return False
     years = [int(match[1]) for match in _NAMED_DATE.finditer(target)]
     years += [int(match[1]) for match in _WRITTEN_DATE.finditer(target)]

@@ -95,9 +95,7 @@ class StagedHandler(Handler):
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
         is_page = is_html(response.header("content-type"), body)
-        return Parsed(
-            title_of(page._document) if is_page else None, requests=found, items=items
-        )
+        return Parsed(title_of(page._document) if is_page else None, requests=found, items=items)
 
     def _target(self, request: Request, source: str) -> str:
         name = stage_name(request.stage) or self._first

@@ -19,8 +19,9 @@ from streamspider.errors import (
     UnavailableError,
     UnknownNameError,
 )
+from streamspider.plugins import hooks
 from streamspider.web import login, metrics
-from streamspider.web.api import results, sites, status, tasks
+from streamspider.web.api import results, status, tasks
 from streamspider.web.api.shapes import Problem
 from streamspider.web.context import Context
 from streamspider.web.gate import Gate
@@ -49,8 +50,10 @@ def create_app(context: Context, token: str) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context, app.state.login = context, login.Login(token)
-    for part in status, tasks, sites, results, metrics, login:
+    for part in status, tasks, results, metrics, login:
         app.include_router(part.router)
+    for router in hooks("routes"):
+        app.include_router(router)
     app.add_api_route("/", _front_page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in _STATUS:

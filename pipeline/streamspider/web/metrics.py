@@ -14,11 +14,9 @@ from prometheus_client.registry import Collector
 
 from streamspider.control.backend import Backend
 from streamspider.errors import UnavailableError
-from streamspider.frontier import (
-    REJECTED_STREAM,
-)
+from streamspider.frontier import REJECTED_STREAM
 from streamspider.model import DEFAULT_TASK
-from streamspider.news.sites import site_statuses
+from streamspider.plugins import hooks
 from streamspider.web.context import Crawl
 
 router = APIRouter(tags=["metrics"])
@@ -40,11 +38,13 @@ class _CrawlCollector(Collector):
         store_up = False
         with suppress(UnavailableError):
             found = [*_of_frontier(self._backend), *_of_tasks(self._backend)]
+            for of_plugin in hooks("metrics"):
+                found += of_plugin(self._backend)
         with suppress(UnavailableError):
             self._backend.store.check()
             store_up = True
-        yield _gauge("redis_up", "Whether Redis answers.", bool(found))
-        yield _gauge("store_up", "Whether the SQL store answers.", store_up)
+        yield gauge("redis_up", "Whether Redis answers.", bool(found))
+        yield gauge("store_up", "Whether the SQL store answers.", store_up)
         yield from found
 
 
@@ -59,15 +59,15 @@ def _of_frontier(backend: Backend) -> Iterator[Metric]:
         yield CounterMetricFamily(f"streamspider_{name}", help, totals[total])
     waiting = sum(bool(worker.waiting) for worker in workers)
     memory = backend.frontier.info("memory")
-    yield _gauge("workers", "Live workers.", len(workers))
-    yield _gauge("workers_waiting", "Workers that wait for the store or for Redis.", waiting)
-    yield _gauge("leases", "Leases that workers hold.", totals["leases"])
-    yield _gauge("domains_waiting", "Domains that wait for their turn.", totals["domains"])
-    yield _gauge("domains_troubled", "Blocked or unreachable domains.", overview.troubled())
-    yield _gauge("rejected", f"Entries set aside in {REJECTED_STREAM}.", totals["rejected"])
-    yield _gauge("redis_full", "Whether Redis is out of room.", bool(overview.full_message()))
-    yield _gauge("redis_used_bytes", "Memory that Redis uses.", memory["used_memory"])
-    yield _gauge("redis_max_bytes", "Its maxmemory; 0 if it has none.", memory["maxmemory"])
+    yield gauge("workers", "Live workers.", len(workers))
+    yield gauge("workers_waiting", "Workers that wait for the store or for Redis.", waiting)
+    yield gauge("leases", "Leases that workers hold.", totals["leases"])
+    yield gauge("domains_waiting", "Domains that wait for their turn.", totals["domains"])
+    yield gauge("domains_troubled", "Blocked or unreachable domains.", overview.troubled())
+    yield gauge("rejected", f"Entries set aside in {REJECTED_STREAM}.", totals["rejected"])
+    yield gauge("redis_full", "Whether Redis is out of room.", bool(overview.full_message()))
+    yield gauge("redis_used_bytes", "Memory that Redis uses.", memory["used_memory"])
+    yield gauge("redis_max_bytes", "Its maxmemory; 0 if it has none.", memory["maxmemory"])
 
 
 def _of_tasks(backend: Backend) -> Iterator[Metric]:
@@ -81,18 +81,14 @@ def _of_tasks(backend: Backend) -> Iterator[Metric]:
     ]
     states: Counter[str] = Counter(task.state for task in live)
     queues = Counter(task.queue for task in live)
-    sites = site_statuses(backend.frontier.schedules.listing())
-    yield _gauge("requests_pending", "Requests not yet done.", sum(one.pending for one in live))
+    yield gauge("requests_pending", "Requests not yet done.", sum(one.pending for one in live))
     by_state = {state: states[state] for state in ("queued", "running", "paused")}
     yield _gauges("tasks", "Unfinished tasks.", "state", by_state)
     by_queue = {name: queues[name] for name in backend.frontier.queues.names()}
     yield _gauges("queue_tasks", "Unfinished tasks in a queue.", "queue", by_queue)
-    yield _gauge("sites", "Sites that have rules.", len(sites))
-    stale = sum(bool(site.warning) for site in sites)
-    yield _gauge("sites_stale", "Sites whose rules have stopped matching.", stale)
 
 
-def _gauge(name: str, help: str, value: float) -> Metric:
+def gauge(name: str, help: str, value: float) -> Metric:
     return GaugeMetricFamily(f"streamspider_{name}", help, float(value))
 
 

@@ -18,7 +18,7 @@ _OWN_FAULT_PAUSE_S = 1.0
 
 
 class LeasedDomain:
-    """`origin`, `robots` and `health` are those of the entry in hand. `release` has the news."""
+    """`origin`, `robots` and `health` are those of the entry in hand. `release` has the changes."""
 
     def __init__(
         self, lease: Lease, batch: Batch, task: TaskContext, cache: RobotsCache, patience: float
@@ -30,11 +30,11 @@ class LeasedDomain:
         self.robots: Robots | None = None
         self._ended: float | None = None
         self._crawl_delay: tuple[float, str] | None = None
-        self._news = Release()
+        self._changes = Release()
 
     @property
     def release(self) -> Release:
-        return self._news._replace(ended=self._ended, crawl_delay=self._crawl_delay)
+        return self._changes._replace(ended=self._ended, crawl_delay=self._crawl_delay)
 
     @property
     def now(self) -> float:
@@ -47,7 +47,7 @@ class LeasedDomain:
         if time.monotonic() > self._batch.asked + START_WINDOW_S:
             return False
         delayed = self._lease.delay or (self._crawl_delay and self._crawl_delay[0])
-        return self._ended is None or not (delayed or self._news.trouble)
+        return self._ended is None or not (delayed or self._changes.trouble)
 
     def turn_to(self, origin: str) -> None:
         if origin != self.origin:
@@ -68,7 +68,7 @@ class LeasedDomain:
         self._ended = result.ended
         if isinstance(result, HttpResponse) and (cookies := result.header_values("set-cookie")):
             self.jar.update(url, cookies)
-            self._news = self._news._replace(cookies=self.jar.dump())
+            self._changes = self._changes._replace(cookies=self.jar.dump())
 
     def answered(self) -> None:
         if self.health is not HEALTHY:
@@ -76,7 +76,7 @@ class LeasedDomain:
             self.update_origin(OriginUpdate(self.origin, HEALTHY))
         if self._lease.troubled or self._lease.backoff:
             faded = backoff.faded(self._lease.backoff) if self._lease.backoff else None
-            self._news = self._news._replace(recovered=self._lease.troubled, backoff=faded)
+            self._changes = self._changes._replace(recovered=self._lease.troubled, backoff=faded)
 
     def failed(
         self, problem: Problem, *, new_url: bool = False, whole_origin: bool = False
@@ -92,14 +92,14 @@ class LeasedDomain:
             whole_origin=whole_origin,
         )
         trouble = Trouble(slowdown.reason, slowdown.health.cause != "down", problem.retry_after)
-        self._news = self._news._replace(pause=slowdown.pause, trouble=trouble)
+        self._changes = self._changes._replace(pause=slowdown.pause, trouble=trouble)
         if slowdown.backoff is not None:
-            self._news = self._news._replace(backoff=slowdown.backoff)
+            self._changes = self._changes._replace(backoff=slowdown.backoff)
         self.update_origin(OriginUpdate(self.origin, slowdown.health))
 
     def own_fault(self, message: str) -> None:
         """The request failed on our side, which says nothing of the origin."""
-        self._news = self._news._replace(pause=_OWN_FAULT_PAUSE_S, trouble=Trouble(message))
+        self._changes = self._changes._replace(pause=_OWN_FAULT_PAUSE_S, trouble=Trouble(message))
 
     def update_origin(self, update: OriginUpdate) -> None:
-        self._news = self._news._replace(origins=(*self._news.origins, update))
+        self._changes = self._changes._replace(origins=(*self._changes.origins, update))

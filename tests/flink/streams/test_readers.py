@@ -13,7 +13,6 @@ from streamspider import InputError
 from streamspider.errors import LogGapError
 from streamspider.flink.streams import readers
 from streamspider.flink.streams.readers import (
-    ArticleReader,
     Bookmark,
     PageReader,
     Reading,
@@ -21,6 +20,7 @@ from streamspider.flink.streams.readers import (
 )
 from streamspider.frontier.tasks import page_log
 from streamspider.model import Page, Record
+from streamspider.news.flink.reader import ArticleReader
 from streamspider.news.model import Article
 from streamspider.store.store import Store
 from tests.flink.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news
@@ -34,7 +34,7 @@ both_readers = pytest.mark.parametrize("kind", [PageReader, ArticleReader])
 class Follower:
     def __init__(self, rig, kind, from_now=False, **options):
         reading = Reading(redis_url=rig.redis.url, store_url=rig.store_url, **options)
-        self.saved = first_bookmark(reading, from_now).dump()
+        self.saved = first_bookmark(kind, reading, from_now).dump()
         self.reader = kind(reading)
         self.timed, self.clock = [], 0
 
@@ -202,7 +202,7 @@ def test_a_url_pushed_again_is_a_new_page_but_not_a_new_article(rig, site, follo
 def test_an_article_that_is_never_logged_is_found_in_the_store(
     tmp_path, follow, database, monkeypatch
 ):
-    monkeypatch.setattr(readers, "SETTLE_MS", 50)
+    monkeypatch.setattr("streamspider.news.flink.reader.SETTLE_MS", 50)
     with Rig(tmp_path, store=fresh_store_url(database)) as rig:
         store(rig, [9999])  # by an earlier crawl, of which this Redis knows nothing
         follower = follow(rig, ArticleReader, task="t")

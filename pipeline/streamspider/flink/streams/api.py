@@ -18,7 +18,7 @@ from streamspider.errors import InputError
 from streamspider.flink import compat
 from streamspider.flink.streams.operator import Read
 from streamspider.flink.streams.readers import Reading, first_bookmark
-from streamspider.flink.streams.rows import LAYOUTS
+from streamspider.flink.streams.rows import PAGES, Stream
 from streamspider.store.engines import anchored, parse_url
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def read_pages(
     `task` includes its rounds. `start` counts only for a job without saved state. `data`, `redis`
     and `store` come from STREAMSPIDER_DATA, _REDIS and _STORE if they are left out.
     """
-    return _read(env, "pages", _reading(data, redis, store, task, bodies), start)
+    return _read(env, PAGES, _reading(data, redis, store, task, bodies), start)
 
 
 def read_articles(
@@ -55,7 +55,9 @@ def read_articles(
     store: str | None = None,
 ) -> DataStream:
     """A row for each new article. The arguments are those of `read_pages`."""
-    return _read(env, "articles", _reading(data, redis, store, task, bodies=False), start)
+    from streamspider.news.flink.rows import ARTICLES
+
+    return _read(env, ARTICLES, _reading(data, redis, store, task, bodies=False), start)
 
 
 def to_table(tables: StreamTableEnvironment, stream: DataStream) -> Table:
@@ -86,16 +88,19 @@ def _reading(
     return Reading(redis_url=location.redis_url, store_url=store_url, task=task, bodies=bodies)
 
 
-def _read(env: StreamExecutionEnvironment, kind: str, reading: Reading, start: str) -> DataStream:
+def _read(
+    env: StreamExecutionEnvironment, stream: Stream, reading: Reading, start: str
+) -> DataStream:
     if start not in ("oldest", "now"):
         raise InputError(f'start: {start!r} is neither "oldest" nor "now"')
-    read = Read(kind, reading, first_bookmark(reading, from_now=start == "now").dump())
+    first = first_bookmark(stream.reader, reading, from_now=start == "now")
+    read = Read(stream, reading, first.dump())
     _set_defaults(env)
-    name = f"{kind} of {reading.task}" if reading.task else kind
+    name = f"{stream.name} of {reading.task}" if reading.task else stream.name
     used = _names_used.setdefault(env, Counter())
     used[name] += 1
 
-    row_type = LAYOUTS[kind].type()
+    row_type = stream.layout.type()
     timed = (
         compat.tick_each_second(env, "Reader ticks")
         .key_by(lambda tick: 0, Types.INT())
@@ -105,7 +110,7 @@ def _read(env: StreamExecutionEnvironment, kind: str, reading: Reading, start: s
         .set_parallelism(1)
     )
     rows = compat.with_event_time(timed).flat_map(lambda pair: pair[0], row_type)
-    return rows.name(f"Rows of {kind}").set_parallelism(1)
+    return rows.name(f"Rows of {stream.name}").set_parallelism(1)
 
 
 def _set_defaults(env: StreamExecutionEnvironment) -> None:

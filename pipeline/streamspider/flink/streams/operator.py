@@ -11,8 +11,8 @@ from pyflink.datastream import KeyedProcessFunction, RuntimeContext
 from pyflink.datastream.state import ValueStateDescriptor
 
 from streamspider.flink import lifetime
-from streamspider.flink.streams.readers import ArticleReader, Bookmark, PageReader, Reading
-from streamspider.flink.streams.rows import LAYOUTS
+from streamspider.flink.streams.readers import Bookmark, Reading
+from streamspider.flink.streams.rows import Stream
 
 # Ticks come once a second. Checkpoints wait for one, and its rows wait on the JVM's heap.
 _WORK_S = 0.7
@@ -20,20 +20,18 @@ _WORK_BYTES = 16 * 2**20
 # Ticks that piled up behind a slow one are dropped.
 _REST_S = 0.1
 
-_READERS = {"pages": PageReader, "articles": ArticleReader}
-
 
 class Read(KeyedProcessFunction):  # type: ignore[misc]
     """Emits `([row], event time)`, and after each tick `([], time)`, which moves the watermark."""
 
-    def __init__(self, kind: str, reading: Reading, first_bookmark: str) -> None:
-        self._kind, self._reading, self._first_bookmark = kind, reading, first_bookmark
+    def __init__(self, stream: Stream, reading: Reading, first_bookmark: str) -> None:
+        self._stream, self._reading, self._first_bookmark = stream, reading, first_bookmark
         self._held: lifetime.Held | None = None
         self._mark: Bookmark | None = None
         self._rest_until = 0.0
 
     def open(self, runtime_context: RuntimeContext) -> None:
-        self._held = lifetime.hold("Read", lambda: _READERS[self._kind](self._reading))
+        self._held = lifetime.hold("Read", lambda: self._stream.reader(self._reading))
         self._saved = runtime_context.get_state(ValueStateDescriptor("bookmark", Types.STRING()))
 
     def close(self) -> None:
@@ -46,7 +44,7 @@ class Read(KeyedProcessFunction):  # type: ignore[misc]
             return
         if self._mark is None:
             self._mark = Bookmark.load(self._saved.value() or self._first_bookmark)
-        mark, layout = self._mark, LAYOUTS[self._kind]
+        mark, layout = self._mark, self._stream.layout
         deadline, size, changed, more = time.monotonic() + _WORK_S, 0, False, True
         while more and size < _WORK_BYTES and time.monotonic() < deadline:
             step = self._held.part.step(mark)

@@ -1,4 +1,4 @@
-"""Reads each page, or each article, once. No JVM is needed here.
+"""Reads each logged page, or what was stored with it, once. No JVM is needed here.
 
 A reader keeps all it knows in a `Bookmark`, which Flink saves in the same checkpoint as what was
 read. Each step changes the bookmark only after its last request, so an outage just repeats it.
@@ -8,20 +8,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from typing import Generic, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, Self, TypeVar
 
 import orjson
 
 from streamspider.errors import InputError
-from streamspider.frontier import (
-    Frontier,
-    Logged,
-    Place,
-)
+from streamspider.frontier import Frontier, Logged, Place
 from streamspider.model import ROUND_MARK, Page
-from streamspider.news.store.feed import ArticleFeed, StoredArticle
 from streamspider.outage import Outage
 from streamspider.store.results import Results
 from streamspider.store.store import Store
@@ -29,10 +23,7 @@ from streamspider.store.store import Store
 T = TypeVar("T")
 
 MOST_OWED = 30_000
-# Ids commit out of order, but no transaction of the store lasts this long.
-SETTLE_MS = 60_000
-_BATCH, _BATCH_OF_BODIES = 200, 10
-_IDS_PER_SWEEP = 5000
+BATCH, _BATCH_OF_BODIES = 200, 10
 _SURELY_UNPRUNED_MS = 600_000
 
 log = logging.getLogger(__name__)
@@ -52,14 +43,14 @@ class Reading:
 class Bookmark:
     place: Place
     clock: int = 0  # event time: nothing comes out with an earlier one
-    # Pages. The recent entries up to this number were there before the start, and never came out.
+    # For pages. Log entries up to this number were there before the start, and never came out.
     unread_up_to: int = 0
     owed: list[tuple[str, int]] = field(default_factory=list)  # came out, then Redis lost them
-    # Articles. Those with ids up to `floor` are dealt with, and so are those in `taken`.
+    # For a plug-in's table. Ids up to `floor` are dealt with, and so are those in `taken`.
     floor: int = 0
     taken: set[int] = field(default_factory=set)
-    since: int = 0  # articles fetched before this time are not looked for
-    next_floor: int = 0
+    since: int = 0  # rows fetched before this time are not looked for
+    next_floor: int = 0  # what `floor` rises to, once `clock` has reached `next_floor_at`
     next_floor_at: int = 0
 
     def dump(self) -> str:
@@ -83,12 +74,12 @@ class Step(Generic[T]):
     more: bool = False  # another step can follow at once
 
 
-def first_bookmark(reading: Reading, from_now: bool) -> Bookmark:
+def first_bookmark(reader: type[Reader[Any]], reading: Reading, from_now: bool) -> Bookmark:
     """Made on submission, so that a failure before the first checkpoint does not move "now"."""
     frontier = Frontier(reading.redis_url)
     try:
         with Store(reading.store_url) as store:
-            floor = ArticleFeed(store).newest_id()
+            floor = reader.newest_id(store)
             extent = frontier.page_log.open()
             last = extent.newest.recent[-1:]
             fresh = [one.page for one in last if one.time > extent.now - _SURELY_UNPRUNED_MS]
@@ -109,6 +100,11 @@ class Reader(Generic[T]):
         self._frontier, self._store = Frontier(reading.redis_url), Store(reading.store_url)
         self._log, self._outage = self._frontier.page_log, Outage(pause=0)
 
+    @staticmethod
+    def newest_id(store: Store) -> int:
+        """Of the table that it reads by id, if any: where a reader that starts "now" begins."""
+        return 0
+
     def step(self, mark: Bookmark) -> Step[T]:
         """Finds nothing during an outage. Raises LogGapError if pages would be missed."""
         with self._outage:
@@ -120,7 +116,7 @@ class Reader(Generic[T]):
         self._frontier.close()
 
     def _step(self, mark: Bookmark) -> Step[T]:
-        stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else _BATCH)
+        stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else BATCH)
         if stretch.lost:
             log.warning("Redis has lost the last %d entries of its page log", len(stretch.lost))
             self._note_loss(mark, stretch.lost)
@@ -173,44 +169,3 @@ class PageReader(Reader[Page]):
             elif entry.page in pages:
                 taken.append((entry, pages[entry.page]))
         return taken
-
-
-class ArticleReader(Reader[StoredArticle]):
-    """An article comes out once by its id, however often its page is logged.
-
-    Its page may also never be logged: Redis lost the link to it, and the news spider does not
-    fetch a stored article again. So the store is swept for such articles, a minute behind the
-    log. All ids up to there are then dealt with, and need not be remembered.
-    """
-
-    def _step(self, mark: Bookmark) -> Step[StoredArticle]:
-        if mark.clock >= mark.next_floor_at:
-            return self._sweep(mark)
-        step = super()._step(mark)
-        return replace(step, more=step.more or mark.clock >= mark.next_floor_at)
-
-    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, StoredArticle]]:
-        articles = ArticleFeed(self._store).by_page([entry.page for entry in entries])
-        taken = []
-        for entry in entries:
-            stored = articles.get(entry.page)
-            if stored and stored.id > mark.floor and stored.id not in mark.taken:
-                mark.taken.add(stored.id)
-                taken.append((entry, stored))
-        return taken
-
-    def _sweep(self, mark: Bookmark) -> Step[StoredArticle]:
-        feed = ArticleFeed(self._store)
-        if mark.floor >= mark.next_floor:
-            newest, now = feed.newest_id(), round(self._frontier.now() * 1000)
-            mark.next_floor, mark.next_floor_at = newest, max(now, mark.clock) + SETTLE_MS
-            return Step(changed=True, more=True)
-        floor = min(mark.next_floor, mark.floor + _IDS_PER_SWEEP)
-        since = datetime.fromtimestamp(mark.since / 1000, UTC)
-        stored = feed.ids(mark.floor, floor, self._reading.task, since)
-        missed = [one for one in stored if one not in mark.taken]
-        if len(missed) > _BATCH:
-            missed, floor = missed[:_BATCH], missed[_BATCH - 1]
-        found = [(mark.clock, article) for article in feed.by_id(missed)]
-        mark.floor, mark.taken = floor, {one for one in mark.taken if one > floor}
-        return Step(found, changed=True, more=True)

@@ -18,6 +18,7 @@ from streamspider.news.extract.metadata import Metadata
 from streamspider.news.extract.prose import Prose, measure_prose, weight
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
+from streamspider.parse.links import base_of
 from streamspider.parse.urls import host_of, normalize
 
 MAX_FIELD_LENGTH = 10_000
@@ -75,7 +76,7 @@ def read_article(
     source = values.get("source") or metadata.source or host_of(url).removeprefix("www.")
     author = values.get("author") or metadata.author
     canonical = _canonical(metadata, url)
-    base = _base(document, url)
+    base = base_of(document, url)
     for selector in remove:
         for match in selector.matches(document):
             if isinstance(match, Element):
@@ -115,11 +116,6 @@ def read_article(
         extra={name: value or None for name, value in values.items() if name not in standard},
     )
     return Reading(article, matched)
-
-
-def _base(document: Document, url: str) -> str:
-    has_base = document.select_one("base[href]")  # quicker than `base_url` at finding none
-    return (normalize(document.base_url(url), url) if has_base else normalize(url)) or url
 
 
 def _ruled_headline(document: Document, selectors: Sequence[Selector]) -> Element | None:
@@ -212,7 +208,7 @@ def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
 
 
 def _is_story(text: str, signs: _Signs) -> bool:
-    """Lists that scripts make clickable have no links to give them away, but no sentences."""
+    """A list that scripts make clickable has no links, so it is told by its lack of sentences."""
     lines = text.split("\n")
     if signs.declared or len(lines) < 6:
         return weight(text) >= _SENTENCE

@@ -31,7 +31,7 @@ def find_body(
 def _options() -> Any:
     from trafilatura.settings import Extractor
 
-    # Only the tree is used. For "python", it would also render that as text.
+    # Only the tree is used. The format "python" would also spend time on its text.
     return Extractor(output_format="xml", fast=True, comments=False)
 
 
@@ -52,7 +52,7 @@ def _by_trafilatura(document: Document) -> Element | None:
 
 
 def _restore_pictures(flow: list[Element], story: Element) -> None:
-    """Those between its paragraphs. Asked for them, trafilatura also lets in whole galleries."""
+    """The pictures between its paragraphs. Trafilatura's own option lets in whole galleries."""
     kept = {_opening(paragraph): paragraph for paragraph in story.select("p")}
     kept.pop("", None)
     waiting: list[Element] | None = None

@@ -17,7 +17,7 @@ _MOST_BYLINE_DATES = 4
 
 
 def texts_below(headline: Element) -> list[str]:
-    """Those between the headline and the story."""
+    """The short texts between the headline and the story."""
     # A summary may come before the byline; a column of dates belongs to a list.
     for paragraphs in (2, 1):
         pieces = list(_short_texts(headline.following, paragraphs))

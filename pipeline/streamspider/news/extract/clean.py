@@ -32,7 +32,7 @@ NOT_CONTENT = (
     "script, style, noscript, template, iframe, object, embed, svg, canvas, video, audio, button, "
     "select, textarea, input, ins.adsbygoogle, .ad, .ads, .advert, .advertisement"
 )
-_LINKING = ("a", "img")  # all that keep an address
+_LINKING = ("a", "img")  # the only tags that keep a URL
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 
 

@@ -46,7 +46,7 @@ class _Block:
     size: int = 0
     own: float = 0.0  # weight of the sentences directly in it
     prose: float = 0.0  # and of those in its subtree
-    unfaded: int = 0  # the same, wherever on the page they stand
+    unfaded: int = 0  # as `prose`, but with each sentence counted in full
 
 
 def densest(document: Document, headline: Element | None) -> Element | None:

@@ -26,7 +26,7 @@ def lean_markup(document: Document) -> str:
     for candidate in document.select("ul:not(ul ul, article ul, main ul)"):
         if _is_menu(candidate):
             candidate.extract()
-    # By an address within the page, it knows a heading's permalink.
+    # Links within the page stay: trafilatura tells a heading's permalink by them.
     for link in document.select('a[href]:not([href^="#"])'):
         del link.attrs["href"]
     return document.html

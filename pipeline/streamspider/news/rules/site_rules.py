@@ -16,7 +16,7 @@ from streamspider.news.rules.reader import MAX_VALUES, STANDARD_FIELDS, RuleRead
 __all__ = ["MAX_VALUES", "STANDARD_FIELDS", "SiteRules", "parse_rules", "read_rules_file"]
 
 MAX_FAULTS = 20
-# Links past `depth`: lists that go on while they hold new articles, and pages of one article.
+# Room beyond `depth`, for lists that still hold new articles and for an article's further pages.
 _EXTRA_DEPTH = 100
 
 

@@ -162,7 +162,7 @@ class LinkPlanner:
                 dated.append(lead)
         dated.sort(key=lambda lead: -(lead.changed or 0))
         if len(undated) > _SMALLEST_SHARE:
-            # New entries are at one end of a file, but sites differ on which.
+            # Some sites list new entries first and some last, so take from both ends.
             half = (len(undated) + 1) // 2
             ends = chain.from_iterable(zip_longest(undated[:half], reversed(undated[half:])))
             undated = [lead for lead in ends if lead]

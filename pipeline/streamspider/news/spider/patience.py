@@ -42,7 +42,7 @@ def may_be_lost(times_asked: int) -> bool:
 
 
 def is_lost(times_asked: int, history: Sequence[Visits]) -> bool:
-    """Of an article's next page. One that robots.txt or the scope bars has no history."""
+    """Whether to give up an article's next page. One that was never requested has no history."""
     if not history:
         return may_be_lost(times_asked)
     latest = max(history, key=lambda visits: visits.last)

@@ -7,14 +7,12 @@ import re
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from streamspider.errors import UnknownNameError
 from streamspider.export.formats import FORMATS
-from streamspider.news.store.articles import article_by_id
 from streamspider.store.results import MAX_SEARCH_LIMIT, Item
 from streamspider.web.context import Crawl
 from streamspider.web.download import Download
@@ -63,20 +61,6 @@ class Items(BaseModel):
     cursor: Cursor
 
 
-class StoredArticle(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-    url: str
-    title: str
-    text: str
-    published: datetime | None
-    source: str | None
-    author: str | None
-    language: str | None
-    site: str
-    extra: dict[str, Any]
-
-
 @router.get("/pages")
 def pages(
     crawl: Crawl,
@@ -95,16 +79,9 @@ def pages(
 def items(
     crawl: Crawl, task: Task = "", text: str = "", before: Before = None, limit: Limit = 50
 ) -> Items:
-    """Articles and spiders' items, newest first, with `text` in the URL or a field."""
+    """Newest first, with `text` in the URL or a field."""
     found = crawl.results.search_items(task or None, text, before, limit)
     return Items(rows=[_row(item) for item in found.rows], cursor=found.cursor)
-
-
-@router.get("/articles/{id}")
-def article(crawl: Crawl, id: int) -> StoredArticle:
-    if (found := article_by_id(crawl.backend.store, id)) is None:
-        raise UnknownNameError(f"there is no article {id}: it may have been pruned")
-    return StoredArticle.model_validate(found)
 
 
 @router.get(

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from streamspider.news.store.articles import article_by_id, known_articles
-from tests.store.samples import article_record, record, stored_articles, story
+from tests.store.samples import NOW, article_record, record, stored_articles, story
 
 ONE, TWO, OTHER = "http://a.test/1", "http://a.test/2", "http://a.test/other"
 HOME = "http://a.test/"
@@ -114,3 +114,11 @@ def test_an_article_and_items_of_one_page_are_both_kept(store, results):
     article, item = (item.fields for item in results.items())
     assert (article["title"], article["extra_title"], article["views"]) == ("Title 1", "own", 7)
     assert item == {"n": 1}
+
+
+def test_a_pruned_article_stays_known_yet_can_be_stored_again(store, results):
+    store.write([article_record(1, fetched_at=NOW - timedelta(days=60))])
+    store.prune(NOW - timedelta(days=30))
+    assert known_articles(store, ["http://a.test/1"]) == {"http://a.test/1"}
+    store.write([article_record(2), article_record(1, "again")])
+    assert [item.fields["title"] for item in results.items()] == ["Title 2", "Title 1"]

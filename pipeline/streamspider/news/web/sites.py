@@ -14,10 +14,10 @@ from streamspider.news import SITE_PREFIX, sites
 from streamspider.news import preview as previewing
 from streamspider.news import suggest as suggesting
 from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 from streamspider.parse.urls import seed_url
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import MAX_LOOK_UP_DELAY, Context, Crawl
-from streamspider.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 
 _LINKS_PER_LIST = 200
 

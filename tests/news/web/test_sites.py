@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from streamspider.errors import InputError
 from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.web.site_form import SiteForm, apply_form, read_draft
 from streamspider.web.context import MOST_LOOK_UPS
-from streamspider.web.site_form import SiteForm, apply_form, read_draft
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 from tests.web.serving import dashboard

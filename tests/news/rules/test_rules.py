@@ -5,7 +5,7 @@ import pytest
 from streamspider.errors import InputError
 from streamspider.news.rules.site_rules import parse_rules, read_rules_file
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CLEAN = """name: daily
 start: [https://news.example.com/]
 every: 15m

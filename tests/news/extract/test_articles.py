@@ -87,6 +87,22 @@ def test_clean_html_has_no_scripts_adverts_or_stray_tags():
     )
 
 
+@pytest.mark.parametrize(
+    ("head", "picture"),
+    [
+        ('<base href="http://cdn.test/a/">', "http://cdn.test/a/i.png"),
+        ('<template><base href="http://cdn.test/a/"></template>', f"{ORIGIN}/news/i.png"),
+        ('<template><base href="/a/"></template><base href="/b/">', f"{ORIGIN}/b/i.png"),
+        ('<base href="ftp://cdn.test/a/">', f"{ORIGIN}/news/i.png"),
+        ('<base href="javascript:void(0)">', f"{ORIGIN}/news/i.png"),
+    ],
+)
+@pytest.mark.parametrize("rules", [None, ARTICLES + "fields: {text: div.story}"])
+def test_addresses_in_the_text_have_the_base_that_links_have(head, picture, rules):
+    page = story("one", head).replace("<p>Part 2", "<img src=i.png><p>Part 2")
+    assert f'<img src="{picture}">' in read(page, rules).article.html
+
+
 def test_pictures_between_paragraphs_are_kept():
     page = story("one").replace("<p>Part 2", "<figure><img src=/i.png></figure><p>Part 2")
     assert f'<img src="{ORIGIN}/i.png"><p>Part 2' in read(page).article.html

@@ -4,7 +4,7 @@ import pytest
 
 from streamspider.news.rules.health import rules_warning
 from tests.news.rounds import ORIGIN, links, run, story
-from tests.news.test_rounds import RULES, site, split_article
+from tests.news.spider.test_rounds import RULES, site, split_article
 from tests.support.waiting import wait_for
 
 LINK = "/news/1.html"

@@ -1,4 +1,4 @@
-"""`site`."""
+"""What each `site` command does."""
 
 from __future__ import annotations
 

@@ -1,0 +1,1 @@
+"""Articles as a stream in the user's own job."""

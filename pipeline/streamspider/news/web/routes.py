@@ -1,0 +1,9 @@
+"""All routes of news."""
+
+from fastapi import APIRouter
+
+from streamspider.news.web import articles, sites
+
+router = APIRouter()
+router.include_router(sites.router)
+router.include_router(articles.router)

@@ -1,0 +1,1 @@
+from tests.web.conftest import gazette, web  # noqa: F401
