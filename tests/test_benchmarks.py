@@ -1,6 +1,7 @@
 """The benchmarks at a small size: what they count and reject, and the sizes that they promise."""
 
 import sys
+from collections import Counter
 
 import pytest
 
@@ -23,10 +24,20 @@ def test_a_crawl_that_misses_pages_is_rejected():
         measure.cost_on_test_web(lambda crawler, _: crawler.start(sys.executable, "-V"), sites=1)
 
 
+def test_cost_is_the_cpu_of_all_processes_between_the_first_page_and_the_last():
+    taken = [
+        measure.Sample(10.0, 100, Counter(crawler=3.0, java=8.0, redis=0.5)),
+        measure.Sample(12.0, 1100, Counter(crawler=4.0, java=8.25, redis=1.0)),
+        measure.Sample(13.0, 1200, Counter(crawler=13.0, redis=1.1)),  # the JVM has ended
+    ]
+    parts = {"crawler": 1.0, "java": 0.25, "redis": 0.5}
+    assert measure.cost(taken) == {"cpu_ms": 1.75, "pages_per_s": 500, **parts}
+
+
 @pytest.mark.flink
 def test_the_jvm_and_redis_count_towards_our_cpu():
     cost = measure.cost_on_test_web(crawlers.ours_without_bodies, sites=20)
-    assert cost["cpu_ms"] == pytest.approx(cost["crawler"] + cost["java"] + cost["redis"])
+    assert set(cost) == {"cpu_ms", "pages_per_s", "crawler", "java", "redis"}
     assert cost["crawler"] > cost["redis"] > 0
 
 

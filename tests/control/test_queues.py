@@ -4,7 +4,7 @@ import pytest
 
 from streamspider import InputError
 from tests.support.tasks import Gate, events, kinds, serve_pages, tasks_with
-from tests.support.waiting import promised, wait_for
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 
@@ -48,7 +48,7 @@ def test_a_queue_runs_one_task_at_a_time_beside_other_queues_and_direct_tasks(ri
     assert story == [
         (id, kind) for id in "abc" for kind in ("started", "stage_completed", "completed")
     ]
-    assert quick.visits[-2].start - slow.visits[-1].end < promised(2)
+    assert quick.visits[-2].start - slow.visits[-1].end < 2
 
 
 def test_a_waiting_task_moves_up_but_never_past_the_running_one(rig, site):

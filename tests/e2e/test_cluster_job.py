@@ -17,7 +17,7 @@ from tests.support.commands import Shell
 from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
 from tests.support.shared import ROOT
-from tests.support.waiting import promised, wait_for
+from tests.support.waiting import check_promised_time, wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(600)]
 
@@ -120,7 +120,7 @@ class TestOnPostgresql:
 
     @pytest.mark.parametrize("way", seeding.WAYS)
     def test_a_url_pushed_to_an_idle_job_is_requested_within_2_s(self, job, way):
-        assert seeding.seconds_to_request(job.shell, job.cli, way) < promised(2)
+        check_promised_time(2, lambda: seeding.seconds_to_request(job.shell, job.cli, way))
 
     def test_spiders_and_certificate_authorities_travel_with_the_job(self, job):
         with own_site(tls=job.authority) as site:
@@ -142,11 +142,10 @@ class TestOnPostgresql:
             cluster.start_taskmanager()
             job.shell.finish(task)
             sites.check(job.shell, task, most_repeats=in_flight)
-        assert seconds < promised(20)
+        assert seconds < 20
         wait_for_workers(job.shell, 2)
         check_passwords_are_hidden(cluster, job.shell, job.jobs[-1])
 
-    @pytest.mark.large
     def test_cancel_and_resubmit_at_another_parallelism(self, cluster, job):
         with Sites(stops=[4]) as sites:
             task = job.shell.submit(*sites.arguments)
@@ -218,7 +217,6 @@ def test_a_job_that_is_refused_gives_one_sentence(cluster, tmp_path):
     assert REDIS_PASSWORD not in "".join([said, *logs])
 
 
-@pytest.mark.large
 def test_passwords_stay_hidden_while_proxies_and_the_store_fail(cluster, tmp_path):
     store = sql_servers.fresh_store_url("postgresql")
     with (

@@ -1,4 +1,7 @@
-"""Whole crawls of the test web at full size. `-s` shows what the sites saw."""
+"""Whole crawls of the test web at full size. `-s` shows what the sites saw.
+
+The small versions are in test_run.py and tests/worker/test_crawling.py.
+"""
 
 import pytest
 

@@ -6,7 +6,7 @@ from tests.e2e.sites import Sites, own_site
 from tests.support.crawling import links
 from tests.support.webserver import Answer
 
-pytestmark = [pytest.mark.flink, pytest.mark.large]
+pytestmark = pytest.mark.flink
 
 POISONED = """
 import os

@@ -14,7 +14,7 @@ from tests.e2e.sites import Sites, own_site
 from tests.support.commands import Shell
 from tests.support.shared import shared
 from tests.support.testweb import GeneratedWeb
-from tests.support.waiting import promised, wait_for
+from tests.support.waiting import check_promised_time, wait_for
 
 pytestmark = pytest.mark.flink
 
@@ -52,7 +52,7 @@ def test_urls_pushed_before_the_job_ran_are_crawled(job):
 
 @pytest.mark.parametrize("way", seeding.WAYS)
 def test_a_url_pushed_to_an_idle_job_is_requested_within_2_s(job, way):
-    assert seeding.seconds_to_request(job.shell, job.cli, way) < promised(2)
+    check_promised_time(2, lambda: seeding.seconds_to_request(job.shell, job.cli, way))
 
 
 def test_two_workers_crawl_the_test_web_exactly(job, tmp_path):
@@ -95,7 +95,7 @@ def test_a_killed_workers_urls_move_again_within_20_s(job):
             victim = max(job.command.workers(), key=sites.open_in)
             in_flight = sites.open_in(victim)
             victim.kill()
-        assert sites.seconds_until_all_move() < promised(20)
+        assert sites.seconds_until_all_move() < 20
         job.shell.finish(task)
         sites.check(job.shell, task, most_repeats=in_flight)
     wait_for(lambda: len(job.shell.status()["workers"]) == 2, what="a new worker")

@@ -5,6 +5,7 @@ import pytest
 
 from streamspider.errors import StreamspiderError
 from streamspider.local.programs import ensure_program, find_program, install_conda
+from tests.support.programs import share_downloads
 
 
 @pytest.fixture
@@ -61,8 +62,12 @@ def test_what_is_installed_is_found_without_the_installer():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.large
-def test_two_installs_at_once_download_once_and_an_interrupted_one_is_redone(machine):
+@pytest.mark.parametrize("downloads", ["kept", pytest.param("anew", marks=pytest.mark.large)])
+def test_two_installs_at_once_download_once_and_an_interrupted_one_is_redone(
+    machine, tmp_path, downloads
+):
+    if downloads == "kept":
+        share_downloads(tmp_path / "cache")
     code = "from streamspider.local.programs import *; ensure_program('redis-server')"
     both = [subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) for _ in "ab"]
     assert sum(b"Installing" in one.communicate()[1] for one in both) == 1

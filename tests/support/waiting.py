@@ -16,6 +16,14 @@ def wait_for(condition, what=None, timeout=120):
     return value
 
 
-def promised(seconds):
-    """A time that the manual promises: exact under `pytest -n0`, looser beside other tests."""
-    return seconds * (3 if "PYTEST_XDIST_WORKER" in os.environ else 1)
+def check_promised_time(seconds, measure):
+    """Holds a short time that the manual promises. `measure` does the thing and gives its time.
+
+    Other tests can starve this one of CPU. So beside them it may try three times, but one try must
+    keep the promise, and none may take three times as long.
+    """
+    tries = 3 if "PYTEST_XDIST_WORKER" in os.environ else 1
+    taken = [measure()]
+    while min(taken) >= seconds and len(taken) < tries:
+        taken.append(measure())
+    assert min(taken) < seconds and max(taken) < 3 * seconds, f"it took {taken} s, not {seconds}"

@@ -16,7 +16,7 @@ from tests.support.crawling import Rig
 from tests.support.flink_cluster import FlinkCluster
 from tests.support.shared import ROOT
 from tests.support.sql_servers import fresh_store_url
-from tests.support.waiting import wait_for
+from tests.support.waiting import check_promised_time, wait_for
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(900)]
 
@@ -81,15 +81,38 @@ def seconds_to_a_committed_file(cluster, rig, site, count):
     return lags
 
 
-def test_files_hold_each_article_once_after_two_kills_and_no_password_shows(tmp_path, new_site):
+def resume_from_a_savepoint(cluster, rig, job, site):
+    """Gives the id of the new job, which gives up sooner than the script in jobs/."""
+    folder, script = cluster.folder / "articles", cluster.folder / "impatient.py"
+    assert cluster.flink("stop", "--savepointPath", cluster.folder / "saved", job).returncode == 0
+    before = len(committed(folder))
+    rig.crawl(serve_news(site, range(4)), spider="news")
+    text = (ROOT / "jobs" / "articles_to_files.py").read_text()
+    script.write_text(text.replace('per-interval", "5"', 'per-interval", "1"'))
+    (saved,) = (cluster.folder / "saved").iterdir()
+    job = cluster.run(script, folder, flink_args=["-s", saved], env=variables(rig))
+    wait_for(lambda: len(committed(folder)) >= before + 4, "the further articles")
+    stored = sorted(item.url for item in rig.client.items())
+    assert sorted(row["url"] for row in committed(folder)) == stored
+    return job
+
+
+def test_files_hold_each_article_once_after_kills_and_a_savepoint_and_no_password_shows(
+    tmp_path, new_site
+):
     with Rig(tmp_path, *KEEP_LOG) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
         rig.start()
-        job = articles_survive_two_kills(cluster, rig, [new_site()], each=150)
+        first = articles_survive_two_kills(cluster, rig, [new_site()], each=150)
+        check_promised_time(
+            5, lambda: max(seconds_to_a_committed_file(cluster, rig, new_site(), 1))
+        )
+        job = resume_from_a_savepoint(cluster, rig, first, new_site())
         rig.stop()
         rig.redis.cli("FLUSHALL")
         wait_for(lambda: "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions")), "the reason")
+        wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail")
         for path in ("", "/config", "/plan", "/exceptions", "/jobmanager/config"):
-            assert PASSWORD not in str(cluster.rest(f"/jobs/{job}{path}"))
+            assert PASSWORD not in str([cluster.rest(f"/jobs/{id}{path}") for id in (first, job)])
     assert all(PASSWORD not in log.read_text() for log in cluster.logs.iterdir())
 
 

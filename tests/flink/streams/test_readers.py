@@ -196,9 +196,7 @@ def test_a_url_pushed_again_is_a_new_page_but_not_a_new_article(rig, site, follo
         assert articles.urls() == [site.url("/news/1.html")]
 
 
-@pytest.mark.parametrize(
-    "database", ["sqlite", "postgresql", pytest.param("mysql", marks=pytest.mark.large)]
-)
+@pytest.mark.parametrize("database", ["sqlite", "postgresql", "mysql"])
 def test_an_article_that_is_never_logged_is_found_in_the_store(
     tmp_path, follow, database, monkeypatch
 ):
