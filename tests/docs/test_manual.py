@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from streamspider.cli.parser import build_parser
+from streamspider.frontier.keys import DomainKey, ServerKey, TaskKey
 from tests.docs.reference import PATH, reference
 from tests.support.shared import ROOT
 
@@ -43,3 +44,8 @@ def test_every_command_shown_is_one_that_the_program_takes():
     assert len(commands) > 10
     for command in commands:
         assert build_parser().parse_args(shlex.split(command, comments=True)).handler
+
+
+def test_the_architecture_page_lists_every_key():
+    shown = re.findall(r"`(spider:[\w:-]+)", (ROOT / "docs" / "architecture.md").read_text())
+    assert {*TaskKey, *DomainKey, *ServerKey} ^ set(shown) == {"spider:sites"}
