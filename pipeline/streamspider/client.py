@@ -207,7 +207,7 @@ class Client:
 
         `format` and `compress` default to what a path's ending says, such as `.warc.gz`.
         """
-        from streamspider.export.export import export
+        from streamspider.export.export import checked_format, export
 
         if isinstance(out, io.TextIOBase):
             raise InputError('an export is bytes: give a path, or open the file with "wb"')
@@ -216,15 +216,18 @@ class Client:
         if task is not None and has_redis and not (next(self.pages(task), 0) or store.task(task)):
             self.task(task)  # a task without results is fine; a mistyped id is not
         name = os.fspath(out) if isinstance(out, str | PathLike) else ""
+        format = format or format_of(name)
+        compress = name.lower().endswith(".gz") if compress is None else compress
+        checked_format(format, items, compress)  # before the file is touched
         with replacing(name) if isinstance(out, str | PathLike) else nullcontext(out) as file:
             return export(
                 store,
                 file,
                 task=task,
                 items=items,
-                format=format or format_of(name),
+                format=format,
                 bodies=bodies,
-                compress=name.lower().endswith(".gz") if compress is None else compress,
+                compress=compress,
             )
 
     def why(self, url: str) -> list[Answer]:

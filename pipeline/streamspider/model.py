@@ -215,7 +215,8 @@ class Outcome(NamedTuple):
     stage: str
     # None if nothing is stored or counted, as when the entry is to be tried again.
     result: Literal["fetched", "redirected", "failed", "skipped"] | None = None
-    record: Record | None = None
+    record: Record | None = None  # until it is stored
+    key: int = 0  # of its page
     items: int = 0
     counts: Mapping[str, int] = {}  # the spider's own
     replaces_redirect: bool = False  # its request was stored, and counted, as a redirect before

@@ -38,6 +38,9 @@ def test_a_wrong_export_is_refused_and_spoils_no_file(rig, task, tmp_path):
         rig.client.export(path, task="typo")
     with pytest.raises(InputError, match="choose jsonl, csv, warc, protobuf"):
         rig.client.export(path, format="xls")
+    (link := tmp_path / "link.csv.gz").symlink_to(path)
+    with pytest.raises(InputError, match="only WARC is compressed"):
+        rig.client.export(link)
     with pytest.raises(InputError, match='"wb"'):
         rig.client.export(io.StringIO())
     assert path.read_text() == "earlier"

@@ -57,3 +57,30 @@ def test_both_follow_a_meta_refresh_and_stop_at_the_depth(rig, site):
     pages = rig.pages(rig.crawl(seed, max_depth=0))
     assert [page.title for page in pages.values()] == [None, tried["title"]] == [None, "New"]
     assert (tried["low"], [one["url"] for one in tried["dropped"]]) == ([], [site.url("/deeper")])
+
+
+SPIDER = """
+from streamspider import Retry, Spider
+spider = Spider("docs")
+@spider.stage
+def first(response):
+    raise Retry("a captcha\\nand its text")
+@spider.stage
+def second(response):
+    yield response.follow("/docs/b/y.html")
+"""
+
+
+def test_try_does_not_take_the_page_of_a_later_stage_for_a_seed(site, tmp_path):
+    (spider := tmp_path / "docs.py").write_text(SPIDER)
+    words = "try", site.page("/docs/a/x.html", "text"), "--spider", spider, "--delay", 0
+    tried = command(*words, "--stage", "second", "--scope", "prefix", "--json").json
+    assert (tried["low"], tried["dropped"]) == ([site.url("/docs/b/y.html")], [])
+    assert "asked for a retry: a captcha" in command(*words).err
+
+
+def test_why_calls_nothing_a_trap_that_a_users_spider_may_ask_for(rig, site, tmp_path):
+    (spider := tmp_path / "docs.py").write_text(SPIDER)
+    task = rig.start(files=[spider]).crawl(site.page("/", "text"), spider="docs", retries=0)
+    wait_until_archived(rig, task.id)
+    assert rig.client.why(site.url("/x/y/x/y/x/y/x/y/x"))[0].verdict == "not found"

@@ -6,11 +6,10 @@ import time
 from streamspider import frontier
 from streamspider.config.settings import TaskOptions
 from streamspider.frontier import Admitted, NewLinks, Release, Report
-from streamspider.model import Entry, NewEntry, Outcome, Page, Record, Request, Seed
+from streamspider.model import Entry, NewEntry, Outcome, Request, Seed
 from streamspider.policy.backoff import faded
 
 STAGES = {"page": ()}
-_RECORD = Record(Page("t", 1, "http://a.test/", None))
 
 
 def urls_of(lease):
@@ -53,7 +52,7 @@ class Frontier(frontier.Frontier):
         """Of successful requests."""
         if numbers is None:
             numbers = range(1, len(lease.texts) + 1)
-        outcomes = [Outcome(number, "page", "fetched", _RECORD) for number in numbers]
+        outcomes = [Outcome(number, "page", "fetched", key=1) for number in numbers]
         backoff = faded(lease.backoff) if lease.backoff else None
         ending = Release(time.monotonic(), crawl_delay=(crawl_delay, "o"), backoff=backoff)
         return Report(lease.token, outcomes, ending._replace(**more) if release else None)

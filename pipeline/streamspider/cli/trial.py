@@ -26,7 +26,7 @@ def trial(flags: Namespace) -> int:
     except Exception as error:
         text = str(error) if isinstance(error, PageError) else describe(error)
         _, *traceback = text.splitlines() or [""]
-        if not traceback:
+        if not traceback or not traceback[0].startswith("Traceback"):
             raise
         for line in traceback:
             say(line)

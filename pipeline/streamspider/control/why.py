@@ -13,6 +13,7 @@ from streamspider.control.status import domain_statuses
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, origin_of, seed_url, without_credentials
+from streamspider.plugins import PLUGINS
 from streamspider.policy import scope
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.robots import DISALLOWED, robots_refusal
@@ -87,7 +88,8 @@ def _why_not(backend: Backend, url: str, live: list[TaskStatus]) -> Answer:
         return Answer("disallowed", "its site's robots.txt forbids it")
     refused = []
     for task, options, marks in _scopes(backend, url, live):
-        refusal = LinkPolicy(options).refusal(url, marks, Referrer.at(url, 0, robots))
+        referrer, chosen = Referrer.at(url, 0, robots), options.spider not in PLUGINS
+        refusal = LinkPolicy(options).refusal(url, marks, referrer, chosen=chosen)
         if refusal is None or refusal.kind == "too deep":
             limits = "no page fetched so far links to it within the depth and page limits"
             return Answer("not found", f"it is in scope, but {limits}", task)
@@ -113,6 +115,10 @@ def _scopes(
     for task in backend.store.tasks(_RECENT_TASKS):
         options = TaskOptions(**backend.store.task_options(task.id) or {})
         first_pages = islice(Results(backend.store).pages(task.id), _SEEDS_READ)
-        seeds = (page.url for page in first_pages if not page.depth and "://" in page.url)
-        marks = {mark for seed in seeds for mark in scope.seed_marks(seed, options.scope)}
+        seeds = [page for page in first_pages if not page.depth and "://" in page.url]
+        targets = {page.redirect_to for page in seeds if page.redirect_to != page.url}
+        marks: set[str] = set()
+        for page in seeds:
+            marks_of = scope.redirect_marks if page.url in targets else scope.seed_marks
+            marks.update(marks_of(page.url, options.scope))
         yield task.id, options, marks

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from streamspider.errors import InputError
-from streamspider.export.formats import FORMATS
+from streamspider.export.formats import FORMATS, Format
 from streamspider.model import Json, Page
 from streamspider.store.results import Item, Results
 from streamspider.store.store import Store
@@ -44,6 +44,16 @@ class Export:
         )
 
 
+def checked_format(format: str, items: bool, compress: bool) -> Format:
+    if (chosen := FORMATS.get(format)) is None:
+        raise InputError(f"{format!r} is not an export format: choose {', '.join(FORMATS)}")
+    if items and not chosen.holds_items:
+        raise InputError(f"{chosen.title} holds pages, not items: export items as jsonl or csv")
+    if compress and not chosen.compresses:
+        raise InputError("only WARC is compressed on export: pipe other formats through gzip")
+    return chosen
+
+
 def export(
     store: Store,
     out: BinaryIO,
@@ -55,12 +65,7 @@ def export(
     compress: bool = False,
 ) -> int:
     """Returns how many pages or items it wrote."""
-    if (chosen := FORMATS.get(format)) is None:
-        raise InputError(f"{format!r} is not an export format: choose {', '.join(FORMATS)}")
-    if items and not chosen.holds_items:
-        raise InputError(f"{chosen.title} holds pages, not items: export items as jsonl or csv")
-    if compress and not chosen.compresses:
-        raise InputError("only WARC is compressed on export: pipe other formats through gzip")
+    chosen = checked_format(format, items, compress)
     if chosen.binary and out.isatty():
         raise InputError(f"{chosen.title} is binary: give --output FILE, or redirect the output")
     store.check()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError, PageError
@@ -50,7 +50,9 @@ def try_url(
             entry = followed(redirects.follow_refresh(page.entry, parsed.refresh_to))
         referrer = Referrer.at(page.url, 0, fetcher.robots(page.url))
 
-    policy, trial = LinkPolicy(task), Trial(parsed, [], [], [])
+    # The scope comes from the seeds, and the page of a later stage is none.
+    policy = LinkPolicy(task if is_first else replace(task, scope="any"))
+    trial = Trial(parsed, [], [], [])
     marks = scope.of_redirected_seed(page.entry, task.scope)
     links = [
         *(Request(one, high=True) for one in parsed.high_links),

@@ -144,24 +144,30 @@ class Crawler:
 
     def _resume(self, visit: Visit, result: Result | None) -> None:
         """Runs the visit up to its next request or its end. An outage stalls it."""
-        if self._outage.may_try:
-            with self._outage:
-                sent, result = result, None
-                return self._advance(visit, sent)
-        return self._stalled.append((visit, result))
+        if not self._outage.may_try:
+            self._stalled.append((visit, result))
+            return
+        with self._outage:
+            self._advance(visit, result)
 
     def _advance(self, visit: Visit, result: Result | None) -> None:
         try:
             step = self._visits[visit].send(result)
-        except StopIteration:
+        except (StopIteration, UnavailableError) as end:
             del self._visits[visit]
-            self._reports.append(Report(visit.lease.token, visit.outcomes, visit.domain.release))
+            release, broken_off = visit.domain.release, isinstance(end, UnavailableError)
+            if broken_off:
+                release = release._replace(pause=_UNRUNNABLE.pause)
+            self._reports.append(Report(visit.lease.token, visit.outcomes, release))
+            if broken_off:
+                raise
             return
         finally:
             self._found += visit.found
             self._links += sum(found.size for found in visit.found)
             visit.found.clear()
         if isinstance(step, UnavailableError):
+            self._stalled.append((visit, None))
             raise step
         self._open[id(step)] = visit
         self._fetchers[visit.task.options.spider].start(step)

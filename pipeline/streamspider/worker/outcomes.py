@@ -54,7 +54,13 @@ class Outcomes:
     ) -> Outcome:
         replaces = is_return(self._entry)
         return Outcome(
-            self._number, self._stage, result, record, replaces_redirect=replaces, **more
+            self._number,
+            self._stage,
+            result,
+            record,
+            record.page.key,
+            replaces_redirect=replaces,
+            **more,
         )
 
     def _page(self, result: HttpResponse | Failure | None, **fields: Any) -> Page:

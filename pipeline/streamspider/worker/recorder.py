@@ -64,15 +64,17 @@ class Recorder:
         standing = self._stored_successes([one.page for one in records if one.page.error])
 
         def as_stored(outcome: Outcome) -> Outcome:
+            """Without its body, which would else be held for as long as Redis is down or full."""
             if page := outcome.record and outcome.record.page:
                 if page.error and (page.task, page.key) in standing:
-                    return outcome._replace(result="fetched")
+                    return outcome._replace(record=None, result="fetched")
                 if not page.error and (page.task, page.key) in refused:
-                    return outcome._replace(result="failed", items=0)
-            return outcome
+                    return outcome._replace(record=None, result="failed", items=0)
+            return outcome._replace(record=None)
 
-        if refused or standing:
-            reports = [one._replace(outcomes=[*map(as_stored, one.outcomes)]) for one in reports]
+        reports = [
+            Report(one.token, [*map(as_stored, one.outcomes)], one.release) for one in reports
+        ]
         for record in records:
             counts["failed" if record.page.error else "fetched"] += 1
             counts["bytes"] += len(record.page.body or b"")

@@ -185,7 +185,8 @@ class Visit:
         task, url = self.task, target.request.url
         if not target.seed:
             marks = scope.marks_of(url, task.options.scope)
-            in_scope = yield from _outlasting(lambda: self._in_scope(*marks))
+            ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease
+            in_scope = yield from _outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
             if task.links.refusal(url, in_scope, None):
                 return outcomes.redirected(response, url, [])
         # A bounce, as for a cookie, and a push by hand go on even to a URL that is seen.

@@ -25,7 +25,7 @@ class Lease:
     restarted_at: int  # of Redis; what it confirmed before then may be lost
     domain: str  # empty for URLs that were pushed by hand without one
     delay: float  # seconds; above zero, the lease allows one request
-    backoff: float  # the part of the delay that comes from the domain's 429s and 503s
+    backoff: float  # the least delay that the domain's 429s and 503s call for
     by_hand: bool  # it holds URLs that users pushed, which are to be admitted and not fetched
     troubled: bool  # some origin of the domain has failed lately
     cookies: str

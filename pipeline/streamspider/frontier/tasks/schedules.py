@@ -49,7 +49,7 @@ class Schedules:
     def start_round(
         self, task: RepeatingTask, now: float, following: float, counts: Mapping[str, int]
     ) -> bool:
-        """`counts` replace both of the task's. False if no round is due, or `task` is outdated."""
+        """`counts` become its `carried_counts`. False if no round is due, or `task` is outdated."""
         started = self._connection.run(
             "tasks/start_round",
             id=task.id,

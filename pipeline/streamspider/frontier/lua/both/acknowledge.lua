@@ -118,8 +118,8 @@ local function save_domain(task, lease, ended_ago, origin, crawl_delay, release)
   if not ended_ago then
     -- Entries that need no request, such as a dead site's, are taken in growing batches.
     local all_settled = returned == 0 and not lease.by_hand
-    local skim = all_settled and math.min(2 * size, MOST_WITHOUT_REQUEST) or 1
-    call('HSET', key, 'skim', skim, 'batch', skim)
+    local batch = all_settled and math.min(2 * size, MOST_WITHOUT_REQUEST) or 1
+    call('HSET', key, 'skim', batch, 'batch', batch)
     return now + (release.pause or 0)
   end
   local last, delay = now - ended_ago, lease.delay

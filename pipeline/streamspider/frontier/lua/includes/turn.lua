@@ -12,8 +12,9 @@ end
 
 local function by_rank(a, b) return a.rank < b.rank end
 
--- `batch` is the size of the next lease if there is no delay. `skim` is its size if there is one:
--- above 1 only while entries need no request, as when their site is given up.
+-- `batch` is the size of the next lease if there is no delay. The stored field `skim` is its
+-- size if there is one: above 1 only while entries need no request, as when their site is given up.
+-- `pool` is the domain's shared suffix, and `hold` the time at which a pause ends.
 local function read_domain(name, connection)
   local key = domain_key(name)
   local stored = call('HGETALL', key)
@@ -50,8 +51,8 @@ end
 
 -- A domain as one of its connections sees it: its stored fields, its `delay`, and how many
 -- `connections` it allows. As a list, it is its running tasks in serving order.
--- `known_crawl_delay` lets a release that reports the same value skip its writes. It is false while
--- the domain needs those writes anyway, to end a back-off or a run of leases without a request.
+-- `known_crawl_delay` is the stored Crawl-delay, kept in the lease. A release that reports the same
+-- value then has less to write. It is false if the domain has a back-off or its leases have grown.
 local function domain_to_serve(name, connection)
   local domain = read_domain(name, connection)
   local crawl_delay, connections = tonumber(domain.crawl_delay), math.huge
