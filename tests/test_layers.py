@@ -22,6 +22,7 @@ LAYERS = [
     "frontier spiders",
     "store fetch",
     "policy",
+    "extract",
     "parse",
     "config plugins outage model errors",
 ]
@@ -83,6 +84,8 @@ def test_the_core_does_not_speak_of_news():
         if name.startswith("news/") or name in MAY_SPEAK_OF_NEWS:
             continue
         text = re.sub("|".join(RELEASED_NAMES), "", path.read_text())
+        if name.startswith("extract/"):  # HTML and schema.org have this word too
+            text = re.sub("(?i)article", "", text)
         words = NEWS_WORDS if "robots" in text else f"{NEWS_WORDS}|rules"
         mentions += [f"{name}: {line}" for line in re.findall(f"(?i).*(?:{words}).*", text)]
     assert mentions == []
