@@ -1,4 +1,4 @@
-"""The backup and restore of docs/deployment.md."""
+"""The backup and restore of docs/redis.md."""
 
 import contextlib
 import shutil
