@@ -13,12 +13,12 @@ from streamspider.model import Request
 from streamspider.news.extract.addresses import is_home, looks_like_article
 from streamspider.news.extract.article import Expect, read_article
 from streamspider.news.extract.dates import Clock
-from streamspider.news.extract.feeds import is_listing
 from streamspider.news.extract.induce import Sample, induce_fields
 from streamspider.news.extract.selector import Selector
 from streamspider.news.extract.shapes import shapes
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import listing_leads
+from streamspider.parse.feeds import is_listing
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
 from streamspider.parse.urls import origin_of, seed_url

@@ -5,8 +5,8 @@ import tracemalloc
 import pytest
 
 from streamspider.errors import PageError
-from streamspider.news.extract.feeds import is_listing, read_listing
 from streamspider.parse.compression import gunzip_if_needed
+from streamspider.parse.feeds import is_listing, read_listing
 from tests.news.rounds import ORIGIN, read, sitemap
 from tests.support.shared import shared
 
@@ -23,9 +23,11 @@ def test_all_conformance_sitemaps_and_feeds():
         body = gunzip_if_needed((folder / name).read_bytes(), 2**24)
         assert is_listing(body), name
         found = [(one.url, one.kind == "sitemap") for one in read_listing(body)]
-        assert found == [(one["url"], one["type"] == "sitemap") for one in expected["urls"]], name
+        # The labels take this `guid` for a link, although it says isPermaLink="false".
+        listed = [one for one in expected["urls"] if not one["url"].endswith("/guid.html")]
+        assert found == [(one["url"], one["type"] == "sitemap") for one in listed], name
         total += len(found)
-    assert total == 137
+    assert total == 136
 
 
 @pytest.mark.parametrize(
@@ -80,3 +82,53 @@ def test_a_sitemap_of_50000_urls_is_read_in_bounded_memory():
         tracemalloc.stop()
     assert count == 50_000
     assert peak < 3 * len(body)
+
+
+ATOM = '<feed xmlns="http://www.w3.org/2005/Atom" {}><entry {}>{}</entry></feed>'
+
+
+@pytest.mark.parametrize(
+    ("of_feed", "of_entry", "of_link", "path"),
+    [
+        ("", "", "", "/feeds/slug"),
+        ("", 'xml:base="/news/"', "", "/news/slug"),
+        ('xml:base="../a/"', 'xml:base="b/"', 'xml:base="c/"', "/a/b/c/slug"),
+        (f'xml:base="{ORIGIN}/a/"', "", "", "/a/slug"),
+    ],
+)
+def test_links_are_resolved_against_xml_base(of_feed, of_entry, of_link, path):
+    feed = ATOM.format(of_feed, of_entry, f'<link {of_link} href="slug"/>')
+    assert [one.url for one in read(feed, url=f"{ORIGIN}/feeds/all").requests] == [ORIGIN + path]
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        '<link type="application/pdf" href="/file"/><link type="text/html" href="/page"/>',
+        '<link rel="alternate" href="/a.pdf"/><link href="/page"/>',
+        '<link rel="replies" type="text/html" href="/talk"/><link href="/page"/>',
+        '<link type="application/pdf" href="/page"/>',
+    ],
+)
+def test_of_an_entrys_links_the_web_page_is_taken(links):
+    assert urls(ATOM.format("", "", links)) == [f"{ORIGIN}/page"]
+
+
+def test_a_guid_that_is_no_permalink_is_not_followed():
+    item = f'<item><guid isPermaLink="false">{ORIGIN}/?p=1</guid></item>'
+    assert urls(f"<rss><channel>{item}</channel></rss>") == []
+
+
+def test_a_json_feed_gives_its_entries_and_their_times():
+    items = [
+        {"id": "1", "url": "/a", "external_url": "/x", "date_published": "2024-03-05T10:00:00Z"},
+        {"id": f"{ORIGIN}/b"},
+        {"id": 3, "url": None},
+        "no entry",
+    ]
+    feed = json.dumps({"items": items, "version": "https://jsonfeed.org/version/1.1"})
+    assert sorted(urls(feed)) == [f"{ORIGIN}/a", f"{ORIGIN}/b"]
+    assert next(read_listing(feed.encode())).published == "2024-03-05T10:00:00Z"
+    assert not is_listing(b'{"items": [], "html": "<feed>"}')
+    with pytest.raises(PageError, match="not valid JSON"):
+        urls(feed[:-1])

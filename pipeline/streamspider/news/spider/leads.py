@@ -8,12 +8,15 @@ from datetime import UTC
 from turbohtml import Document
 
 from streamspider.news.extract.dates import Clock, find_date
-from streamspider.news.extract.feeds import read_listing
 from streamspider.news.spider.links import Lead
+from streamspider.parse.feeds import read_listing
 from streamspider.parse.links import Links, base_of
 from streamspider.parse.urls import normalize
 
-_FEEDS = 'link[rel~=alternate i][href]:is([type*="rss+xml" i], [type*="atom+xml" i])'
+_FEEDS = (
+    "link[rel~=alternate i][href]"
+    ':is([type*="rss+xml" i], [type*="atom+xml" i], [type*="feed+json" i])'
+)
 _MOST_FEEDS = 10
 
 
@@ -32,7 +35,7 @@ def sitemap_leads(sitemaps: Iterable[str], url: str) -> list[Lead]:
 
 
 def listing_leads(body: bytes, content_type: str, url: str, clock: Clock) -> Iterator[Lead]:
-    for listed in read_listing(body, content_type):
+    for listed in read_listing(body, content_type, url):
         target = normalize(listed.url, url)
         if target is None:
             continue

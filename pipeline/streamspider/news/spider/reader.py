@@ -13,7 +13,6 @@ from streamspider.model import Entry, HttpResponse, Request
 from streamspider.news.extract.addresses import first_pages_of
 from streamspider.news.extract.article import Expect, read_article
 from streamspider.news.extract.dates import Clock, find_date
-from streamspider.news.extract.feeds import is_listing
 from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider import parts as news_parts
@@ -21,10 +20,9 @@ from streamspider.news.spider.leads import feed_leads, listing_leads, page_leads
 from streamspider.news.spider.links import Lead, LinkPlanner
 from streamspider.news.spider.roles import Role
 from streamspider.parse.compression import gunzip_if_needed
+from streamspider.parse.feeds import MAX_SITEMAP_BYTES, is_listing
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
-
-MAX_SITEMAP_BYTES = 64 * 2**20  # unpacked; the protocol allows 50 MB
 
 
 @dataclass
