@@ -10,7 +10,7 @@ from streamspider.frontier import constants, scripts
 PACKAGE = Path(streamspider.__file__).parent
 # Each may import its own row and those below.
 LAYERS = [
-    "news",
+    "news content",
     "__main__ __init__ cli",
     "web",
     "client",

@@ -29,7 +29,8 @@ def annotations_of(thing):
 
 def test_the_public_names_are_these_and_all_exist():
     assert " ".join(streamspider.__all__) == (
-        "Answer Blocked Client DomainStatus Element Event FailureGroup InputError Item LogGapError "
+        "Answer Blocked Client Content DomainStatus Element Event FailureGroup InputError Item "
+        "LogGapError "
         "Page QueueStatus Rejected Request Response Retry ScheduleStatus Seed Selection SiteStatus "
         "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
         "UnknownNameError WorkerStatus submit_to_cluster"

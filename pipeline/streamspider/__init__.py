@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from streamspider.config.settings import SubmitOptions
     from streamspider.control.status import QueueStatus, ScheduleStatus, Status
     from streamspider.control.why import Answer
+    from streamspider.extract.page import Content
     from streamspider.spiders.api import Spider
     from streamspider.spiders.response import Element, Response, Selection
     from streamspider.store.results import FailureGroup, Item
@@ -42,6 +43,7 @@ __all__ = [
     "Answer",
     "Blocked",
     "Client",
+    "Content",
     "DomainStatus",
     "Element",
     "Event",
@@ -78,6 +80,7 @@ _LAZY = {
     "config.settings": ["SubmitOptions"],
     "control.status": ["QueueStatus", "ScheduleStatus", "Status"],
     "control.why": ["Answer"],
+    "extract.page": ["Content"],
     "spiders.api": ["Spider"],
     "spiders.response": ["Element", "Response", "Selection"],
     "store.results": ["FailureGroup", "Item"],

@@ -6,15 +6,20 @@ those who do not use it. Beside this module, only the public API names a plug-in
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
+
+from streamspider.config.settings import TaskOptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plugin:
     # (TaskOptions, Services) -> Handler: the spider, for one task.
     handler: str
+    # A user's spider may have the same name, and then that name means the user's.
+    yields_name: bool = False
     # Task ids that begin with this are the plug-in's own, and users cannot submit them.
     id_prefix: str = ""
     # (RepeatingTask) -> counts: what a repeating task carries into its next round.
@@ -43,7 +48,24 @@ PLUGINS = {
         metrics="streamspider.news.web.metrics:site_metrics",
         site_statuses="streamspider.news.sites:site_statuses",
     ),
+    "content": Plugin(handler="streamspider.content.handler:make_handler", yields_name=True),
 }
+RESERVED_NAMES = tuple(name for name, plugin in PLUGINS.items() if not plugin.yields_name)
+
+
+def is_built_in(options: TaskOptions) -> bool:
+    return options.spider in RESERVED_NAMES or bool(options.built_in)
+
+
+def with_settled_spider(options: TaskOptions, job_has: Collection[str]) -> TaskOptions:
+    """Notes in a new task whose spider it means, so that a later job cannot run the other.
+
+    `job_has` holds the reserved names and those of the user's spiders. It is empty before any job.
+    """
+    name = options.spider
+    if name not in PLUGINS or name in RESERVED_NAMES or name in job_has:
+        return options
+    return replace(options, built_in="always" if job_has else "by default")
 
 
 def hook(spider: str, name: str) -> Any:

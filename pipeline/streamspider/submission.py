@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
 from streamspider.model import DEFAULT_QUEUE, DEFAULT_TASK, Seed
 from streamspider.parse.urls import seed_url
-from streamspider.plugins import PLUGINS
+from streamspider.plugins import PLUGINS, RESERVED_NAMES, is_built_in, with_settled_spider
 
 if TYPE_CHECKING:
     from streamspider.frontier import Frontier, Submitted
@@ -60,8 +60,12 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
     # Redis first: a finished task leaves Redis only well after it is in SQL.
     if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
-    if not task.solo and task.options.spider not in PLUGINS:
-        _check_spider(task.options.spider, tasks.published_spiders())
+    if not task.solo and task.options.spider not in RESERVED_NAMES:
+        published = tasks.published_spiders()
+        if not task.options.retry_of:  # a retry keeps the spider of the task before it
+            task = replace(task, options=with_settled_spider(task.options, published))
+        if not is_built_in(task.options):
+            _check_spider(task.options.spider, published)
     first = 0.0
     if task.every is not None:
         try:
@@ -83,7 +87,7 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
 
 def _check_spider(spider: str, published: list[str]) -> None:
     if spider not in published:
-        has = ", ".join(published or PLUGINS)
+        has = ", ".join(name for name in dict.fromkeys([*PLUGINS, *published]) if name != spider)
         raise InputError(
             f"the job has no spider {spider!r} (it has: {has}): "
             "start it with --spiders DIR, and give the spider's name"
@@ -94,13 +98,13 @@ def _checked_seeds(task: Submission) -> Iterator[Submitted]:
     for number, seed in enumerate(task.seeds, 1):
         if isinstance(seed, Seed):
             try:
-                seed = _checked_seed(seed, task.options.spider)
+                seed = _checked_seed(seed, task.options)
             except InputError as error:
                 raise InputError(f"item {number}: {error}") from None
         yield seed
 
 
-def _checked_seed(seed: Seed, spider: str) -> Seed:
+def _checked_seed(seed: Seed, options: TaskOptions) -> Seed:
     if not isinstance(seed.url, str) or not is_text(seed.keyword):
         raise InputError("its URL and keyword must be text, in UTF-8 and without NUL")
     if not isinstance(seed.meta, dict):
@@ -109,8 +113,8 @@ def _checked_seed(seed: Seed, spider: str) -> Seed:
         return Seed(seed_url(seed.url), seed.keyword, seed.meta)
     if not seed.keyword.strip():
         raise InputError("it has neither a URL nor a keyword")
-    if spider in PLUGINS:
+    if is_built_in(options):
         raise InputError(
-            f"the spider {spider!r} takes URLs, not keywords: choose one with --spider"
+            f"the spider {options.spider!r} takes URLs, not keywords: choose one with --spider"
         )
     return seed

@@ -137,7 +137,7 @@ def test_only_the_spiders_of_the_job_are_accepted_and_a_task_outwaits_a_job_with
     rig, site, spiders
 ):
     rig.start(files=spiders).stop()
-    with pytest.raises(InputError, match="it has: pages, news, member, moody, shop"):
+    with pytest.raises(InputError, match="it has: pages, news, content, member, moody, shop"):
         rig.submit(site.url(), spider="shops")
     task = rig.submit(site.page("/", "7"), spider="moody")
     rig.start()

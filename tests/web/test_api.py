@@ -71,7 +71,7 @@ def test_tasks_are_steered(rig, web, site):
 
     web.call("/api/queues", name="night")
     assert web.read("/api/choices") == {
-        "spiders": ["pages", "news"],
+        "spiders": ["pages", "news", "content"],
         "queues": ["default", "night"],
     }
     for name in "abcd":

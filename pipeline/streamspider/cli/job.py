@@ -19,7 +19,7 @@ from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.flink.compat import exit_with
-from streamspider.plugins import PLUGINS
+from streamspider.plugins import PLUGINS, RESERVED_NAMES, with_settled_spider
 
 if TYPE_CHECKING:
     from streamspider.spiders.catalog import Catalog
@@ -42,7 +42,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
             raise InputError(f"--spiders: {worker.spiders} is not a folder")
         paths.append(worker.spiders)
     if not paths and not worker.actions and task.spider in PLUGINS:
-        return task, {}
+        return with_settled_spider(task, RESERVED_NAMES), {}
 
     from streamspider.spiders import loading
 
@@ -52,8 +52,11 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     sources = loading.read_sources(paths)
     for action in worker.actions:
         loading.load_function(sources, action)
+    catalog = catalog_of(sources, worker)
+    if not catalog.problems:  # a file that does not load may be the one that is meant
+        task = with_settled_spider(task, catalog.names())
     try:
-        catalog_of(sources, worker).handler(task)
+        catalog.handler(task)
     except PageError as error:
         raise InputError(f"--spider: {error}; or give a FILE.py") from None
     return task, sources

@@ -83,7 +83,9 @@ class Location(Options):
 class TaskOptions(Options):
     """How one task crawls."""
 
-    spider: str = setting("pages", text, "NAME", "pages, news, a loaded spider's name, or FILE.py")
+    spider: str = setting(
+        "pages", text, "NAME", "pages, news, content, a loaded spider's name, or FILE.py"
+    )
     delay: float = setting(1.0, number(0, 3600), "S", "seconds between requests to one top domain")
     max_depth: int | None = setting(
         None, number(0, 10**6, whole=True), "N", "follow at most this many links from a seed"
@@ -119,6 +121,13 @@ class TaskOptions(Options):
     site: str = setting("", text, "", "the site that this task crawls for", flag=None)
     archive: bool = setting(
         False, switch, "", "this task fetches its site's older pages", flag=None
+    )
+    built_in: str = setting(
+        "",
+        one_of("", "always", "by default"),
+        "",
+        "when a name that users' spiders may have too means the built-in one",
+        flag=None,
     )
     retry_of: tuple[str, ...] = setting((), text, "", "the tasks that it retries", flag=None)
     private_hosts: tuple[str, ...] = setting((), text, "", "exempt from the guard", flag=None)

@@ -13,7 +13,7 @@ from streamspider.control.status import domain_statuses
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, origin_of, seed_url, without_credentials
-from streamspider.plugins import PLUGINS
+from streamspider.plugins import is_built_in
 from streamspider.policy import scope
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.robots import DISALLOWED, robots_refusal
@@ -88,7 +88,7 @@ def _why_not(backend: Backend, url: str, live: list[TaskStatus]) -> Answer:
         return Answer("disallowed", "its site's robots.txt forbids it")
     refused = []
     for task, options, marks in _scopes(backend, url, live):
-        referrer, chosen = Referrer.at(url, 0, robots), options.spider not in PLUGINS
+        referrer, chosen = Referrer.at(url, 0, robots), not is_built_in(options)
         refusal = LinkPolicy(options).refusal(url, marks, referrer, chosen=chosen)
         if refusal is None or refusal.kind == "too deep":
             limits = "no page fetched so far links to it within the depth and page limits"

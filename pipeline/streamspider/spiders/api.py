@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from streamspider.errors import InputError
 from streamspider.model import Json, Request, Seed
-from streamspider.plugins import PLUGINS
+from streamspider.plugins import RESERVED_NAMES
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Spider:
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
-        if name in PLUGINS:
+        if name in RESERVED_NAMES:
             raise InputError(f'"{name}" is a built-in spider; choose another name')
         self.name = name
         self.config: Json = config_of_running_file.get({})

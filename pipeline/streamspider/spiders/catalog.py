@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
-from streamspider.plugins import PLUGINS, hook
+from streamspider.plugins import PLUGINS, RESERVED_NAMES, hook, is_built_in
 from streamspider.spiders.api import Spider
 from streamspider.spiders.handler import Handler, Services
 from streamspider.spiders.loading import Modules
@@ -32,19 +32,25 @@ class Catalog:
                 log.warning("%s is left out: %s", file, error)
 
     def names(self) -> list[str]:
-        return [*PLUGINS, *sorted(self._spiders)]
+        """A built-in spider that yields its name is left out: here that name is a user's."""
+        return [*RESERVED_NAMES, *sorted(self._spiders)]
 
     def handler(self, options: TaskOptions) -> Handler:
         """A new handler for a task. Its `spider` is a name, or the path of a loaded file."""
         name = self._name_of_file.get(PurePath(options.spider).name, options.spider)
-        if make_handler := hook(name, "handler"):
+        overridden = options.built_in == "by default" and name in self._spiders
+        if is_built_in(options) and not overridden and (make_handler := hook(name, "handler")):
             handler: Handler = make_handler(options, self._services)
             return handler
         if name not in self._spiders:
             broken = "".join(f"; not loaded: {problem}" for problem in self.problems[:3])
-            raise PageError(
-                f'this job has no spider "{name}"; it has {", ".join(self.names())}{broken}'
-            )
+            if name in PLUGINS:
+                raise PageError(
+                    f'this task is for your own spider "{name}", not the built-in one, '
+                    f"and this job lacks it; start the job with --spiders DIR{broken}"
+                )
+            has = ", ".join(dict.fromkeys([*PLUGINS, *self.names()]))
+            raise PageError(f'this job has no spider "{name}"; it has {has}{broken}')
         from streamspider.spiders.staged import StagedHandler  # imports requests
 
         return StagedHandler(self._spiders[name])

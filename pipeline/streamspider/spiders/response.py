@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import turbohtml
 from requests.structures import CaseInsensitiveDict
@@ -16,7 +16,11 @@ from streamspider.model import HttpResponse, Json, Request
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html
 from streamspider.parse.links import base_of
+from streamspider.parse.urls import without_credentials
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
+
+if TYPE_CHECKING:
+    from streamspider.extract.page import Content
 
 
 class Element:
@@ -90,6 +94,19 @@ class Response:
             return json.loads(self.text, strict=False)
         except ValueError as error:
             raise ValueError(f"the response is not JSON ({error}): {self.text[:60]!r}") from None
+
+    @cached_property
+    def content(self) -> Content:
+        """What `--spider content` would keep. It fails the page if that cannot be read."""
+        from streamspider.extract.page import content_of_file, content_of_html
+
+        url = without_credentials(self.url)
+        if is_html(self._content_type, self.body):
+            return content_of_html(self._document, url)
+        if content := content_of_file(self.body, self._content_type, url):
+            return content
+        kind = self._content_type[:100] or "of no stated type"
+        raise PageError(f"response.content reads HTML, PDF, text and Markdown; this is {kind}")
 
     def css(self, selector: str) -> Selection:
         return _css(self._document, selector)
