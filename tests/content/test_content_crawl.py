@@ -6,8 +6,8 @@ def items_of(rig, task):
 
 
 def test_each_page_gives_one_item_and_links_are_followed(rig, site):
-    site.routes["/"] = '<title>Home</title><nav><a href="/a">Menu</a></nav><main><h1>Hi</h1></main>'
-    site.routes["/a"] = Answer("Just text.", content_type="text/plain")
+    site.page("/", '<title>Home</title><nav><a href="/a">Menu</a></nav><main><h1>Hi</h1></main>')
+    site.route("/a", lambda visit: Answer("Just text.", content_type="text/plain"))
     items = items_of(rig, rig.crawl(site.url("/"), spider="content"))
     assert {url: item["markdown"] for url, item in items.items()} == {
         site.url("/"): "# Hi",
