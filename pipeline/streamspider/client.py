@@ -202,10 +202,12 @@ class Client:
         format: str | None = None,
         bodies: bool = False,
         compress: bool | None = None,
+        unique: bool = False,
     ) -> int:
         """Writes pages or items to a path or a binary file, and returns how many.
 
         `format` and `compress` default to what a path's ending says, such as `.warc.gz`.
+        `unique` leaves out copies.
         """
         from streamspider.export.export import checked_format, export
 
@@ -225,6 +227,7 @@ class Client:
                 file,
                 task=task,
                 items=items,
+                unique=unique,
                 format=format,
                 bodies=bodies,
                 compress=compress,

@@ -165,6 +165,8 @@ class Page:
     body: bytes | None = None  # in `body_coding`
     body_coding: str = ""  # a Content-Encoding value; empty means none
     entry: str | None = None  # of a failure: the frontier entry that `retry` queues again
+    verdict: str | None = None  # the kind of wall or stub that it is, if any
+    duplicate_of: str | None = None  # the URL of the page that it is a copy of
 
 
 class Attachment:

@@ -181,23 +181,24 @@ def test_workers_that_start_at_once_migrate_once_and_older_ones_are_refused(
             return keys(store)
 
     with monkeypatch.context() as newer, ThreadPoolExecutor(4) as threads:
-        newer.setattr(migrations, "STEPS", [add("second"), add("third")])
+        newer.setattr(migrations, "STEPS", [*migrations.STEPS, add("second"), add("third")])
         assert list(threads.map(start, range(4))) == [[1]] * 4
     assert runs == ["second", "third"]
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(3,)]
-    assert "schema version 3" in refusal(fresh_url, InputError)
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(4,)]
+    assert "schema version 4" in refusal(fresh_url, InputError)
 
 
 def test_a_failed_migration_is_run_again(fresh_url, sql, monkeypatch):
     with Store(fresh_url) as store:
         store.check()
-    monkeypatch.setattr(migrations, "STEPS", [lambda c: c.exec_driver_sql("DROP TABLE later")])
+    steps = [*migrations.STEPS, lambda c: c.exec_driver_sql("DROP TABLE later")]
+    monkeypatch.setattr(migrations, "STEPS", steps)
     refusal(fresh_url, StoreUnavailableError)
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(1,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
     sql(fresh_url, "CREATE TABLE later (a INTEGER)")
     with Store(fresh_url) as store:
         store.check()
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(3,)]
 
 
 def test_postgresql_keeps_no_plan_for_a_look_up_in_a_growing_table():

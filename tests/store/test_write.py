@@ -265,7 +265,7 @@ def test_processes_that_start_and_write_at_once_store_everything_once(fresh_url,
     for writer in writers:
         with writer:
             assert json.loads(writer.stdout.read()) == []
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(1,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
     assert sql(fresh_url, "SELECT count(*) FROM articles") == [(60,)]
     with Store(fresh_url) as store:
         results = Results(store)

@@ -118,6 +118,7 @@ def _results(commands: Any) -> None:
     export.add_argument("--task", metavar="ID", help="only this task, with all its rounds")
     export.add_argument("--items", action="store_true", help="what spiders kept, not the pages")
     export.add_argument("--bodies", action="store_true", help="add each page's body")
+    export.add_argument("--unique", action="store_true", help="leave out copies of other pages")
     export.add_argument(
         "--format",
         type=str.lower,

@@ -16,7 +16,12 @@ def export(flags: Namespace) -> None:
     out = sys.stdout.buffer if flags.output in (None, "-") else flags.output
     with client_of(flags) as client:
         count = client.export(
-            out, task=flags.task, items=flags.items, format=flags.format, bodies=flags.bodies
+            out,
+            task=flags.task,
+            items=flags.items,
+            format=flags.format,
+            bodies=flags.bodies,
+            unique=flags.unique,
         )
     if flags.output or not count:
         say(f"Exported {count:,} {'items' if flags.items else 'pages'}.")

@@ -18,6 +18,7 @@ PAGE_COLUMNS = (
     *("url", "status", "title", "error", "task", "fetched_at", "stage", "depth", "attempts"),
     *("seconds", "method", "content_type", "redirect_to", "meta"),
 )
+ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of")  # after the body, so that no column moves
 ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
 _TEXT_TYPE = re.compile(r"^\s*(;|$|text/)|html|json|javascript|[/+]xml", re.IGNORECASE)
 
@@ -31,11 +32,12 @@ class Export:
     items: bool
     bodies: bool
     compress: bool
+    unique: bool = False
 
     def records(self) -> Iterable[Page] | Iterable[Item]:
         if self.items:
-            return self.results.items(self.task)
-        return self.results.pages(self.task, self.bodies)
+            return self.results.items(self.task, self.unique)
+        return self.results.pages(self.task, self.bodies, self.unique)
 
     def rows(self) -> Iterable[Json]:
         return (
@@ -63,6 +65,7 @@ def export(
     format: str = "jsonl",
     bodies: bool = False,
     compress: bool = False,
+    unique: bool = False,
 ) -> int:
     """Returns how many pages or items it wrote."""
     chosen = checked_format(format, items, compress)
@@ -70,7 +73,7 @@ def export(
         raise InputError(f"{chosen.title} is binary: give --output FILE, or redirect the output")
     store.check()
     write = resolve_name(chosen.writer)
-    return int(write(out, Export(Results(store), task, items, bodies, compress)))
+    return int(write(out, Export(Results(store), task, items, bodies, compress, unique)))
 
 
 def page_fields(page: Page, with_body: bool = False) -> Json:
@@ -78,7 +81,7 @@ def page_fields(page: Page, with_body: bool = False) -> Json:
     fields["fetched_at"] = page.fetched_at.isoformat()
     if with_body:
         fields["body"] = _body_text(page)
-    return fields
+    return fields | {name: getattr(page, name) for name in ADDED_PAGE_COLUMNS}
 
 
 def item_fields(item: Item) -> Json:
@@ -91,7 +94,8 @@ def item_fields(item: Item) -> Json:
                 name = f"item_{name}"
         fields[name] = value
     origin = (item.task, item.stage, item.at.isoformat(), item.url, item.meta)
-    return fields | dict(zip(ITEM_COLUMNS, origin, strict=True))
+    added = {name: fields.pop(name) for name in item._added}
+    return fields | dict(zip(ITEM_COLUMNS, origin, strict=True)) | added
 
 
 def _body_text(page: Page) -> str | None:

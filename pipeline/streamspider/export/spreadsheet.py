@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from streamspider.errors import InputError
-from streamspider.export.export import ITEM_COLUMNS, PAGE_COLUMNS, Export
+from streamspider.export.export import ADDED_PAGE_COLUMNS, ITEM_COLUMNS, PAGE_COLUMNS, Export
 from streamspider.model import Json
 
 MAX_COLUMNS = 16_384  # Excel's limit
@@ -24,12 +24,18 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def write(out: BinaryIO, export: Export) -> int:
     if not export.items:
-        return _write(out, export.rows(), [*PAGE_COLUMNS, *["body"] * export.bodies])
+        return _write(
+            out, export.rows(), [*PAGE_COLUMNS, *["body"] * export.bodies, *ADDED_PAGE_COLUMNS]
+        )
     # The header needs every row, and a second pass over a running crawl would find other rows.
     names = dict.fromkeys(["url", *ITEM_COLUMNS])
+    added: dict[str, None] = {}  # those that follow `ITEM_COLUMNS` in a row
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
         for row in export.rows():
-            names.update(dict.fromkeys(row))
+            keys = list(row)
+            end = keys.index(ITEM_COLUMNS[-1])
+            names.update(dict.fromkeys(keys[:end]))
+            added.update(dict.fromkeys(keys[end + 1 :]))
             if len(names) > MAX_COLUMNS:
                 raise InputError(
                     f"the items have more than {MAX_COLUMNS} different fields: export them as jsonl"
@@ -37,7 +43,8 @@ def write(out: BinaryIO, export: Export) -> int:
             spool.write(json.dumps(row, ensure_ascii=False) + "\n")
         spool.seek(0)
         columns = [name for name in names if name not in ITEM_COLUMNS]
-        return _write(out, map(json.loads, spool), [*columns, *ITEM_COLUMNS])
+        last = [name for name in added if name not in names]
+        return _write(out, map(json.loads, spool), [*columns, *ITEM_COLUMNS, *last])
 
 
 def _write(out: BinaryIO, rows: Iterable[Json], columns: Sequence[str]) -> int:

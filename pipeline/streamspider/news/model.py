@@ -25,6 +25,9 @@ class Article(Attachment):
     site: str = ""
     extra: Json = field(default_factory=dict)
     aliases: tuple[str, ...] = ()  # other URLs that lead to it: redirects, further pages
+    markdown: str = ""
+    paywalled: bool | None = False  # None if it was stored before that was noted
+    duplicate_of: str | None = None  # the URL of the article that it is a near copy of
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,13 +8,21 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, delete, func, insert, inspect, select
 
 from streamspider.errors import InputError, StoreUnavailableError
+from streamspider.store.changes import add_columns, add_table
 from streamspider.store.engines import PATIENCE, describe
-from streamspider.store.storage import all_tables
-from streamspider.store.tables import schema
+from streamspider.store.storage import all_tables, storages
+from streamspider.store.tables import fingerprints, items, pages, schema
+
+
+def _add_verdicts_and_copies(connection: Connection) -> None:
+    add_table(connection, fingerprints)
+    add_columns(connection, pages, "verdict", "duplicate_of")
+    add_columns(connection, items, "duplicate_of")
+
 
 # STEPS[0] turns version 1 into version 2, and so on; a new store is created at the last version.
 # MySQL commits each DDL statement, so a step must bear being run again after a crash.
-STEPS: Sequence[Callable[[Connection], None]] = ()
+STEPS: Sequence[Callable[[Connection], None]] = (_add_verdicts_and_copies,)
 
 _POSTGRESQL_LOCK = 0x73747265616D7370
 _MYSQL_LOCK = "CONCAT('streamspider.', CRC32(DATABASE()))"
@@ -39,6 +47,9 @@ def migrate(connection: Connection) -> None:
             return
         for reached, step in enumerate(STEPS[version - 1 :], start=version + 1):
             step(connection)
+            for storage in storages():
+                if part := storage.steps.get(reached):
+                    part(connection)
             _set_version(connection, reached)
 
 

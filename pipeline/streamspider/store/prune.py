@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from streamspider.store.database import Database
 from streamspider.store.page_lookup import keys_by_task
 from streamspider.store.storage import item_tables, storages
-from streamspider.store.tables import bodies, items, pages, tasks
+from streamspider.store.tables import bodies, fingerprints, items, pages, tasks
 from streamspider.store.values import in_groups
 
 _ROWS_SCANNED = 5000
@@ -31,6 +31,7 @@ def prune(database: Database, older_than: datetime) -> dict[str, int]:
         "items": sweep(items, old_items & items.c.article_id.is_(None)),
     }
     sweep(items, old_items & items.c.article_id.is_not(None))
+    sweep(fingerprints, fingerprints.c.fetched_at < older_than)
     for storage in storages():
         for name, table in storage.pruned.items():
             counts[name] = sweep(table, (table.c.fetched_at < older_than) & _is_unused(table))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from sqlalchemy import ColumnElement, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, FromClause, exists, func, or_, select, true
 
 from streamspider.errors import PageError
 from streamspider.model import Json, Page
@@ -48,6 +48,8 @@ class Item:
     fields: Json
     key: int = 0
     article_id: int | None = None
+    duplicate_of: str | None = None  # the URL of the page that its page is a copy of
+    _added: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see `ItemTable`
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,15 +73,20 @@ class Results:
     def __init__(self, store: Store) -> None:
         self._database = store.database
 
-    def pages(self, task: str | None = None, bodies: bool = False) -> Iterator[Page]:
+    def pages(
+        self, task: str | None = None, bodies: bool = False, unique: bool = False
+    ) -> Iterator[Page]:
         """With `bodies`, a page has its headers and its decoded body, if those were kept."""
-        for rows in oldest_first(self._database, tables.pages, select(tables.pages), task, 500):
+        query = select(tables.pages).where(_is_wanted(tables.pages, unique))
+        for rows in oldest_first(self._database, tables.pages, query, task, 500):
             for page in map(read_page, rows):
                 yield self._with_body(page) if bodies else page
 
-    def items(self, task: str | None = None) -> Iterator[Item]:
+    def items(self, task: str | None = None, unique: bool = False) -> Iterator[Item]:
         """An item that several pages led to comes once."""
-        query = select(tables.items).where(_is_no_repeat(task))
+        query = select(tables.items).where(
+            _is_wanted(tables.items, unique), _is_no_repeat(task, unique)
+        )
         for rows in oldest_first(self._database, tables.items, query, task, 200):
             yield from self._read_items(rows)
 
@@ -190,15 +197,20 @@ class Results:
         return replace(page, headers=headers, body=body, body_coding=coding)
 
     def _read_items(self, rows: Sequence[AnyRow]) -> Iterator[Item]:
-        pointed_at: dict[tuple[int, int], Json] = {}
+        pointed_at: dict[tuple[int, int], tuple[Json, Json]] = {}
         for one in item_tables():
             if ids := [row.article_id for row in rows if row.position == one.position]:
                 found = self._database.rows(select(one.table).where(one.table.c.id.in_(ids)))
-                pointed_at |= {(one.position, row.id): one.fields(row) for row in found}
+                pointed_at |= {
+                    (one.position, row.id): (one.fields(row), one.added_fields(row))
+                    for row in found
+                }
         for row in rows:
             if row.article_id is None:
-                fields = from_json(row.fields)
-            elif (fields := pointed_at.get((row.position, row.article_id))) is None:
+                fields, added = from_json(row.fields), {}
+            elif both := pointed_at.get((row.position, row.article_id)):
+                fields, added = {**both[0], **both[1]}, dict(both[1])
+            else:
                 continue  # pruned a moment ago
             meta = from_json(row.meta)
             yield Item(
@@ -210,6 +222,8 @@ class Results:
                 fields,
                 row.page_key,
                 row.article_id,
+                row.duplicate_of,
+                tuple(added),
             )
 
 
@@ -219,7 +233,11 @@ def _contains(text: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
     return or_(*(column.icontains(clean(text)[:1000], autoescape=True) for column in columns))
 
 
-def _is_no_repeat(task: str | None) -> ColumnElement[bool]:
+def _is_wanted(table: FromClause, unique: bool) -> ColumnElement[bool]:
+    return table.c.duplicate_of.is_(None) if unique else true()
+
+
+def _is_no_repeat(task: str | None, unique: bool = False) -> ColumnElement[bool]:
     """False for an item that points at the same row as an earlier one of the task."""
     item, earlier = tables.items.c, tables.items.alias("earlier")
     repeated = exists().where(
@@ -227,5 +245,6 @@ def _is_no_repeat(task: str | None) -> ColumnElement[bool]:
         earlier.c.position == item.position,
         earlier.c.id < item.id,
         of_task(earlier, task),
+        _is_wanted(earlier, unique),
     )
     return item.article_id.is_(None) | ~repeated

@@ -40,6 +40,8 @@ def page_row(page: Page) -> Values:
         "seconds": page.seconds if math.isfinite(page.seconds) else 0.0,
         "meta": to_json(page.meta),
         "entry": clean_optional(page.entry),
+        "verdict": page.verdict,
+        "duplicate_of": clean_optional(page.duplicate_of),
     }
 
 
@@ -61,6 +63,8 @@ def read_page(row: AnyRow) -> Page:
         redirect_to=row.redirect_to,
         meta=from_json(row.meta),
         entry=row.entry,
+        verdict=row.verdict,
+        duplicate_of=row.duplicate_of,
     )
 
 
@@ -92,6 +96,7 @@ def item_row(page: Values, position: int, fields: Json, points_at: int | None = 
         "article_id": points_at,
         "meta": page["meta"],
         "fields": to_json(fields),
+        "duplicate_of": page["duplicate_of"],
     }
 
 

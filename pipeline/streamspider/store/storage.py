@@ -36,6 +36,8 @@ class ItemTable:
     write: Callable[[Connection, Attached], Mapping[PageId, int]]  # gives the id of each page's row
     fields: Callable[[AnyRow], Json]
     searched: Sequence[ColumnElement[str]]
+    # Fields that came with a later release. An export puts them last, so that no column moves.
+    added_fields: Callable[[AnyRow], Json] = lambda row: {}
 
     @property
     def is_pointed_at(self) -> ColumnElement[bool]:
@@ -48,7 +50,9 @@ class ItemTable:
 class Storage:
     """Its writers run in the page's transaction. That may be repeated, so they are idempotent."""
 
-    metadata: MetaData  # created with a new store; an existing one needs a step in `migrations.py`
+    metadata: MetaData  # created with a new store; an existing one needs `steps`
+    # Its part of each step in `migrations.py`, by the version that the step reaches.
+    steps: Mapping[int, Callable[[Connection], None]] = field(default_factory=dict)
     item_tables: Sequence[ItemTable] = ()
     # For the attachments that are not items.
     writers: Mapping[type[Attachment], Callable[[Connection, Attached], None]] = field(

@@ -56,6 +56,8 @@ pages = table(
     required("seconds", Double),
     required("meta", JSON),
     Column("entry", TEXT),
+    Column("verdict", TEXT),
+    Column("duplicate_of", TEXT),
     UniqueConstraint("task", "page_key", name="pages_by_key"),
     paging_index("pages_by_task"),
     Index("pages_by_url", "url_hash"),
@@ -92,6 +94,7 @@ items = table(
     Column("article_id", BigInteger),
     required("meta", JSON),
     required("fields", JSON),
+    Column("duplicate_of", TEXT),
     UniqueConstraint("task", "page_key", "position", name="items_by_key"),
     paging_index("items_by_task"),
     partial_index(
@@ -101,6 +104,18 @@ items = table(
         sqlite="article_id IS NOT NULL",
         postgresql="article_id IS NOT NULL",
     ),
+)
+
+# The first page that showed a body, a sentence or a notice. The id is a hash of that and its task.
+fingerprints = table(
+    "page_fingerprints",
+    metadata,
+    Column(
+        "id", BigInteger().with_variant(Integer(), "sqlite"), primary_key=True, autoincrement=False
+    ),
+    *page_reference(),
+    required("fetched_at", Instant),
+    Column("data", TEXT),
 )
 
 tasks = table(

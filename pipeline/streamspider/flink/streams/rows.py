@@ -65,5 +65,7 @@ PAGES = Stream(
         depth=Column(Types.INT, "depth"),
         meta=Column(Types.STRING, "meta", to_json),
         body=Column(lambda: Types.PRIMITIVE_ARRAY(Types.BYTE()), "body"),
+        verdict=Column(Types.STRING, "verdict"),
+        duplicate_of=Column(Types.STRING, "duplicate_of"),
     ),
 )

@@ -36,5 +36,8 @@ ARTICLES = Stream(
         html=Column(Types.STRING, "article.html"),
         extra=Column(Types.STRING, "article.extra", to_json),
         meta=Column(Types.STRING, "meta", to_json),
+        markdown=Column(Types.STRING, "article.markdown"),
+        paywalled=Column(Types.BOOLEAN, "article.paywalled"),
+        duplicate_of=Column(Types.STRING, "article.duplicate_of"),
     ),
 )

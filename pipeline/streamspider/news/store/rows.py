@@ -33,6 +33,9 @@ def article_row(page: Values, article: Article) -> Values:
         "extra": to_json(article.extra),
         "text": clean(article.text),
         "html": clean(article.html),
+        "markdown": clean(article.markdown),
+        "paywalled": article.paywalled,
+        "duplicate_of": page["duplicate_of"],
     }
 
 
@@ -53,6 +56,9 @@ def read_article(row: AnyRow) -> Article:
         language=row.language,
         site=row.site,
         extra=from_json(row.extra),
+        markdown=row.markdown or "",
+        paywalled=row.paywalled,
+        duplicate_of=row.duplicate_of,
     )
 
 
@@ -76,4 +82,15 @@ def article_fields(row: AnyRow) -> Json:
         while name in fields:
             name = f"extra_{name}"
         fields[name] = value
+    return fields
+
+
+def added_fields(row: AnyRow) -> Json:
+    """Rule files were free to use these names, so such a field keeps its name and ours yields."""
+    taken, fields = from_json(row.extra), {}
+    for column in ("markdown", "paywalled", "duplicate_of"):
+        name = column
+        while name in taken:
+            name = f"article_{name}"
+        fields[name] = getattr(row, column)
     return fields

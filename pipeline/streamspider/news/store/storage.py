@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+from sqlalchemy import Connection
+
 from streamspider.news.model import Article, Memo
 from streamspider.news.store.articles import store_articles
 from streamspider.news.store.memos import store_memos
-from streamspider.news.store.rows import article_fields
+from streamspider.news.store.rows import added_fields, article_fields
 from streamspider.news.store.tables import articles, memos, metadata
+from streamspider.store.changes import add_columns
 from streamspider.store.storage import ItemTable, Storage
+
+
+def _add_markdown_and_marks(connection: Connection) -> None:
+    add_columns(connection, articles, "markdown", "paywalled", "duplicate_of")
+
 
 STORAGE = Storage(
     metadata=metadata,
+    steps={2: _add_markdown_and_marks},
     item_tables=[
         ItemTable(
             table=articles,
@@ -19,6 +28,7 @@ STORAGE = Storage(
             write=store_articles,
             fields=article_fields,
             searched=(articles.c.title, articles.c.source, articles.c.text),
+            added_fields=added_fields,
         )
     ],
     writers={Memo: store_memos},

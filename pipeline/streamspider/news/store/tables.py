@@ -1,8 +1,8 @@
-"""The tables of news. Any change here needs a step in `store/migrations.py`."""
+"""The tables of news. Any change here needs a step in `storage.py`."""
 
 from __future__ import annotations
 
-from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, UniqueConstraint
 
 from streamspider.store.columns import (
     JSON,
@@ -40,6 +40,9 @@ articles = table(
     required("extra", JSON),
     required("text", TEXT),
     required("html", TEXT),
+    Column("markdown", TEXT),
+    Column("paywalled", Boolean),
+    Column("duplicate_of", TEXT),
     UniqueConstraint("task", "page_key", name="articles_by_page"),
     UniqueConstraint("text_hash", name="articles_by_text"),
     Index("articles_by_published", "published"),

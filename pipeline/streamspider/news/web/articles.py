@@ -27,6 +27,9 @@ class StoredArticle(BaseModel):
     language: str | None
     site: str
     extra: dict[str, Any]
+    markdown: str
+    paywalled: bool | None
+    duplicate_of: str | None
 
 
 @router.get("/articles/{id}")

@@ -41,6 +41,8 @@ class PageRow(BaseModel):
     title: str | None
     error: str | None
     redirect_to: str | None
+    verdict: str | None
+    duplicate_of: str | None
 
 
 class Pages(BaseModel):
@@ -95,6 +97,7 @@ def download(
     items: bool = False,
     format: Literal[*FORMATS] = "jsonl",  # type: ignore[valid-type]
     bodies: bool = False,
+    unique: Annotated[bool, Query(description="Leave out copies")] = False,
 ) -> Response:
     """What `streamspider export` writes, streamed. WARC is compressed."""
     if task and not crawl.results.search_pages(task, limit=1).rows:
@@ -107,6 +110,7 @@ def download(
         format=format,
         bodies=bodies,
         compress=compress,
+        unique=unique,
     )
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{task or 'all'}-{'items' if items else 'pages'}")
     name = f"{stem.strip('-')}.{FORMATS[format].endings[0]}{'.gz' if compress else ''}"
@@ -117,7 +121,9 @@ def _row(item: Item) -> ItemRow:
     fields = {
         name: _excerpt(value)
         for name, value in islice(item.fields.items(), _FIELDS_SHOWN)
-        if value is not None and not (item.article_id and name == "html")
+        if value is not None
+        and not (item.article_id and name == "html")
+        and not (name in item._added and (not value or name.endswith("markdown")))
     }
     return ItemRow(
         task=item.task, url=item.url, fetched_at=item.at, article_id=item.article_id, fields=fields
