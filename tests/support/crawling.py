@@ -47,6 +47,7 @@ class Rig:
     def __init__(self, folder, *redis_args, store=None):
         self.redis = RedisServer(folder / "redis", *redis_args)
         self.store_url = store or f"sqlite:///{folder / 'pages.db'}"
+        self._redis_url = self.redis.url
         self.client = Client(redis=self.redis.url, store=self.store_url)
         self.flags = ["--redis", self.redis.url, "--store", self.store_url]
         self._threads, self._errors = [], []
@@ -63,11 +64,16 @@ class Rig:
             self.client.close()
             self.redis.kill()
 
+    def connect_by(self, url):
+        """The client, and a job that is started later, reach Redis by this URL."""
+        self.client.close()
+        self._redis_url, self.client = url, Client(redis=url, store=self.store_url)
+
     def config(self, *, files=(), defaults=None, **worker):
         """`files` are spiders and actions. Patience is short, so that failing sites end soon."""
         return JobConfig(
             id=secrets.token_hex(4),
-            redis_url=self.redis.url,
+            redis_url=self._redis_url,
             store_url=self.store_url,
             worker=WorkerOptions(**{"allow_private": True, "patience": 2, **worker}),
             defaults=TaskOptions(**{"scope": "domain", "delay": 0, **(defaults or {})}),

@@ -19,6 +19,7 @@ class RedisServer:
         self.port = free_port()
         self._program = ensure_program("redis-server")
         self._extra_args = [str(arg) for arg in extra_args]
+        self.config = []  # lines of a configuration file, which a Sentinel must have
         self._process = None
 
     def __enter__(self):
@@ -57,9 +58,13 @@ class RedisServer:
         self.folder.mkdir(parents=True, exist_ok=True)
         log = self.folder / "redis.log"
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
+        file = self.folder / "redis.conf"
+        if self.config and not file.exists():
+            file.write_text("\n".join(self.config))
+        settings = [file] if self.config else ["--save", ""]
         with log.open("ab") as output:
             self._process = subprocess.Popen(
-                [self._program, *address, "--save", "", *self._extra_args],
+                [self._program, *settings, *address, *self._extra_args],
                 cwd=self.folder,
                 env=os.environ | {"LC_ALL": "C"},
                 stdin=subprocess.DEVNULL,

@@ -29,8 +29,9 @@ class Spiller:
         self.budget = budget
         self._tasks: list[str] = []
         self._cursor = self._refill_cursor = "0"
-        self._full: bool | None = None
-        self._connections = 0
+        self._others = 0  # bytes in Redis that are not this crawl's
+        self._history = ""
+        self._said: tuple[bool, str, int] | None = None
         self._rest_until = 0.0
 
     def balance(self) -> bool:
@@ -38,6 +39,8 @@ class Spiller:
         if not self.budget and time.monotonic() < self._rest_until:
             return False
         self._rest_until = time.monotonic() + _REST_S
+        if self._setting:
+            self._others = self._frontier.memory.others()
         share = self._share()
         self._say_full(share)
         moved = False
@@ -61,19 +64,23 @@ class Spiller:
         return found
 
     def _share(self) -> float:
-        memory = self._overflow.memory()
+        """`--redis-budget` is for the crawl's own data, and maxmemory for the whole server's."""
+        memory = self._frontier.memory.read()
+        self._history = memory.history
+        uses = (memory.used - self._others, self._setting), (memory.used, memory.limit)
         self.budget = min(filter(None, (self._setting, memory.limit)), default=0)
-        return memory.used / self.budget if self.budget else 0.0
+        return max((used / limit for used, limit in uses if limit), default=0.0)
 
     def _say_full(self, share: float) -> None:
-        full, connections = share >= _FULL, self._frontier.connections_made
-        if full != self._full or connections != self._connections:
+        full = share >= _FULL
+        state = full, self._history, self._frontier.connections_made  # Redis may have forgotten
+        if state != self._said:
             message = (
                 f"Redis has used its budget of {self.budget / 2**20:.0f} MB, so new links wait and "
                 "nothing is dropped: if this stays, raise maxmemory or --redis-budget"
             )
             self._overflow.set_full(message if full else "")
-            self._full, self._connections = full, connections
+            self._said = state
 
     def _spill(self, keep: int) -> bool:
         """One step of a walk over all tasks' domains."""

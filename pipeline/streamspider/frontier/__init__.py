@@ -14,11 +14,13 @@ from streamspider.frontier.constants import ROBOTS_FRESH_S, START_WINDOW_S
 from streamspider.frontier.domains.entries import request_key
 from streamspider.frontier.domains.leases import Batch, Lease, Leases
 from streamspider.frontier.domains.lists import Lists, NewLinks
+from streamspider.frontier.domains.memory import MemoryMeter
 from streamspider.frontier.domains.origins import Origins
 from streamspider.frontier.domains.overflow import Chunk, Overflow
 from streamspider.frontier.domains.reports import OriginUpdate, Release, Report, Trouble
 from streamspider.frontier.keys import ServerKey
 from streamspider.frontier.overview import Overview
+from streamspider.frontier.saving import wait_until_saved
 from streamspider.frontier.tasks.definitions import Definitions
 from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
 from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
@@ -82,10 +84,11 @@ class Frontier:
         self.events = Events(connection)
         self.page_log = PageLog(connection)
 
-        self.lists = Lists(connection)
         self.leases = Leases(connection)
+        self.lists = Lists(connection, self.leases)
         self.origins = Origins(connection)
         self.overflow = Overflow(connection)
+        self.memory = MemoryMeter(connection)
 
         self.overview = Overview(connection)
 
@@ -102,11 +105,11 @@ class Frontier:
         return self._connection.info(section)
 
     def wait_until_saved(self, hurry: bool = False) -> None:
-        """Returns once all earlier writes are on Redis's disk, if it keeps an append-only file.
+        """Returns once all earlier writes are in Redis's append-only file and replicas, if any.
 
         `hurry` changes the server's settings meanwhile, so it is for a Redis of our own.
         """
-        self._connection.wait_until_saved(hurry)
+        wait_until_saved(self._connection, hurry)
 
     def close(self) -> None:
         self._connection.close()

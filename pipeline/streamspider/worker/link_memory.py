@@ -35,6 +35,10 @@ class LinkMemory:
             self._versions, self.generation = versions, secrets.randbits(63)
         return self
 
+    def is_current(self, lease: Lease) -> bool:
+        """The links of a lease from before a failover may have gone to the old primary."""
+        return lease.restarted_at >= self._versions[0]
+
     def fresh(self, urls: Iterable[str]) -> list[str]:
         table, salt, pairs = _table(), self.generation, _SLOTS - 2
         return [

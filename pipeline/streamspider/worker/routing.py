@@ -72,7 +72,7 @@ class Router:
         stale = {one.lease.token for (one, _), new in zip(some, results, strict=True) if new < 0}
         for found, memory in some:
             self.waiting.popleft()
-            if found.lease.token not in stale:
+            if found.lease.token not in stale and memory.is_current(found.lease):
                 memory.remember(chain(found.high, found.low))
         return sum(new for new in results if new > 0)
 

@@ -7,11 +7,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cachetools import FIFOCache
+
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.constants import SILENCE_S
 from streamspider.frontier.domains import entries
 from streamspider.frontier.domains.reports import Report, script_arguments
 from streamspider.model import Entry
+
+_MOST_ABANDONED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class Batch:
 class Leases:
     def __init__(self, connection: Connection) -> None:
         self._run = connection.run
+        self._abandoned: FIFOCache[str, None] = FIFOCache(_MOST_ABANDONED)
 
     def lease(self, worker: str, job: str, call: int, concurrency: int, only: str = "") -> Batch:
         """`call` grows with each call of this worker. `only` names the one task to serve."""
@@ -63,7 +68,16 @@ class Leases:
         return Batch(worker, call, leases, asked, now / 1000, wait / 1000 if wait >= 0 else None)
 
     def acknowledge(self, reports: Sequence[Report]) -> None:
+        if self._abandoned:
+            reports = [one for one in reports if one.token not in self._abandoned]
         self._run("both/acknowledge", **script_arguments(reports))
+
+    def abandon(self, token: str) -> None:
+        """Redis has refused this lease's links, so it must never be acknowledged.
+
+        During a failover the refusal may be the old primary's, while the lease is the new one's.
+        """
+        self._abandoned[token] = None
 
     def heartbeat(self, worker: str) -> None:
         self._run("both/renew", worker=worker)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.constants import HIGH, LOW
 from streamspider.frontier.domains import entries
-from streamspider.frontier.domains.leases import Lease
+from streamspider.frontier.domains.leases import Lease, Leases
 from streamspider.frontier.keys import TaskKey
 from streamspider.model import NewEntry, Request
 from streamspider.parse.domains import shared_suffix, top_domain
@@ -32,8 +32,8 @@ class NewLinks(NamedTuple):
 
 
 class Lists:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, leases: Leases) -> None:
+        self._connection, self._leases = connection, leases
         self._scan_cursor = "0"
 
     def add(self, pages: Sequence[NewLinks]) -> list[int]:
@@ -43,6 +43,8 @@ class Lists:
             results = self._connection.run("both/add_links", **arguments)
             for number, result in zip(numbers, results, strict=True):
                 new[number] = -1 if result < 0 else new[number] + result
+                if result < 0:
+                    self._leases.abandon(pages[number].lease.token)
         return new
 
     def is_seen(self, task: str, request: Request) -> bool:

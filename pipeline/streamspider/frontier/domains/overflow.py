@@ -18,12 +18,6 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Memory:
-    used: int
-    limit: int  # maxmemory; 0 if there is none
-
-
-@dataclass(frozen=True)
 class Spent:
     chunks: Sequence[str]
     tasks: Sequence[str]
@@ -32,11 +26,6 @@ class Spent:
 class Overflow:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-
-    def memory(self) -> Memory:
-        info = self._connection.info("memory")
-        used = info["used_memory"] - info.get("mem_not_counted_for_evict", 0)
-        return Memory(used, info.get("maxmemory", 0))
 
     def set_full(self, message: str) -> None:
         """While there is a message, no link is admitted."""

@@ -118,16 +118,20 @@ class Events:
 
     def trim(self) -> None:
         """Keeps the newest events, and all that some group has yet to handle."""
+        while self._trim_some():
+            pass
+
+    def _trim_some(self) -> bool:
         with self._connection.commands() as redis:
             surplus = min(redis.xlen(_STREAM) - KEPT_EVENTS, 2000)
             if surplus <= 0:
-                return
+                return False
             limits = [redis.xrange(_STREAM, count=surplus + 1)[-1][0]]
             abandoned = b"%d-0" % ((self._connection.now() - GROUP_PATIENCE_S) * 1000)
             for group in redis.xinfo_groups(_STREAM):
                 needed = redis.xpending(_STREAM, group["name"])["min"] or group["last-delivered-id"]
                 limits.append(max(needed, abandoned, key=_position))
-            redis.xtrim(_STREAM, minid=min(limits, key=_position), approximate=True)
+            return bool(redis.xtrim(_STREAM, minid=min(limits, key=_position), approximate=True))
 
     def webhook_secret(self) -> str:
         """The signing key of a job that was given none."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from streamspider.errors import LogGapError
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.keys import TaskKey
+from streamspider.frontier.saving import wait_until_saved
 
 # A place reaches this far back, within these numbers of entries.
 RECENT_MS = 15_000
@@ -80,7 +81,7 @@ class PageLog:
         now, name, logged, oldest, newest = self._connection.run(
             "tasks/open_log", name=secrets.token_hex(8), newest=LEAST_RECENT
         )
-        self._connection.wait_until_saved()  # or a crash that loses the name looks like a wipe
+        wait_until_saved(self._connection)  # or a crash that loses the name looks like a wipe
         return Extent(
             oldest=Place(name.decode(), [], from_first=not logged),
             newest=Place(name.decode(), _entries(newest[::-1]), from_first=not logged),
@@ -90,7 +91,8 @@ class PageLog:
 
     def trim(self, pages: int) -> None:
         with self._connection.commands() as redis:
-            redis.xtrim(TaskKey.PAGE_LOG, maxlen=pages, approximate=True)
+            while redis.xtrim(TaskKey.PAGE_LOG, maxlen=pages, approximate=True):
+                pass  # a call removes at most 10,000, so that it holds up no one
 
     def after(self, place: Place, count: int) -> Stretch:
         """Changes nothing: move the place once the entries are dealt with."""

@@ -8,13 +8,14 @@
 --      tallies: [{stage, counts}]}   What a row lacks is false. Times are milliseconds.
 --@include admit
 --@include release
+--@include restarts
 local MOST_BATCH, MOST_WITHOUT_REQUEST = 32, 256
 local ORIGIN_TTL, TROUBLE_TTL = 86400 * 1000, 3600 * 1000
 -- If a redirect of robots.txt is not followed by then, another lease starts over.
 local REDIRECT_WAIT = 120 * 1000
 local REPORT_ROW, OUTCOME_ROW, NOTHING = 7, 5, {}
 local totals, logged = { fetched = 0, failed = 0, items = 0 }, nil
-local restarted = tonumber(call('HGET', ServerKey.STATE, 'restarted') or 0)
+local restarted = last_restart(true)
 
 local function log_page(task, key)
   logged = (logged or tonumber(call('HGET', ServerKey.STATE, 'logged') or 0)) + 1

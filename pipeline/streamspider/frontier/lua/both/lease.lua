@@ -5,6 +5,7 @@
 --       restarted, domain, delay, backoff, by_hand, troubled, cookies, high, entry...]]}
 --@include due
 --@include leases
+--@include restarts
 --@include turn
 local MOST_DOMAINS, MOST_ENTRIES, MOST_RETRIES = 300, 3000, 300
 local MOST_BY_HAND, MOST_PER_SUFFIX = 200, 8
@@ -15,12 +16,12 @@ local held_key = DomainKey.HELD .. args.worker
 local leases, entries_left = {}, MOST_ENTRIES
 local new_leases, new_tokens = {}, {} -- what `save_leases` writes
 local token_start = args.worker .. '/' .. args.call .. '/'
-local shared = call('HMGET', ServerKey.STATE, 'last_call', 'restarted')
-local restarted = tonumber(shared[2] or 0)
+local restarted = last_restart(args.call > 1)
 
 local function heartbeat()
   -- After an outage every worker looks silent: give them time to call again.
-  if now - (shared[1] or now) > OUTAGE then call('HSET', ServerKey.STATE, 'calm', now + CALM) end
+  local last_call = call('HGET', ServerKey.STATE, 'last_call')
+  if now - (last_call or now) > OUTAGE then call('HSET', ServerKey.STATE, 'calm', now + CALM) end
   call('HSET', ServerKey.STATE, 'last_call', now)
   if call('ZADD', ServerKey.WORKERS, now, args.worker) == 1 then
     call('HSET', ServerKey.WORKER .. args.worker, 'job', args.job, 'since', now)
