@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from streamspider.errors import PageError
 from streamspider.model import Entry, HttpResponse, Request
 from streamspider.parse import hrefs
-from streamspider.parse.html import MAX_TAGS, MAX_TITLE_LENGTH, decode_text
+from streamspider.parse.html import MAX_TAGS, MAX_TITLE_LENGTH, decode_text, parse_html
+from streamspider.parse.links import LinkFinder
 from streamspider.parse.urls import normalize
 from streamspider.spiders.pages import PagesHandler
 
@@ -221,3 +222,10 @@ def test_an_href_that_the_parser_repeats_is_resolved_once(monkeypatch):
     monkeypatch.setattr(hrefs, "normalize", lambda href, base: resolved.append(href) or A + "/?q")
     assert harvest('<p><a href="?%71">x' + "<p>x" * 1000).low_links == [A + "/?q"]
     assert resolved == ["?%71"]
+
+
+@pytest.mark.parametrize("empty", ['<script src="a.js"/>', "<title />", '<textarea name="a/>"/>'])
+def test_an_empty_element_of_xhtml_hides_no_link(empty):
+    page = f'<?xml version="1.0" encoding="koi8-r"?><html>{empty}<a href="/я">a<br/></a></html>'
+    document = parse_html(page.encode("koi8-r"), "application/xhtml+xml")
+    assert LinkFinder().find(document, "http://a.test/").low == ["http://a.test/%D1%8F"]

@@ -10,6 +10,7 @@ from streamspider.fetch.cookies import CookieJar
 from streamspider.model import HttpRequest, Request
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
 from streamspider.parse.urls import host_of
+from streamspider.policy.listings import body_limit
 from streamspider.policy.redirects import CREDENTIAL_HEADERS
 
 
@@ -32,6 +33,8 @@ class RequestBuilder:
         if own := {**extra, **request.headers}:
             headers = headers | {name.title(): value for name, value in own.items()}
         built = self.plain(request.url, jar, headers)
+        if (limit := body_limit(request, built.max_bytes)) != built.max_bytes:
+            built = replace(built, max_bytes=limit)
         if request.method == "GET" and not request.body:
             return built
         return replace(built, method=request.method, body=request.body)

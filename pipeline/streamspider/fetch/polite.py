@@ -14,12 +14,12 @@ from streamspider.fetch.building import RequestBuilder
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
 from streamspider.model import Entry, Failure, Fault, HttpRequest, HttpResponse, Request
-from streamspider.parse.compression import decode_body
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, normalize, origin_of
 from streamspider.policy import redirects
 from streamspider.policy.decisions import before_request
 from streamspider.policy.health import HEALTHY
+from streamspider.policy.listings import body_of
 from streamspider.policy.problems import Problem, problem_of
 from streamspider.policy.robots import crawl_delay_to_keep, read_robots, robots_entry
 
@@ -90,8 +90,9 @@ class PoliteFetcher:
             if isinstance(response, Failure):
                 raise PageError(response.message)
             if not redirects.is_redirect(response):
-                body = decode_body(response.raw, response.content_encoding, self._task.max_body)
-                return Fetched(entry, response, body)
+                return Fetched(
+                    entry, response, body_of(entry.request, response, self._task.max_body)
+                )
             entry = followed(redirects.follow_response(entry, response))
 
     def robots(self, url: str) -> Robots:

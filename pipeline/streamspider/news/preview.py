@@ -13,7 +13,7 @@ from streamspider.model import Entry, Request
 from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
-from streamspider.news.spider.links import Plan
+from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.parse.html import is_html, parse_html
@@ -71,8 +71,8 @@ def preview(
     marks.update(*(scope.seed_marks(start, task.scope) for start in (rules.start if rules else ())))
     policy, referrer = LinkPolicy(task), Referrer.at(page.url, 0, robots)
 
-    def refusal(link: str) -> str | None:
-        refused = policy.refusal(link, marks, referrer)
+    def refusal(lead: Lead) -> str | None:
+        refused = policy.refusal(lead.url, marks, referrer, voucher=lead.voucher)
         return refused.reason if refused else None
 
     links = {link.url: link for link in _planned(found, plan, refusal)}
@@ -102,7 +102,7 @@ def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) 
 
 
 def _planned(
-    found: Findings, plan: Plan, refusal: Callable[[str], str | None]
+    found: Findings, plan: Plan, refusal: Callable[[Lead], str | None]
 ) -> Iterator[PreviewLink]:
     if found.next_page:
         yield PreviewLink(found.next_page.url, "high", "the article's next page")
@@ -110,7 +110,7 @@ def _planned(
         yield PreviewLink(found.refresh_to, "high", "the page redirects there")
     for leads in (plan.high, plan.low):
         for lead in leads:
-            if reason := refusal(lead.url):
+            if reason := refusal(lead):
                 yield PreviewLink(lead.url, "dropped", reason)
             else:
                 yield PreviewLink(lead.url, "high" if leads is plan.high else "low")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from streamspider.config.patterns import any_of
@@ -17,7 +18,7 @@ from streamspider.news.extract.induce import Sample, induce_fields
 from streamspider.news.extract.selector import Selector
 from streamspider.news.extract.shapes import shapes
 from streamspider.news.rules.site_rules import parse_rules
-from streamspider.news.spider.leads import listing_leads
+from streamspider.news.spider.leads import listing_leads, page_leads
 from streamspider.parse.feeds import is_listing
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
@@ -83,15 +84,14 @@ class _Survey:
         page = self._fetcher.get(Request(url))
         self.start = self.start or page.url
         content_type = page.response.header("content-type")
-        links, article = [], None
+        leads, article = [], None
         if is_listing(page.body):
-            links = [
-                one.url for one in listing_leads(page.body, content_type, page.url, self.clock)
-            ]
+            entry = replace(page.entry, seed=page.url == self.start)
+            leads = list(listing_leads(page.body, content_type, entry, self.clock))
         elif is_html(content_type, page.body):
             document = parse_html(page.body, content_type)
             found = self._finder.find(document, page.url, page.response.headers)
-            links = found.high + found.low
+            leads = page_leads(found)
             article = read_article(document, page.url, self.clock, Expect.UNKNOWN, {}).article
         self.visited[url] = article is not None
         if article:
@@ -99,9 +99,10 @@ class _Survey:
             return
         marks = set(seed_marks(self.start, self._policy.scope))
         referrer = Referrer.at(page.url, 0, self._fetcher.robots(page.url))
-        for link in links[: _MOST_LINKS - len(self.links)]:
-            if not self._policy.refusal(link, marks, referrer) and not is_home(link):
-                self.links[link] = None
+        for lead in leads[: _MOST_LINKS - len(self.links)]:
+            refused = self._policy.refusal(lead.url, marks, referrer, voucher=lead.voucher)
+            if not refused and not is_home(lead.url):
+                self.links[lead.url] = None
 
 
 def _patterns(survey: _Survey) -> tuple[list[str], list[str]]:

@@ -22,6 +22,13 @@ _HTML_START = re.compile(
     re.IGNORECASE,
 )
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w-]+)""")
+_XML_ONLY = re.compile(
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+    rb"""|<(?P<name>[A-Za-z][\w:-]*+)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+(?<=/)>""",
+    re.DOTALL,
+)
+_VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\ufeff]")
 
 
@@ -41,13 +48,26 @@ def parse_html(body: bytes, content_type: str) -> Document:
     """
     if len(body) > MAX_TAGS and body.count(b"<") - body.count(b"</") > MAX_TAGS:
         raise PageError(f"the page has more than {MAX_TAGS:,} tags")
+    encoding = _declared_encoding(content_type)
+    if "xhtml+xml" in content_type.lower():
+        body = _XML_ONLY.sub(_as_html, body)
+        if not encoding and (declared := _XML_ENCODING.match(body)):
+            encoding = _declared_encoding(f"charset={declared[1].decode()}")
     return turbohtml.parse(
         body,
-        encoding=_declared_encoding(content_type),
+        encoding=encoding,
         detect_encoding=True,
         positions=False,
         allow_declarative_shadow_roots=False,  # keeps their content within reach of selectors
     )
+
+
+def _as_html(found: re.Match[bytes]) -> bytes:
+    """HTML would leave `<script/>` open, and take the rest of the page for its text."""
+    name = found["name"]
+    if name is None or name.lower() in _VOID:
+        return found[0]
+    return b"%s></%s>" % (found[0][:-2], name)
 
 
 def decode_text(body: bytes, content_type: str) -> str:

@@ -45,14 +45,21 @@ class LinkPolicy:
         return self._max_depth is None or depth < self._max_depth
 
     def refusal(
-        self, url: str, scope: Set[str], referrer: Referrer | None, *, chosen: bool = False
+        self,
+        url: str,
+        scope: Set[str],
+        referrer: Referrer | None,
+        *,
+        chosen: bool = False,
+        voucher: str = "",
     ) -> Refusal | None:
         """Why the URL is not queued, if so. A redirect's target has no referrer.
 
         `scope` holds the task's marks, or at least those of them that this URL has. A request that
-        a user's spider has `chosen` is never dropped unseen as a trap or for robots.txt.
+        a user's spider has `chosen` is never dropped unseen as a trap or for robots.txt. One with a
+        `voucher` may lie outside the scope.
         """
-        if self.scope != "any" and scope.isdisjoint(marks_of(url, self.scope)):
+        if self.scope != "any" and not voucher and scope.isdisjoint(marks_of(url, self.scope)):
             return Refusal("out of scope", f'it is outside the scope "{self.scope}"')
         if (self._included and not self._included(url)) or (self._excluded and self._excluded(url)):
             return Refusal("excluded", "--include or --exclude leaves it out")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
 from streamspider.model import Entry, Failure, HttpResponse, Parsed, Request, Seed
-from streamspider.parse.compression import decode_body
+from streamspider.policy.listings import body_of
 from streamspider.policy.problems import Problem, problem_of
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def parse_response(
     if result.withheld:
         return Parsed()
     try:
-        body = decode_body(result.raw, result.content_encoding, max_body)
+        body = body_of(entry.request, result, max_body)
         return handler.handle(entry, result, body)
     except (UnavailableError, KeyboardInterrupt):
         raise

@@ -11,6 +11,7 @@ from streamspider.model import Entry, Parsed, Request
 from streamspider.parse.urls import domain_of, seed_url
 from streamspider.policy import redirects, scope
 from streamspider.policy.links import LinkPolicy, Referrer
+from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import Problem, problem_of
 from streamspider.spiders.handler import Handler, parse_response
 
@@ -60,7 +61,10 @@ def try_url(
     ]
     for requests, chosen in (links, False), (parsed.requests, handler.chooses_requests):
         for request in requests:
-            if refusal := policy.refusal(request.url, marks, referrer, chosen=chosen):
+            voucher = voucher_of(request)
+            if refusal := policy.refusal(
+                request.url, marks, referrer, chosen=chosen, voucher=voucher
+            ):
                 trial.dropped.append(DroppedLink(request.url, refusal.reason))
             else:
                 high = request.high or policy.is_high(request.url)

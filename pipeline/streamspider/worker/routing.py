@@ -13,6 +13,7 @@ from streamspider.frontier import Frontier, Lease, NewLinks
 from streamspider.model import Entry, Request
 from streamspider.parse.robots import Robots
 from streamspider.policy.links import Referrer
+from streamspider.policy.listings import voucher_of
 from streamspider.policy.scope import marks_of
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
@@ -100,7 +101,7 @@ class Router:
         requests = [
             one
             for one in found.requests
-            if not policy.refusal(one.url, scope, referrer, chosen=chosen)
+            if not policy.refusal(one.url, scope, referrer, chosen=chosen, voucher=voucher_of(one))
         ]
         if parent.request.meta:  # a plain link cannot carry it on
             requests += [*(Request(url, high=True) for url in high), *map(Request, low)]

@@ -30,6 +30,7 @@ from streamspider.parse.urls import domain_of, origin_of, seed_url
 from streamspider.policy import redirects, scope
 from streamspider.policy.decisions import after_problem, before_request
 from streamspider.policy.health import HEALTHY, after_home_page_answered
+from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import Problem, problem_of
 from streamspider.policy.robots import (
     crawl_delay_to_keep,
@@ -187,7 +188,7 @@ class Visit:
             marks = scope.marks_of(url, task.options.scope)
             ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease
             in_scope = yield from _outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
-            if task.links.refusal(url, in_scope, None):
+            if task.links.refusal(url, in_scope, None, voucher=voucher_of(target.request)):
                 return outcomes.redirected(response, url, [])
         # A bounce, as for a cookie, and a push by hand go on even to a URL that is seen.
         again = redirects.is_return(target) or (target.seed and task.id == DEFAULT_TASK)

@@ -20,6 +20,7 @@ from streamspider.news.spider.memory import Memory
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
+from streamspider.policy.listings import vouching
 from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
@@ -134,7 +135,8 @@ class NewsHandler(Handler):
         context = entry.request.context
         if entry.seed or "share" in context:
             return True
-        return not context and reader.links.role(entry.request.url) is not Role.ARTICLE
+        is_story = "published" in context or "earlier" in context
+        return not is_story and reader.links.role(entry.request.url) is not Role.ARTICLE
 
     def _unchanged(self, entry: Entry, counts: Counter[str]) -> Findings:
         if not self._is_round:
@@ -177,10 +179,13 @@ def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], lis
     """Plain links, which are cheap, and requests for the few leads that need to carry a hint."""
     links, requests = [], []
     for lead in leads:
+        context = dict(vouching(lead.voucher))
         if lead.kind == "story":
-            requests.append(Request(lead.url, high=high, context={"published": lead.published}))
+            context["published"] = lead.published
         elif lead.kind == "sitemap" and plan.share:
-            requests.append(Request(lead.url, high=high, context={"share": plan.share}))
+            context["share"] = plan.share
+        if context:
+            requests.append(Request(lead.url, high=high, context=context))
         else:
             links.append(lead.url)
     return links, requests

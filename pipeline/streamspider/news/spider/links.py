@@ -30,6 +30,7 @@ class Lead(NamedTuple):
     kind: str = "link"  # or next, feed, sitemap; an entry of a feed or sitemap is story or page
     changed: float | None = None
     published: str = ""
+    voucher: str = ""  # takes it past the scope
 
 
 @dataclass
@@ -92,7 +93,7 @@ class LinkPlanner:
         role, listed = self.role, Role.LIST
         return [
             url
-            for url, kind, _, _ in leads
+            for url, kind, _, _, _ in leads
             if kind == "story" or (kind not in ("feed", "sitemap") and role(url) is not listed)
         ]
 
@@ -108,7 +109,8 @@ class LinkPlanner:
         here = url.removesuffix(path_of(url)) + "/"
         for lead in leads:
             target, kind = lead.url, lead.kind
-            if not (anywhere or target.startswith(here) or top_domain(host_of(target)) in domains):
+            near = anywhere or lead.voucher or target.startswith(here)
+            if not (near or top_domain(host_of(target)) in domains):
                 plan.dropped.append((lead, "it is on another site"))
                 continue
             role = self.role(target)

@@ -57,10 +57,10 @@ class PageReader:
         return Clock(datetime.now(UTC), self._zone, self.rules.date_order if self.rules else "")
 
     def read(self, entry: Entry, response: HttpResponse, body: bytes, clock: Clock) -> Findings:
-        url, content_type = entry.request.url, response.header("content-type")
+        content_type = response.header("content-type")
         body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
-            return Findings(leads=listing_leads(body, content_type, url, clock), is_list=True)
+            return Findings(leads=listing_leads(body, content_type, entry, clock), is_list=True)
         earlier = news_parts.earlier_pages(entry.request.context)
         if not is_html(content_type, body):
             return Findings(article=earlier)
@@ -88,7 +88,7 @@ class PageReader:
             if links.refresh_to:
                 return Findings(found.title, refresh_to=links.refresh_to)
             leads = page_leads(links)
-            feeds = feed_leads(document, url) if self.discovers else []
+            feeds = feed_leads(document, url, entry.seed) if self.discovers else []
         for first in first_pages:
             is_story = self.links.role(first) in (Role.ARTICLE, Role.PROBABLE)
             if is_story and any(lead.url == first for lead in leads):
