@@ -92,6 +92,7 @@ class HttpRequest:
     extra_types: tuple[str, ...] = ()  # media types to download beside pages: `image/*`, `*/*`
     allow_private: bool = False
     proxy: str = ""
+    addresses: tuple[str, ...] = ()  # of its host, if they have been looked up
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,8 @@ class Fault(StrEnum):
     PRIVATE_ADDRESS = "private_address"
     TOO_LARGE = "too_large"
     INVALID = "invalid"  # the request itself cannot be sent
+    MALFORMED = "malformed"  # a reply that a browser would refuse, or only a part of the page
+    AGAIN = "again"  # the site is up, and the fetcher expects the next try to work: no attempt
     OURS = "ours"  # a broken proxy, our own stall, no free descriptor: costs no attempt
 
 
@@ -140,6 +143,7 @@ class Failure:
     message: str  # for the user; never holds a password
     ended: float  # time.monotonic()
     seconds: float
+    sent: bool = False  # so the server may have acted on it
 
 
 @dataclass(frozen=True, slots=True)

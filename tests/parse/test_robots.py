@@ -18,7 +18,20 @@ def parse(text):
         ("USER-AGENT: mybot/2 # us\nDisallow: /", "/x", False),
         ("User-agent: *\nDisallow: /\nUser-agent: mybot\nDisallow:", "/x", True),
         ("User-agent: mybot\nDisallow: /a\nUser-agent: mybot\nDisallow: /x", "/x", False),
-        ("User-agent: *\nCrawl-delay: 5\nUser-agent: bad\nDisallow: /", "/x", True),
+        ("User-agent: *\nCrawl-delay: 5\nUser-agent: bad\nDisallow: /", "/x", False),
+        (
+            "User-agent: *\nDisallow: /foo?baz=https://foo.bar",
+            "/foo?baz=https%3A%2F%2Ffoo.bar",
+            False,
+        ),
+        (
+            "User-agent: *\nDisallow: /foo?baz=https%3a%2f%2ffoo.bar",
+            "/foo?baz=https://foo.bar",
+            False,
+        ),
+        ("User-agent: *\nDisallow: /*to=%2Fa", "/x?to=%2Fa", False),
+        ("User-agent: *\nDisallow: /*%2F", "/a/b", True),
+        ("User-agent: *\nDisallow: /a/b", "/a%2Fb", True),
         ("User-agent: *\nDisallow: /\nAllow: /*/page=*/$", "/n/page=2/", True),
         ("User-agent: *\nDisallow: /\nAllow: /*/page=*/$", "/n/other", False),
         ("User-agent: *\nDisallow: /新", "/%E6%96%B0", False),
@@ -54,3 +67,8 @@ def test_hostile_files_are_read_like_any_other():
     agents = "".join(f"User-agent: a{number}\n" for number in range(12_000))
     rules = "".join(f"Disallow: /{number}\n" for number in range(12_000))
     assert not parse(agents + "User-agent: mybot\n" + rules).allows("http://a.test/7")
+
+
+def test_a_crawl_delay_is_for_the_agents_named_just_above_it():
+    assert parse("User-agent: bad\nCrawl-delay: 900\nUser-agent: *\nDisallow: /x").crawl_delay == 0
+    assert parse("User-agent: *\nCrawl-delay: 2\nUser-agent: bad\nCrawl-delay: 9").crawl_delay == 2

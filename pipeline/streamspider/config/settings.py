@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, ClassVar, TypedDict
 from urllib.parse import quote, urlsplit
@@ -48,6 +49,18 @@ def _webhook(value: Any) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("give an http(s) address")
     return str(value)
+
+
+def _dns_server(value: Any) -> str:
+    with_port = re.fullmatch(r"(?:\[(.*)\]|([^:]*)):([0-9]{1,5})", text(value))
+    try:
+        address = ip_address((with_port[1] or with_port[2]) if with_port else value.strip("[]"))
+    except ValueError:
+        address = None
+    port = int(with_port[3]) if with_port else 53
+    if address is None or not 0 < port < 65536:
+        raise ValueError(f"{value!r} is not an IP address such as 10.0.0.2 or [::1]:5353")
+    return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
 
 
 def _media_type(value: Any) -> str:
@@ -106,6 +119,7 @@ class TaskOptions(Options):
         (), header_line, "'NAME: VALUE'", "send this header", flag="--header"
     )
     no_body: bool = setting(False, switch, "", "do not store page bodies")
+    no_cookies: bool = setting(False, switch, "", "keep no cookie that a site sets")
     download: tuple[str, ...] = setting(
         (), _media_type, "TYPE", "also download this media type, such as application/pdf or image/*"
     )
@@ -151,6 +165,7 @@ class SubmitOptions(TypedDict, total=False):
     high: str | Sequence[str]
     headers: str | Sequence[str]
     no_body: bool
+    no_cookies: bool
     download: str | Sequence[str]
     max_body: int | str
     retries: int
@@ -178,6 +193,9 @@ class WorkerOptions(Options):
         (), text, "URL", "fetch through this HTTP or SOCKS5 proxy", flag="--proxy"
     )
     proxy_file: str = setting("", text, "FILE", "proxies, one per line")
+    dns_servers: tuple[str, ...] = setting(
+        (), _dns_server, "IP[:PORT]", "ask this DNS server, not the system's", flag="--dns-server"
+    )
     allow_private: bool = setting(
         False, switch, "", "also connect to private, loopback and link-local addresses"
     )

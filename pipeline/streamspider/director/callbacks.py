@@ -144,7 +144,7 @@ class Callbacks:
         from streamspider.director.webhooks import post  # requests is slow to import
 
         secret = self._config.worker.webhook_secret or self._events.webhook_secret()
-        post(notice.webhook, notice.event, secret, self._config.worker.user_agent)
+        post(notice.webhook, notice.event, secret, self._config.worker)
 
     def _action_deliveries(self, reference: str) -> _Deliveries:
         function = load_function(self._config.sources, reference)

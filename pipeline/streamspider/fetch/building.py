@@ -44,7 +44,7 @@ class RequestBuilder:
         return replace(built, max_bytes=MAX_ROBOTS_BYTES, truncate=True, extra_types=("*/*",))
 
     def plain(self, url: str, jar: CookieJar, headers: Mapping[str, str]) -> HttpRequest:
-        if cookies := jar.header(url):
+        if not self._task.no_cookies and (cookies := jar.header(url)):
             given = headers.get("Cookie")
             headers = {**headers, "Cookie": f"{given}; {cookies}" if given else cookies}
         return HttpRequest(

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import pkgutil
 import ssl
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import certifi
 
 from streamspider.config.fetchers import FETCHERS
 from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError
+from streamspider.fetch.dns.fetcher import ResolvingFetcher
 from streamspider.fetch.protocol import Fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.model import Failure, HttpRequest, HttpResponse
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     import requests
 
 
+@overload
+def open_fetcher(options: WorkerOptions) -> ResolvingFetcher: ...
+@overload
+def open_fetcher(options: WorkerOptions, session: requests.Session | None) -> Fetcher: ...
 def open_fetcher(options: WorkerOptions, session: requests.Session | None = None) -> Fetcher:
     """A session forces the requests fetcher. Raises InputError for bad proxies or CA file."""
     proxies = read_proxies(options)
@@ -33,7 +38,9 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
         from streamspider.fetch.proxy.pool import ProxyPool
 
         fetcher = ProxyPool(fetcher, proxies, ca_file, options.patience)
-    return fetcher
+    elif session is not None:
+        return fetcher  # its own adapters and proxies decide what a name means
+    return ResolvingFetcher(fetcher, options, proxied=bool(proxies))
 
 
 def fetch_once(fetcher: Fetcher, request: HttpRequest) -> HttpResponse | Failure:

@@ -7,6 +7,7 @@ import time
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from streamspider.fetch.replies import unasked_part
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
 MAX_HEADER_BYTES = 64 * 1024
@@ -42,6 +43,8 @@ class Download:
                 length = value
         if header_bytes > MAX_HEADER_BYTES:
             self.fault = HEADERS_TOO_LARGE
+        elif status == 206 and (partial := unasked_part(request, headers)):
+            self.fault = partial
         elif status in (204, 304) or request.method.upper() == "HEAD":
             pass
         elif not _is_wanted(request, content_type):
@@ -80,9 +83,9 @@ class Download:
         self.fault = Fault.TOO_LARGE, f"the body is larger than {self.request.max_bytes:,} bytes"
 
 
-def failure(fault: Fault, message: str, started: float) -> Failure:
+def failure(fault: Fault, message: str, started: float, sent: bool = False) -> Failure:
     now = time.monotonic()
-    return Failure(fault, message, now, now - started)
+    return Failure(fault, message, now, now - started, sent)
 
 
 def _is_wanted(request: HttpRequest, content_type: str) -> bool:

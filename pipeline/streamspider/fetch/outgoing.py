@@ -9,6 +9,7 @@ from streamspider.parse.compression import ACCEPT_ENCODING
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _URL = re.compile(r"https?://(?![/?#])[!-~]+")
+_AUTHORITY = re.compile(r"http(s)?://(?:[^/?#]*@)?(\[[^\]/]*\]|[^:/?#]*)(?::([0-9]+))?")
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # The fetcher's own business: a wrong value would corrupt the exchange.
@@ -25,6 +26,12 @@ def check_request(request: HttpRequest) -> None:
         not _TOKEN.fullmatch(request.method) or request.method.upper() == "CONNECT"
     ):
         raise ValueError(f"{request.method[:40]!r} is not a method to fetch with")
+
+
+def host_and_port(url: str) -> tuple[str, str]:
+    """An IPv6 address keeps its brackets. Both are empty if the URL has no host."""
+    match = _AUTHORITY.match(url)
+    return (match[2].lower(), match[3] or ("443" if match[1] else "80")) if match else ("", "")
 
 
 def request_target(url: str) -> str:

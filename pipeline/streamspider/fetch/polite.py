@@ -20,7 +20,7 @@ from streamspider.policy import redirects
 from streamspider.policy.decisions import before_request
 from streamspider.policy.health import HEALTHY
 from streamspider.policy.listings import body_of
-from streamspider.policy.problems import Problem, problem_of
+from streamspider.policy.problems import Problem, is_free_to_repeat, problem_of
 from streamspider.policy.robots import crawl_delay_to_keep, read_robots, robots_entry
 
 if TYPE_CHECKING:
@@ -124,6 +124,8 @@ class PoliteFetcher:
         self._ended[domain] = result.ended
         if isinstance(result, HttpResponse):
             self._jars[domain].update(request.url, result.header_values("set-cookie"))
+        elif result.fault == Fault.AGAIN and is_free_to_repeat(request, result):
+            return self._send(request)
         return result
 
 

@@ -11,7 +11,9 @@ MAX_ROBOTS_BYTES = 512 * 1024
 _TOKEN = re.compile(r"[A-Za-z0-9_-]+|\*(?!\S)")
 _AGENT_LINE = re.compile(r"user[- ]?agent(?:\s*:|\s)\s*(.*)", re.IGNORECASE)
 _VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_RULE_LINE = re.compile(r"allow|di[as]+l+[oa]w|crawl[- ]delay", re.IGNORECASE)
+_RULE_LINE = re.compile(r"allow|di[as]+l+[oa]w", re.IGNORECASE)
+_DELAY_LINE = re.compile(r"crawl[- ]delay", re.IGNORECASE)
+_SLASH = re.compile("%2F", re.IGNORECASE)
 
 
 def agent_name(user_agent: str) -> str:
@@ -60,7 +62,23 @@ class Robots:
         return cls(parsed if rules else None, delay, tuple(dict.fromkeys(parsed.sitemaps)))
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url, "*")
+        return self._rules is None or self._rules.can_fetch(_plain_query(url), "*")
+
+
+def _plain_query(text: str) -> str:
+    """In a query `%2F` is `/` (RFC 9309, 2.2.2). protego makes all other escapes equal."""
+    if "%" not in text:
+        return text
+    path, mark, query = text.partition("?")
+    return path + mark + _SLASH.sub("/", query)
+
+
+def _spellings(rule: str) -> list[str]:
+    """A `%2F` after a wildcard may be meant for the path or for the query."""
+    start, star, rest = rule.partition("*")
+    if "?" in rule or not _SLASH.search(rest):
+        return [_plain_query(rule)]
+    return [rule, _plain_query(f"{start}{star}?*{rest}")]
 
 
 def _rules_for(name: str, lines: list[str]) -> list[str]:
@@ -71,17 +89,26 @@ def _rules_for(name: str, lines: list[str]) -> list[str]:
     """
     groups: dict[str, list[str]] = {}
     current: set[str] = set()
-    in_rules = False
+    latest: set[str] = set()  # those of `current` whom a Crawl-delay here would be meant for
+    in_rules = after_delay = False
     for line in lines:
         if agent := _AGENT_LINE.match(line):
             if in_rules:
-                current, in_rules = set(), False
+                current, latest = set(), set()
+            elif after_delay:  # it does not end the group (RFC 9309, 2.2.4)
+                latest = set()
+            in_rules = after_delay = False
             named = agent_name(agent[1].partition("#")[0])
             if named and named in (name, "*"):
                 current.add(named)
+                latest.add(named)
                 groups.setdefault(named, [])
         elif _RULE_LINE.match(line):
             in_rules = True
             for named in current:
+                groups[named] += _spellings(line)
+        elif _DELAY_LINE.match(line):
+            after_delay = True
+            for named in latest:
                 groups[named].append(line)
     return groups.get(name, groups.get("*", []))

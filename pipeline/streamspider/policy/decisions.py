@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from streamspider.model import Entry
+from streamspider.model import Entry, Request
 from streamspider.parse.robots import Robots
 from streamspider.policy.health import Health
-from streamspider.policy.problems import Problem
+from streamspider.policy.problems import Problem, is_idempotent
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 
 MAX_KILLS = 2  # deaths of a worker while it parsed the page, after a first that blames no page
@@ -43,8 +43,16 @@ def before_request(entry: Entry, robots: Robots | None, health: Health, now: flo
     return _FETCH
 
 
-def after_problem(problem: Problem, attempts: int, retries: int, patience: float) -> Decision:
+def after_problem(
+    problem: Problem, attempts: int, retries: int, patience: float, request: Request | None = None
+) -> Decision:
     """`attempts` were made before this one. A rate limit is not the URL's fault: it gets double."""
+    if problem.unanswered and request and not is_idempotent(request):
+        return Decision(
+            "fail",
+            f"{problem.error}; the {request.method.upper()} was not repeated, as the server may "
+            "have acted on it. If that is harmless, give it an Idempotency-Key header",
+        )
     allowed = retries * (2 if problem.cause == "limited" else 1) if problem.may_pass else 0
     if attempts < allowed:
         return Decision("retry", problem.error, min(patience / 30 * 2**attempts, patience))

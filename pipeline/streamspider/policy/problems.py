@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from streamspider.model import Failure, Fault, HttpResponse
+from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Request
 from streamspider.policy.health import Cause
 
 _LONGEST_RETRY_AFTER_S = 86400.0
 _PASSING_FAULTS = (Fault.DNS, Fault.CONNECTION, Fault.TIMEOUT)
+_IDEMPOTENT = ("GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE", "QUERY")
 _CAUSES: dict[int, Cause] = {
     403: "forbidden",
     429: "limited",
@@ -26,13 +27,28 @@ class Problem:
     cause: Cause | None = None  # if it may concern the whole origin
     too_fast: bool = False  # the site asks for fewer requests
     retry_after: float = 0.0
+    unanswered: bool = False  # the request went out, so the server may have acted on it
+
+
+def is_idempotent(request: Request | HttpRequest) -> bool:
+    """Whether sending it twice does no more than sending it once (RFC 9110, 9.2.2)."""
+    return request.method.upper() in _IDEMPOTENT or any(
+        name.lower() == "idempotency-key" for name in request.headers
+    )
+
+
+def is_free_to_repeat(request: HttpRequest, result: HttpResponse | Failure) -> bool:
+    """Whether the site is not at fault, and the request goes back without costing an attempt."""
+    if isinstance(result, HttpResponse) or result.fault not in (Fault.OURS, Fault.AGAIN):
+        return False
+    return not result.sent or is_idempotent(request)
 
 
 def problem_of(result: HttpResponse | Failure) -> Problem | None:
     """None for a response that a spider can read. Redirects are told apart before."""
     if isinstance(result, Failure):
         passing = result.fault in _PASSING_FAULTS
-        return Problem(result.message, passing, "down" if passing else None)
+        return Problem(result.message, passing, "down" if passing else None, unanswered=result.sent)
     status = result.status
     if 200 <= status < 300 or status == 304:
         return None

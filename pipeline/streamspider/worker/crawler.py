@@ -15,6 +15,7 @@ from streamspider.fetch.protocol import Fetcher
 from streamspider.frontier import Batch, Frontier, Lease, Release, Report
 from streamspider.outage import Outage
 from streamspider.store.store import Store
+from streamspider.worker import slow_lookups
 from streamspider.worker.context import TaskContext, TaskContexts
 from streamspider.worker.routing import Found
 from streamspider.worker.scopes import ScopeCache
@@ -75,6 +76,7 @@ class Crawler:
                 self._ready.extend(self._stalled)
                 self._stalled = []
             self._work(batch)
+        slow_lookups.note(batch.worker, self._fetcher.slow_lookups)
         for visit in self._visits:
             if visit.outcomes:
                 self._reports.append(Report(visit.lease.token, visit.outcomes))

@@ -66,7 +66,9 @@ class LeasedDomain:
 
     def received(self, url: str, result: HttpResponse | Failure) -> None:
         self._ended = result.ended
-        if isinstance(result, HttpResponse) and (cookies := result.header_values("set-cookie")):
+        if isinstance(result, Failure) or self._task.options.no_cookies:
+            return
+        if cookies := result.header_values("set-cookie"):
             self.jar.update(url, cookies)
             self._changes = self._changes._replace(cookies=self.jar.dump())
 

@@ -9,6 +9,7 @@ import time
 from streamspider.config.settings import JobConfig
 from streamspider.frontier import Batch, Frontier
 from streamspider.outage import Outage
+from streamspider.worker import slow_lookups
 
 _RECLAIM_EVERY_S = 1.0
 
@@ -29,7 +30,7 @@ class Leaser:
         batch, config = Batch(self._worker, self._call), self._config
         if self._outage.may_try:
             with self._outage:
-                room = config.worker.concurrency
+                room = config.worker.concurrency + slow_lookups.of(self._worker)
                 batch = self._leases.lease(
                     self._worker, config.id, self._call, room, config.only_task
                 )

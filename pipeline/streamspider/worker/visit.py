@@ -31,7 +31,7 @@ from streamspider.policy import redirects, scope
 from streamspider.policy.decisions import after_problem, before_request
 from streamspider.policy.health import HEALTHY, after_home_page_answered
 from streamspider.policy.listings import voucher_of
-from streamspider.policy.problems import Problem, problem_of
+from streamspider.policy.problems import Problem, is_free_to_repeat, problem_of
 from streamspider.policy.robots import (
     crawl_delay_to_keep,
     read_robots,
@@ -160,8 +160,9 @@ class Visit:
         result = yield request
         assert result
         self.domain.received(request.url, result)
-        if isinstance(result, Failure) and result.fault == Fault.OURS:
-            self.domain.own_fault(result.message)
+        if isinstance(result, Failure) and is_free_to_repeat(request, result):
+            if result.fault == Fault.OURS:
+                self.domain.own_fault(result.message)
             raise _EndOfVisit  # costs the entry no attempt
         return result
 
@@ -202,7 +203,7 @@ class Visit:
         elif isinstance(result, HttpResponse) and not problem.may_pass:
             self.domain.answered()
         retries, patience = self.task.options.retries, self._shared.options.patience
-        decision = after_problem(problem, entry.attempts, retries, patience)
+        decision = after_problem(problem, entry.attempts, retries, patience, entry.request)
         if decision.action == "retry":
             return outcomes.later(decision.seconds, attempted=True)
         return outcomes.failed(decision.reason, result)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import pkgutil
 import selectors
 import time
 
 import pycurl
 
+from streamspider.config.fetchers import FETCHERS
 from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.blame import SHORTEST_STALL
 from streamspider.fetch.connections import spare_connections
+from streamspider.fetch.curl.detour import Detour
 from streamspider.fetch.curl.transfer import StallClock, Transfer
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.outgoing import default_headers
@@ -19,6 +22,7 @@ from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
 # A transfer with a DNS timeout ends by walking the whole cache, so only a few are given one.
 _DNS_SWEEP_S = 1.0
+_DETOUR_POLL_S = 0.005
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
@@ -46,8 +50,11 @@ class CurlFetcher:
         self._stalls = StallClock()
         self._attended = time.monotonic()
         self._dns_swept = -math.inf
+        self._detour = Detour(lambda: pkgutil.resolve_name(FETCHERS["requests"])(options, ca_file))
 
     def start(self, request: HttpRequest) -> None:
+        if self._detour.takes(request):
+            return
         now = time.monotonic()
         self._attend(now)
         try:
@@ -68,6 +75,9 @@ class CurlFetcher:
         self._attend(now)
         while True:
             pause = 0.0 if self._finished else min(until, self._next_deadline) - now
+            if self._detour.open:
+                self._finished += self._detour.finished()
+                pause = min(pause, _DETOUR_POLL_S)
             now = self._advance(now, max(pause, 0.0))
             if now >= self._next_deadline:
                 self._expire(now)
@@ -82,6 +92,7 @@ class CurlFetcher:
             transfer.handle.close()
         self._open.clear()
         self._idle.clear()
+        self._detour.close()
         self._multi.close()
         self._selector.close()
 
@@ -123,7 +134,7 @@ class CurlFetcher:
     def _finish(self, handle: pycurl.Curl, result: HttpResponse | Failure) -> None:
         transfer = self._open.pop(handle)
         self._multi.remove_handle(handle)
-        self._finished.append((transfer.request, result))
+        self._finished.append((transfer.request, self._detour.learn(transfer.request, result)))
         if transfer.sweeps_dns and isinstance(result, HttpResponse):
             self._dns_swept = result.ended
         transfer.clear()

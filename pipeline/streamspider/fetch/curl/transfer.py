@@ -10,14 +10,16 @@ from typing import Any
 
 import pycurl
 
-from streamspider.fetch import blame
+from streamspider.fetch import blame, replies
+from streamspider.fetch.curl.detour import REFUSED, SLOPPY
 from streamspider.fetch.guard import is_private_address, refusal
 from streamspider.fetch.incoming import HEADERS_TOO_LARGE, Download, failure
-from streamspider.fetch.outgoing import check_request, own_headers, request_target
+from streamspider.fetch.outgoing import check_request, host_and_port, own_headers, request_target
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 from streamspider.parse.urls import origin_of
+from streamspider.policy.problems import is_idempotent
 
-DNS_LIFETIME_S = 300
+DNS_LIFETIME_S = 60  # in libcurl's own cache, where each request renews its addresses
 # libcurl's codes that pycurl has no name for.
 _E_PROXY, _E_TOO_LARGE = 97, 100
 # CURLproxycode: a SOCKS proxy has accepted us, and answers about the target or not at all.
@@ -25,6 +27,12 @@ _SOCKS_TARGET_ERRORS = frozenset({4, 12, 14, 15, *range(17, 26)})
 _SOCKS_LOGIN_ERRORS = frozenset({11, 13, 33})
 # Any socket buffer holds this much, so our stalls cannot have slowed a server that sent less.
 _BUFFERED_BYTES = 32 * 1024
+_UNREADABLE = (
+    pycurl.E_FTP_WEIRD_SERVER_REPLY,
+    pycurl.E_UNSUPPORTED_PROTOCOL,
+    pycurl.E_BAD_CONTENT_ENCODING,
+)
+_NOT_HTTP = (Fault.CONNECTION, "the server's answer is not HTTP")
 _DROPPED = (Fault.CONNECTION, "the server closed the connection without an answer")
 
 
@@ -44,7 +52,7 @@ class Transfer:
         self._lines: list[bytes] = []
         self._download: Download | None = None
         self._fault: tuple[Fault, str] | None = None
-        self._sent = False
+        self._sent = self._new_connection = False
         self._plain_get = True
         self._headers: dict[str, str] | None = None
         self._proxy = self._target = ""
@@ -54,6 +62,7 @@ class Transfer:
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         handle.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_2TLS)
         handle.setopt(pycurl.NOSIGNAL, 1)
+        handle.setopt(pycurl.HTTP09_ALLOWED, 1)  # so that `_write` sees what came in place of HTTP
         handle.setopt(pycurl.PATH_AS_IS, 1)
         handle.setopt(pycurl.BUFFERSIZE, 2**17)
         # Empty values override the environment's http_proxy and no_proxy.
@@ -77,6 +86,10 @@ class Transfer:
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
         handle = self.handle
         handle.setopt(pycurl.URL, request.url)
+        if request.addresses:  # the plus lets libcurl sweep them from its cache
+            host, port = host_and_port(request.url)
+            addresses = ",".join(f"[{one}]" if ":" in one else one for one in request.addresses)
+            handle.setopt(pycurl.RESOLVE, [f"+{host}:{port}:{addresses}"])
         # libcurl puts escapes in upper case, which breaks signed URLs. pycurl cannot unset this.
         if self._target or "%" in request.url:
             self._target = request_target(request.url)
@@ -101,13 +114,15 @@ class Transfer:
     def clear(self) -> None:
         self._lines.clear()
         self._download = self._fault = None
-        self._sent = False
+        self._sent = self._new_connection = False
 
     def result(self, code: int = 0, message: str = "") -> HttpResponse | Failure:
         download = self._download or self._read_head()
+        if code and download and not self._lines[0].startswith(b"HTTP/2"):
+            code = 0 if _ends_at_close(download, message) else code
         if download and (not code or download.stopped):
             return download.result(self.started)
-        return failure(*self._explain(code, message), self.started)
+        return failure(*self._explain(code, message), self.started, self._sent)
 
     def _set_method(self, method: str, body: bytes) -> None:
         handle = self.handle
@@ -120,11 +135,12 @@ class Transfer:
 
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
         if self._sent:
-            self._fault = _DROPPED
+            self._fault = self._why_repeated()
         elif self._guarded and is_private_address(address.addr[0]):
             self._fault = refusal(address.addr[0])
         else:
             self._fault = None  # the host has an address worth trying
+            self._new_connection = True
             self._stalls_at_last_step = self._stalls.total
             try:
                 opened = socket.socket(address.family, address.socktype, address.protocol)
@@ -141,7 +157,7 @@ class Transfer:
         self._stalls_at_last_step = self._stalls.total
         if self._sent:
             # libcurl repeats a request whose reused connection died, with no regard for the delay.
-            self._fault = _DROPPED
+            self._fault = self._why_repeated()
         elif self._guarded and is_private_address(address):
             self._fault = refusal(address)
         elif self._stalls.total - self._stalls_at_start > blame.LONGEST_STALL:
@@ -154,10 +170,22 @@ class Transfer:
             return pycurl.PREREQFUNC_OK
         return pycurl.PREREQFUNC_ABORT
 
+    def _why_repeated(self) -> tuple[Fault, str]:
+        """libcurl repeats what HTTP/2 refused (RFC 9113, 8.7), and what a reused connection lost.
+
+        It does not say which, so in doubt only a request that is safe to repeat counts as refused.
+        """
+        may_be_http2 = self.request.url.startswith("https:")
+        if may_be_http2 and (self._new_connection or is_idempotent(self.request)):
+            return REFUSED
+        return _DROPPED
+
     def _write(self, piece: bytes) -> int | None:
         download = self._download
         if download is None:
             download = self._download = self._read_head()
+            if download is None:
+                self._fault = SLOPPY if piece.lstrip()[:5].upper() == b"HTTP/" else _NOT_HTTP
             if download is None or download.stopped:
                 return 0
         return None if download.add(piece) else 0
@@ -198,6 +226,8 @@ class Transfer:
             return Fault.TLS, f"the certificate is refused: {message}"
         if code in (pycurl.E_OUT_OF_MEMORY, pycurl.E_SSL_CACERT_BADFILE):
             return Fault.OURS, f"libcurl: {message}"
+        if self._sent and (fault := self._explain_reply(code, message.lower())):
+            return fault
         if not self._sent:
             if blame.out_of_descriptors():
                 return blame.NO_DESCRIPTOR
@@ -213,6 +243,20 @@ class Transfer:
         if code == pycurl.E_GOT_NOTHING:
             return _DROPPED
         return Fault.CONNECTION, f"the exchange broke off: {message or 'no final answer'}"
+
+    def _explain_reply(self, code: int, message: str) -> tuple[Fault, str] | None:
+        if "refused_stream" in message or "http_1_1_required" in message:
+            return REFUSED
+        if code not in _UNREADABLE:
+            return None
+        if "nul byte" in message:
+            return replies.NUL_IN_HEADER
+        if "multiple location" in message:
+            return replies.TWO_LOCATIONS
+        has_length = any(line.lower().startswith(b"content-length:") for line in self._lines)
+        if has_length and "content-length" in message:
+            return replies.TWO_LENGTHS
+        return SLOPPY
 
     def _explain_proxy(self, code: int) -> tuple[Fault, str] | None:
         if (status := self.handle.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
@@ -237,3 +281,12 @@ class Transfer:
             waiting = not connected and self.handle.getinfo(pycurl.NAMELOOKUP_TIME) > 0
         until = self._stalls_at_last_step if waiting else self._stalls.total
         return until - self._stalls_at_start
+
+
+def _ends_at_close(download: Download, message: str) -> bool:
+    """Whether the body has no stated end, and all that is wrong is that TLS said no goodbye."""
+    if "close_notify" not in message and "unexpected eof" not in message.lower():
+        return False
+    headers = dict(download.headers)
+    chunked = "chunked" in headers.get("transfer-encoding", "").lower()
+    return not (chunked or "content-length" in headers)

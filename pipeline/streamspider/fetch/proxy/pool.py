@@ -12,10 +12,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 
 from streamspider.fetch.blame import PROXY_FAULTS, PROXY_LOGIN
-from streamspider.fetch.guard import check_target
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.protocol import Fetcher, Finished
 from streamspider.fetch.proxy.addresses import proxy_name
@@ -31,7 +30,6 @@ FIRST_REST, LONGEST_REST = 1.0, 60.0
 _PROBES_AT_ONCE = 32
 _MOST_FAILED_HOSTS = 5
 _TUNNEL_DELAY = 0.5
-_PUBLIC_HOST_SECONDS = 60.0  # for which a host that resolved to a public address is believed
 _MOST_REMEMBERED = 10_000
 
 
@@ -71,12 +69,7 @@ class ProxyPool:
         )
         self._witnesses = Witnesses(patience)
         self._tunnels = BackgroundLookups(self._last_reach, 0.0)
-        self._lookups: BackgroundLookups[str, tuple[Fault, str] | None] = BackgroundLookups(
-            check_target, (Fault.OURS, "the worker cannot start a thread")
-        )
-        self._public_hosts: TTLCache[str, bool] = TTLCache(_MOST_REMEMBERED, _PUBLIC_HOST_SECONDS)
         self._refused_at: LRUCache[tuple[_Proxy, str], float] = LRUCache(_MOST_REMEMBERED)
-        self._resolving: set[_Job] = set()
         self._unassigned: list[_Job] = []
         self._open: dict[int, tuple[_Job, _Proxy]] = {}
         self._finished: list[Finished] = []
@@ -89,11 +82,7 @@ class ProxyPool:
             job.host = urlsplit(request.url).hostname or ""
         except ValueError:
             return self._fail(job, Fault.INVALID, "the URL is malformed")
-        if request.allow_private or job.host in self._public_hosts:
-            self._unassigned.append(job)
-        else:
-            self._resolving.add(job)
-            self._lookups.ask(job.host, partial(self._resolved, job))
+        self._unassigned.append(job)
         return None
 
     def poll(self, wait: float) -> list[Finished]:
@@ -101,13 +90,10 @@ class ProxyPool:
         while True:
             self._probes.deliver()
             self._tunnels.deliver()
-            self._lookups.deliver()
             now = time.monotonic()
-            for job in [job for job in self._resolving if now > job.started + job.request.timeout]:
-                self._resolved(job, (Fault.DNS, "the host name does not resolve in time"))
             self._assign(now)
             pause = 0.0 if self._finished else max(until - now, 0.0)
-            if self._probes or self._tunnels or self._lookups:
+            if self._probes or self._tunnels:
                 pause = min(pause, 0.01)
             for sent, result in self._fetcher.poll(pause):
                 self._judge(*self._open.pop(id(sent)), result)
@@ -117,16 +103,6 @@ class ProxyPool:
 
     def close(self) -> None:
         self._fetcher.close()
-
-    def _resolved(self, job: _Job, fault: tuple[Fault, str] | None) -> None:
-        if job not in self._resolving:
-            return
-        self._resolving.remove(job)
-        if fault:
-            self._fail(job, *fault)
-            return
-        self._public_hosts[job.host] = True
-        self._unassigned.append(job)
 
     def _assign(self, now: float) -> None:
         if not self._unassigned:

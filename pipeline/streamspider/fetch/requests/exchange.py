@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from streamspider.fetch.guard import is_private_address, refusal
+from streamspider.fetch.requests.head import LenientResponse
 from streamspider.model import Fault, HttpRequest
 
 
@@ -28,7 +29,7 @@ class Exchange:
         self.refused: tuple[Fault, str] | None = None
         self.proxy_addresses: set[tuple[Any, ...]] = set()
         self.socket: socket.socket | None = None
-        self._aborted = False
+        self.sent = self._aborted = False
 
     def abort(self) -> None:
         """Wakes the thread from its read, and keeps it from sending anything more."""
@@ -67,13 +68,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         connection = arguments[0]  # perhaps from a pool, opened for another request
         carrier = getattr(connection.sock, "socket", connection.sock)  # urllib3 may wrap it
         exchange.admit(carrier, socket.socket.getpeername(carrier))  # PySocks names the target
+        if not (isinstance(data := arguments[1], bytes) and data.startswith(b"CONNECT ")):
+            exchange.sent = True
         if connection.response_class is http.client.HTTPResponse:
-            connection.response_class = _FinalResponse
-
-
-class _FinalResponse(http.client.HTTPResponse):
-    """http.client skips only 100 Continue, and would take 103 Early Hints for the answer."""
-
-    def _read_status(self) -> tuple[str, int, str]:
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if 101 < status < 200 else status, reason
+            connection.response_class = LenientResponse

@@ -13,6 +13,7 @@ from urllib3.exceptions import HTTPError, LocationValueError
 
 from streamspider.fetch import blame
 from streamspider.fetch.incoming import HEADERS_TOO_LARGE
+from streamspider.fetch.requests.head import MalformedReplyError
 from streamspider.model import Fault, HttpRequest
 
 
@@ -24,6 +25,8 @@ def explain(error: BaseException, request: HttpRequest, proxied: bool) -> tuple[
 
     if any(getattr(cause, "errno", None) in blame.LOCAL_ERRORS for cause in causes):
         return blame.NO_DESCRIPTOR
+    if isinstance(malformed := caused_by(MalformedReplyError), MalformedReplyError):
+        return malformed.fault
     if refused := caused_by(ssl.SSLCertVerificationError):
         return Fault.TLS, f"the certificate is refused: {getattr(refused, 'verify_message', '')}"
     if proxied:

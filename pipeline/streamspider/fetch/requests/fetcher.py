@@ -102,4 +102,4 @@ class RequestsFetcher:
                     if now >= exchange.deadline:
                         exchange.abort()
                         fault = blame.timed_out(exchange.request, exchange.lost)
-                        self._finish(exchange, failure(*fault, exchange.started))
+                        self._finish(exchange, failure(*fault, exchange.started, exchange.sent))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 import socket
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
+from urllib3.exceptions import ConnectTimeoutError
 
 from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.connections import spare_connections
@@ -62,7 +64,7 @@ class Sender:
             return download.result(exchange.started)
         except (Exception, SystemExit) as error:  # a session runs the user's own code
             fault = exchange.refused or explain(error, request, bool(proxy))
-            return failure(*fault, exchange.started)
+            return failure(*fault, exchange.started, exchange.sent)
         finally:
             exchange.socket = None
             current_exchange.reset(token)
@@ -191,7 +193,10 @@ class _Adapter(HTTPAdapter):
 
 @functools.cache
 def _verbatim(connection_class: Any) -> Any:
-    """requests and urllib3 both rewrite escapes in the path, which breaks signed URLs."""
+    """Connects to the addresses that were looked up, and sends the path as it is given.
+
+    requests and urllib3 both rewrite escapes in the path, which breaks signed URLs.
+    """
 
     def request(self: Any, method: str, url: str, *arguments: Any, **options: Any) -> None:
         if exchange := current_exchange.get():
@@ -199,4 +204,21 @@ def _verbatim(connection_class: Any) -> Any:
             url = origin + request_target(exchange.request.url)
         connection_class.request(self, method, url, *arguments, **options)
 
-    return type(connection_class.__name__, (connection_class,), {"request": request})
+    def new_socket(self: Any) -> Any:
+        exchange, name = current_exchange.get(), self._dns_host
+        *others, last = (exchange and exchange.request.addresses) or (name,)
+        timeout = self.timeout
+        try:
+            for address in others:
+                self._dns_host, self.timeout = address, timeout / (len(others) + 1)
+                with contextlib.suppress(ConnectTimeoutError):  # or any failure to connect
+                    opened = connection_class._new_conn(self)
+                    opened.settimeout(timeout)
+                    return opened
+            self._dns_host, self.timeout = last, timeout
+            return connection_class._new_conn(self)
+        finally:
+            self._dns_host, self.timeout = name, timeout
+
+    methods = {"request": request, "_new_conn": new_socket}
+    return type(connection_class.__name__, (connection_class,), methods)

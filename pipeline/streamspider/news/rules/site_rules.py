@@ -41,6 +41,8 @@ class SiteRules:
     scope: str = "site"
     discover: bool = True
     headers: tuple[str, ...] = ()
+    # Not in the repr, from which the version of stored articles' rules is made.
+    cookies: bool = field(default=True, repr=False)
 
     def task_options(self, archive: bool = False) -> TaskOptions:
         """The options of one round, or of the task that fills in the archive."""
@@ -51,6 +53,7 @@ class SiteRules:
             connections=self.connections,
             scope=self.scope,
             headers=self.headers,
+            no_cookies=not self.cookies,
             max_pages=None if archive else self.max_pages,
             max_depth=None if archive else self.depth + _EXTRA_DEPTH,
             archive=archive,

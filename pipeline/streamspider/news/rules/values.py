@@ -85,6 +85,7 @@ SINGLE: dict[str, Check] = {
     "depth": number(0, 1000, whole=True),
     "scope": one_of("site", "domain", "prefix", "any"),
     "discover": switch,
+    "cookies": switch,
 }
 SEVERAL: dict[str, Check] = {
     "start": _start,

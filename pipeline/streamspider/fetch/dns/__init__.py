@@ -1,0 +1,1 @@
+"""Resolving host names, without a thread for each."""
