@@ -29,11 +29,8 @@ def open_fetcher(options: WorkerOptions, session: requests.Session | None = None
     """A session forces the requests fetcher. Raises InputError for bad proxies or CA file."""
     proxies = read_proxies(options)
     ca_file = _ca_file(options)
-    fetcher: Fetcher
-    if session is None:
-        fetcher = pkgutil.resolve_name(FETCHERS[options.fetcher])(options, ca_file)
-    else:
-        fetcher = pkgutil.resolve_name(FETCHERS["requests"])(options, ca_file, session)
+    make = pkgutil.resolve_name(FETCHERS[options.fetcher if session is None else "requests"])
+    fetcher: Fetcher = make(options, ca_file, *([] if session is None else [session]))
     if proxies:
         from streamspider.fetch.proxy.pool import ProxyPool
 

@@ -249,6 +249,8 @@ class Transfer:
             return REFUSED
         if code not in _UNREADABLE:
             return None
+        if "invalid status line" in message or "http/0.9" in message:
+            return _NOT_HTTP
         if "nul byte" in message:
             return replies.NUL_IN_HEADER
         if "multiple location" in message:
