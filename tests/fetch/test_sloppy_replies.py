@@ -44,6 +44,8 @@ REFUSED = {
 @pytest.mark.parametrize("name", SHOWN)
 def test_what_a_browser_shows_is_read_with_all_its_headers(kind, secure_site, ca_file, name):
     url = secure_site.route("/", lambda visit: SHOWN[name])
+    if name == "blank line first":  # on a reused connection libcurl takes it for a broken exchange
+        secure_site.page("/robots.txt", "", headers={"Connection": "close"})
     worker = WorkerOptions(fetcher=kind, ca_file=ca_file, allow_private=True)
     with PoliteFetcher(worker, TaskOptions(delay=0)) as fetcher:
         page = fetcher.get(Request(url))

@@ -185,7 +185,7 @@ class Transfer:
         if download is None:
             download = self._download = self._read_head()
             if download is None:
-                self._fault = SLOPPY if piece.lstrip()[:5].upper() == b"HTTP/" else _NOT_HTTP
+                self._fault = SLOPPY if piece[:1] in b"\r\n" else _NOT_HTTP  # blank lines first
             if download is None or download.stopped:
                 return 0
         return None if download.add(piece) else 0
