@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -78,6 +78,14 @@ class NewEntry(NamedTuple):
     wait: float | None = None  # seconds; then it joins the end of its list
 
 
+class Downloads(NamedTuple):
+    """The files that a spider reads beside pages, and so gets without `--download`."""
+
+    types: tuple[str, ...] = ()
+    # Whether it wants a file of no stated type, given its URL and first kilobyte.
+    untyped: Callable[[str, bytes], bool] | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
     """One HTTP exchange for a fetcher. It follows no redirect and keeps no cookie."""
@@ -93,6 +101,7 @@ class HttpRequest:
     allow_private: bool = False
     proxy: str = ""
     addresses: tuple[str, ...] = ()  # of its host, if they have been looked up
+    wants_untyped: Callable[[str, bytes], bool] | None = None  # as in `Downloads`
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,35 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from streamspider.config.settings import TaskOptions
 from streamspider.content.items import item_of
-from streamspider.extract.page import Content, content_of_file, content_of_html
-from streamspider.model import Entry, HttpResponse, Parsed
+from streamspider.content.sitemaps import listed_pages, sitemap_requests
+from streamspider.extract.page import (
+    PDF_TYPES,
+    Content,
+    content_of_file,
+    content_of_html,
+    is_readable,
+)
+from streamspider.extract.pdf import is_pdf
+from streamspider.model import Downloads, Entry, HttpResponse, Parsed, Request
 from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder, Links
 from streamspider.spiders.handler import Handler, Services
 
 
 class ContentHandler(Handler):
+    downloads = Downloads(PDF_TYPES, is_readable)
+
     def __init__(self, services: Services) -> None:
         self._finder = LinkFinder(services.user_agent)
+        self._sitemaps_of = services.sitemaps
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         url, content_type = entry.request.url, response.header("content-type")
-        if not is_html(content_type, body):
+        if listed := listed_pages(entry, body, content_type):
+            return listed
+        if is_pdf(body) or not is_html(content_type, body):
             content = content_of_file(body, content_type, url)
             return _parsed(content, Links([], [], None)) if content else Parsed()
         document = parse_html(body, content_type)
         links = self._finder.find(document, url, response.headers)
         if links.refresh_to:
             return Parsed(refresh_to=links.refresh_to)
-        return _parsed(content_of_html(document, url), links)
+        sitemaps = sitemap_requests(self._sitemaps_of(url), url) if entry.seed else []
+        return _parsed(content_of_html(document, url), links, sitemaps)
 
 
-def _parsed(content: Content, links: Links) -> Parsed:
+def _parsed(content: Content, links: Links, requests: Sequence[Request] = ()) -> Parsed:
     item = item_of(content)
     counts = {"incomplete_items": 1} if item["warning"] else {}
-    return Parsed(content.title, links.high, links.low, items=[item], counts=counts)
+    return Parsed(content.title, links.high, links.low, requests, [item], counts=counts)
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.fetch.cookies import CookieJar
-from streamspider.model import HttpRequest, Request
+from streamspider.model import Downloads, HttpRequest, Request
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
 from streamspider.parse.urls import host_of
 from streamspider.policy.listings import body_limit
@@ -15,7 +15,11 @@ from streamspider.policy.redirects import CREDENTIAL_HEADERS
 
 
 class RequestBuilder:
-    def __init__(self, worker: WorkerOptions, task: TaskOptions) -> None:
+    def __init__(
+        self, worker: WorkerOptions, task: TaskOptions, downloads: Downloads | None = None
+    ) -> None:
+        types, self._wants_untyped = downloads or Downloads()
+        self._extra_types = task.download + types
         self._worker, self._task = worker, task
         self._private_hosts = frozenset(task.private_hosts)
         self._public_headers = {
@@ -52,6 +56,7 @@ class RequestBuilder:
             self._worker.timeout,
             self._task.max_body,
             headers=headers,
-            extra_types=self._task.download,
+            extra_types=self._extra_types,
+            wants_untyped=self._wants_untyped,
             allow_private=self._worker.allow_private or host_of(url) in self._private_hosts,
         )

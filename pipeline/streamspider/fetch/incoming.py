@@ -12,6 +12,7 @@ from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
 MAX_HEADER_BYTES = 64 * 1024
 HEADERS_TOO_LARGE = (Fault.TOO_LARGE, "the response headers are too large")
+_TELLING_BYTES = 1024
 
 _PAGE_TYPE = re.compile(
     r"text/(?!event-stream).*|application/(.*[+.-])?(x?html|xml|(nd)?json|rss|atom|javascript|gzip)"
@@ -24,13 +25,23 @@ _PAGE_PATH = re.compile(r"\.(gz|xml|txt|html?|json|rss|atom)($|\?)", re.IGNORECA
 class Download:
     """Collects one response, and says when to stop reading."""
 
-    __slots__ = ("fault", "headers", "pieces", "request", "size", "status", "truncated", "withheld")
+    __slots__ = (
+        "fault",
+        "headers",
+        "pieces",
+        "request",
+        "size",
+        "status",
+        "truncated",
+        "undecided",
+        "withheld",
+    )
 
     def __init__(self, request: HttpRequest, status: int, headers: list[tuple[str, str]]) -> None:
         self.request, self.status, self.headers = request, status, headers
         self.pieces: list[bytes] = []
         self.size = 0
-        self.withheld = self.truncated = False
+        self.withheld = self.truncated = self.undecided = False
         self.fault: tuple[Fault, str] | None = None
 
         content_type = length = ""
@@ -48,7 +59,10 @@ class Download:
         elif status in (204, 304) or request.method.upper() == "HEAD":
             pass
         elif not _is_wanted(request, content_type):
-            self.withheld = True
+            if not (request.wants_untyped and _UNTYPED.fullmatch(_classify(content_type[:200])[0])):
+                self.withheld = True
+            else:  # its first bytes decide, unless they are compressed
+                self.undecided = all(name != "content-encoding" for name, _ in headers)
         elif length.isdecimal() and float(length) > request.max_bytes and not request.truncate:
             self._refuse_size()
 
@@ -59,6 +73,8 @@ class Download:
     def add(self, piece: bytes) -> bool:
         """Takes a piece of the body. False means: read no more."""
         self.size += len(piece)
+        if self.undecided and self.size >= _TELLING_BYTES and not self._decide(piece):
+            return False
         excess = self.size - self.request.max_bytes
         if excess <= 0:
             self.pieces.append(piece)
@@ -73,11 +89,21 @@ class Download:
     def result(self, started: float) -> HttpResponse | Failure:
         if self.fault:
             return failure(*self.fault, started)
+        if self.undecided:
+            self._decide(b"")
         now = time.monotonic()
         raw = b"".join(self.pieces)
         return HttpResponse(
             self.status, self.headers, raw, now, now - started, self.withheld, self.truncated
         )
+
+    def _decide(self, piece: bytes) -> bool:
+        """Whether the body of no stated type that goes on with this piece is wanted."""
+        wants, start = self.request.wants_untyped, b"".join([*self.pieces, piece[:_TELLING_BYTES]])
+        self.undecided = False
+        if not (wants and wants(self.request.url, start[:_TELLING_BYTES])):
+            self.withheld, self.pieces = True, []
+        return not self.withheld
 
     def _refuse_size(self) -> None:
         self.fault = Fault.TOO_LARGE, f"the body is larger than {self.request.max_bytes:,} bytes"

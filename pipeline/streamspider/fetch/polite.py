@@ -13,7 +13,7 @@ from streamspider.errors import PageError
 from streamspider.fetch.building import RequestBuilder
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
-from streamspider.model import Entry, Failure, Fault, HttpRequest, HttpResponse, Request
+from streamspider.model import Downloads, Entry, Failure, Fault, HttpRequest, HttpResponse, Request
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, normalize, origin_of
 from streamspider.policy import redirects
@@ -42,10 +42,15 @@ class PoliteFetcher:
     """Obeys robots.txt, the delay, the limits and the address guard on every hop."""
 
     def __init__(
-        self, worker: WorkerOptions, task: TaskOptions, session: requests.Session | None = None
+        self,
+        worker: WorkerOptions,
+        task: TaskOptions,
+        session: requests.Session | None = None,
+        downloads: Downloads | None = None,
     ) -> None:
         self._worker, self._task = worker, task
-        self._fetcher, self._builder = open_fetcher(worker, session), RequestBuilder(worker, task)
+        self._fetcher = open_fetcher(worker, session)
+        self._builder = RequestBuilder(worker, task, downloads)
         self._robots: dict[str, Robots] = {}  # by origin; the rest are by top domain
         self._jars: dict[str, CookieJar] = defaultdict(CookieJar)
         self._ended: dict[str, float] = {}

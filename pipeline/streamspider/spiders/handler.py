@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
-from streamspider.model import Entry, Failure, HttpResponse, Parsed, Request, Seed
+from streamspider.model import Downloads, Entry, Failure, HttpResponse, Parsed, Request, Seed
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import Problem, problem_of
 
@@ -39,6 +39,7 @@ class Handler:
     # A user's spider means each request. So none is dropped as a trap, and seeds that differ only
     # in metadata each get their own.
     chooses_requests = False
+    downloads = Downloads()
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a seed."""

@@ -99,9 +99,10 @@ class Response:
     def content(self) -> Content:
         """What `--spider content` would keep. It fails the page if that cannot be read."""
         from streamspider.extract.page import content_of_file, content_of_html
+        from streamspider.extract.pdf import is_pdf
 
         url = without_credentials(self.url)
-        if is_html(self._content_type, self.body):
+        if is_html(self._content_type, self.body) and not is_pdf(self.body):
             return content_of_html(self._document, url)
         if content := content_of_file(self.body, self._content_type, url):
             return content

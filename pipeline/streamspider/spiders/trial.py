@@ -38,7 +38,7 @@ def try_url(
         raise InputError(f'there is no stage "{stage}"; choose from {", ".join(handler.stages)}')
     is_first, url = stage in ("", next(iter(handler.stages))), seed_url(url)
     entry = Entry(Request(url, "" if is_first else stage), seed=True)
-    with PoliteFetcher(worker, task, handler.session()) as fetcher:
+    with PoliteFetcher(worker, task, handler.session(), handler.downloads) as fetcher:
         while True:
             page = fetcher.fetch(entry, domain_of(url), handler.extra_headers)
             if problem_of(page.response):

@@ -58,7 +58,8 @@ class TaskContexts:
             if (found := self._tasks.options(task)) is None:
                 return None
             options, started = found
-            handler, builder = self.catalog.handler(options), RequestBuilder(self._worker, options)
+            handler = self.catalog.handler(options)
+            builder = RequestBuilder(self._worker, options, handler.downloads)
         except (PageError, ValueError, TypeError) as error:
             self._tasks.control("pause", task, note=str(error))
             return None

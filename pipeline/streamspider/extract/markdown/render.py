@@ -1,9 +1,62 @@
-"""The steps from a tree to its Markdown."""
+"""turbohtml writes the Markdown. What it would lose or garble is first put in plainer terms."""
 
 from __future__ import annotations
 
-from turbohtml import Element
+import copy
+from collections.abc import Iterable
+from html import escape
+
+from turbohtml import Element, Markdown
+
+from streamspider.extract.markdown.code import tidy_code
+from streamspider.extract.markdown.links import tidy_images, tidy_links
+from streamspider.extract.markdown.tables import KEPT_SPACE, tidy_tables
 
 
-def to_markdown(root: Element) -> str:
-    return root.to_markdown()
+def _as_html(element: Element, inner: str) -> str:
+    """Without these tags, two to the power of 31 reads as 231."""
+    return f"<{element.tag}>{inner}</{element.tag}>" if inner.strip() else inner
+
+
+_STYLE = Markdown(
+    tables=Markdown.Tables(header="detect"),
+    converters={"sup": _as_html, "sub": _as_html},
+)
+
+
+def to_markdown(root: Element, base: str) -> str:
+    """Leaves the tree as it is. Its links are resolved against `base`."""
+    holder = Element("div")
+    holder.append(copy.deepcopy(root))
+    tidy_code(holder)
+    tidy_images(holder, base)
+    tidy_links(holder, base)
+    _mark_terms(holder)
+    tidy_tables(holder)
+    return holder.to_markdown(_STYLE).replace(KEPT_SPACE, " ")
+
+
+def fenced(text: str) -> str:
+    """Text whose lines and spaces matter."""
+    block = Element("pre")
+    block.set_text(text)
+    return block.to_markdown() if text.strip() else ""
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Each text as a paragraph that keeps its line breaks."""
+    return "\n\n".join(filter(None, map(_paragraph, texts)))
+
+
+def _paragraph(text: str) -> str:
+    block = Element("p")
+    block.set_inner_html("<br>".join(escape(line) for line in text.split("\n") if line.strip()))
+    return block.to_markdown()
+
+
+def _mark_terms(root: Element) -> None:
+    """Markdown has no definition list, so a term is a bold line above its definition."""
+    for term in root.select("dt") + root.select("summary"):
+        if not term.select_one("p, div, dl, ul, ol, pre, table, h1, h2, h3, h4, h5, h6"):
+            term.strip_tags("b, strong")
+            term.wrap_children(Element("strong"))

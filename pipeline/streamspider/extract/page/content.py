@@ -1,4 +1,4 @@
-"""From a response's body to its `Content`."""
+"""What a page says, and how it is read off a tree."""
 
 from __future__ import annotations
 
@@ -6,10 +6,17 @@ from dataclasses import dataclass, field
 
 from turbohtml import Document
 
+from streamspider.extract.data import data_of
 from streamspider.extract.main import main_content
 from streamspider.extract.markdown import to_markdown
+from streamspider.extract.page.language import language_of
 from streamspider.model import Json
-from streamspider.parse.html import decode_text, title_of
+from streamspider.parse.html import title_of
+from streamspider.parse.links import base_of
+
+
+def no_data() -> Json:
+    return {"json_ld": [], "microdata": [], "opengraph": {}}
 
 
 @dataclass(frozen=True)
@@ -21,18 +28,15 @@ class Content:
     text: str
     markdown: str
     language: str | None
-    data: Json = field(default_factory=dict)
+    data: Json = field(default_factory=no_data)
     warning: str | None = None
 
 
 def content_of_html(document: Document, url: str) -> Content:
-    main = main_content(document, url, story=False)
-    return Content(url, title_of(document), main.text, to_markdown(main.root), None)
-
-
-def content_of_file(body: bytes, content_type: str, url: str) -> Content | None:
-    """None for a file that is not for reading, such as a style sheet."""
-    if not content_type.startswith("text/plain"):
-        return None
-    text = decode_text(body, content_type)
-    return Content(url, None, text, text, None)
+    main, base = main_content(document, url, story=False), base_of(document, url)
+    data, warning = data_of(document, base)
+    title = title_of(document)
+    if title is None and (heading := document.select_one("h1")):
+        title = " ".join(heading.text[:1000].split()) or None
+    markdown, language = to_markdown(main.root, base), language_of(main.text, document)
+    return Content(url, title, main.text, markdown, language, data, warning)
