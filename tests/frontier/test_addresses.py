@@ -75,9 +75,7 @@ def test_sentinels_are_reached_with_tls_passwords_and_a_database(tmp_path):
 
 
 def test_each_mix_up_of_sentinel_and_redis_is_named(server, tmp_path):
-    with sentinel_of(
-        server, tmp_path / "sentinel", "sentinel down-after-milliseconds crawl 60000"
-    ) as sentinel:
+    with sentinel_of(server, tmp_path / "sentinel") as sentinel:
         for database in 0, 1:
             said = refusal(f"redis://127.0.0.1:{sentinel.port}/{database}")
             assert "is a Sentinel: write --redis as redis+sentinel://" in said

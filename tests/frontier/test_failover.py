@@ -9,7 +9,7 @@ from streamspider import Client
 from streamspider.errors import RedisUnavailableError
 from streamspider.flink.streams.readers import PageReader, Reading, first_bookmark
 from tests.support.crawling import Rig, links
-from tests.support.failover import REPLICATE_AT_ONCE, MovingAddress, replica_of, sentinel_of
+from tests.support.failover import REPLICATE_AT_ONCE, MovingAddress, replica_of, three_sentinels
 from tests.support.frontier import Frontier, urls_of
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import wait_for
@@ -101,17 +101,7 @@ def test_a_replica_that_lacks_the_last_writes_loses_no_url(rig, replica, site, s
 
 
 def test_sentinels_replace_a_killed_primary(rig, replica, site, stack, tmp_path):
-    sentinels = [
-        stack.enter_context(sentinel_of(rig.redis, tmp_path / f"sentinel{n}", quorum=2))
-        for n in range(3)
-    ]
-
-    def knows_all(sentinel):
-        with sentinel.client() as redis:
-            return redis.sentinel_slaves("crawl") and len(redis.sentinel_sentinels("crawl")) == 2
-
-    wait_for(lambda: all(map(knows_all, sentinels)))
-    url = f"redis+sentinel://{','.join(f'127.0.0.1:{one.port}' for one in sentinels)}/crawl"
+    sentinels, url = stack.enter_context(three_sentinels(rig.redis, tmp_path))
     chain = Chain(rig, site, url)
     reading = Reading(redis_url=url, store_url=rig.store_url)
     bookmark = first_bookmark(PageReader, reading, from_now=False)

@@ -19,16 +19,35 @@ def replica_of(primary, folder, *extra_args):
         yield replica
 
 
-def sentinel_of(primary, folder, *lines, quorum=1):
+def sentinel_of(primary, folder, quorum=1, down_after_ms=60_000):
     """Watches it under the name `crawl`."""
     server = RedisServer(folder, "--sentinel")
     server.config = [
         f"sentinel monitor crawl 127.0.0.1 {primary.port} {quorum}",
-        "sentinel down-after-milliseconds crawl 1000",
+        f"sentinel down-after-milliseconds crawl {down_after_ms}",
         "sentinel failover-timeout crawl 3000",
-        *lines,
     ]
     return server
+
+
+@contextlib.contextmanager
+def three_sentinels(primary, folder):
+    """Them and their URL, once each knows the others and a replica."""
+
+    def knows_all(sentinel):
+        with sentinel.client() as redis:
+            return redis.sentinel_slaves("crawl") and len(redis.sentinel_sentinels("crawl")) == 2
+
+    with contextlib.ExitStack() as stack:
+        sentinels = [
+            stack.enter_context(
+                sentinel_of(primary, folder / f"sentinel{number}", 2, down_after_ms=2000)
+            )
+            for number in range(3)
+        ]
+        wait_for(lambda: all(map(knows_all, sentinels)))
+        hosts = ",".join(f"127.0.0.1:{one.port}" for one in sentinels)
+        yield sentinels, f"redis+sentinel://{hosts}/crawl"
 
 
 class MovingAddress:
