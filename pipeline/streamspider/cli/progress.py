@@ -27,7 +27,7 @@ class Progress:
         while now - self._samples[0][0] > _RATE_WINDOW_S:
             self._samples.popleft()
         then, done_then = self._samples[0]
-        rate = (done - done_then) / (now - then) if now > then else 0.0
+        rate = max(done - done_then, 0) / (now - then) if now > then else 0.0
         line = f"{task.fetched:,} fetched, {task.failed:,} failed, {task.pending:,} to go"
         self.text(f"{line}, {rate:.1f} pages/s{note and '; ' + note}")
 

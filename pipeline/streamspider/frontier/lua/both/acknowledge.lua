@@ -7,6 +7,7 @@
 --               rejected, follow-ups), in the same order,
 --      tallies: [{stage, counts}]}   What a row lacks is false. Times are milliseconds.
 --@include admit
+--@include page_log
 --@include release
 --@include restarts
 local MOST_BATCH, MOST_WITHOUT_REQUEST = 32, 256
@@ -14,13 +15,8 @@ local ORIGIN_TTL, TROUBLE_TTL = 86400 * 1000, 3600 * 1000
 -- If a redirect of robots.txt is not followed by then, another lease starts over.
 local REDIRECT_WAIT = 120 * 1000
 local REPORT_ROW, OUTCOME_ROW, NOTHING = 7, 5, {}
-local totals, logged = { fetched = 0, failed = 0, items = 0 }, nil
+local totals = { fetched = 0, failed = 0, items = 0 }
 local restarted = last_restart(true)
-
-local function log_page(task, key)
-  logged = (logged or tonumber(call('HGET', ServerKey.STATE, 'logged') or 0)) + 1
-  call('XADD', TaskKey.PAGE_LOG, '*', 'n', logged, 'task', task.id, 'key', key)
-end
 
 -- Pages that count alike are counted together, by `count_tallies`.
 local function add_tally(task, lease, number)
@@ -173,7 +169,7 @@ end
 
 count_tallies()
 save_releases()
-if logged then call('HSET', ServerKey.STATE, 'logged', logged) end
+save_log()
 for name, amount in pairs(totals) do
   if amount > 0 then call('HINCRBY', TaskKey.TOTALS, name, amount) end
 end
