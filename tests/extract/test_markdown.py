@@ -66,13 +66,6 @@ def test_the_markdown_of(html, expected):
     assert markdown(html) == expected
 
 
-def test_the_tree_is_left_as_it_is():
-    body = turbohtml.parse("".join(html for html, _ in CASES.values())).select_one("body")
-    before = body.html
-    to_markdown(body, "http://a.test/")
-    assert body.html == before
-
-
 def test_huge_spans_lose_no_cell_and_add_little():
     text = markdown("<table><tr><th>h<th>i" + "<tr><td colspan=1000 rowspan=0>x<td>y" * 2000)
     assert text.count("x") == text.count("y") == 2000

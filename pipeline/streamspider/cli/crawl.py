@@ -154,6 +154,8 @@ def _conclude(client: Client, backend: Backend, task_id: str, interrupted: bool)
     say(f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.")
     for group in client.failures(task.id, limit=10):
         say(f"  {group.count:,} x {group.error}, such as {group.example_url}")
+    if incomplete := task.counts.get("incomplete_items"):
+        say(f'  {incomplete:,} x an item lacks part of its page: see its field "warning"')
     if not task.finished_at:
         say(f"{task.note + '. ' if task.note else ''}Repeat the command to resume.")
     items = " --items" if task.items else ""

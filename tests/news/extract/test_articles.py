@@ -81,6 +81,7 @@ def test_clean_html_has_no_scripts_adverts_or_stray_tags():
         <img data-src=/i.png onerror=x()><p></p>"""
     article = read(page, ARTICLES + "fields: {text: div.story}\nremove: .promo").article
     assert article.text == "One two three four"
+    assert article.markdown == f"One two three [four]({ORIGIN}/b)\n\n![]({ORIGIN}/i.png)"
     assert " ".join(article.html.split()) == (
         f'<div><p>One two <a>three</a> <a href="{ORIGIN}/b">four</a></p> '
         f'<img src="{ORIGIN}/i.png"></div>'

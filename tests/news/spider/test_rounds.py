@@ -170,6 +170,7 @@ def test_a_split_article_is_joined_and_its_pages_are_not_articles(store):
     (article,) = run(split_article(), store, RULES + "next_page: a.next").articles
     assert (article.url, article.title) == (f"{ORIGIN}/news/1.html", "Long read")
     assert article.text == "First.\nSecond.\nThird."
+    assert article.markdown == "First.\n\nSecond.\n\nThird."
     assert run(split_article(), store, RULES + "next_page: a.next").fetched == ["/"]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
 from html import escape
 
@@ -18,6 +17,7 @@ def _as_html(element: Element, inner: str) -> str:
     return f"<{element.tag}>{inner}</{element.tag}>" if inner.strip() else inner
 
 
+_PLAIN_HOLDERS = ("div", "main", "article", "section")
 _STYLE = Markdown(
     tables=Markdown.Tables(header="detect"),
     converters={"sup": _as_html, "sub": _as_html},
@@ -25,9 +25,8 @@ _STYLE = Markdown(
 
 
 def to_markdown(root: Element, base: str) -> str:
-    """Leaves the tree as it is. Its links are resolved against `base`."""
-    holder = Element("div")
-    holder.append(copy.deepcopy(root))
+    """Changes the tree. Its links are resolved against `base`."""
+    holder = root if root.tag in _PLAIN_HOLDERS else Element("div", children=[root])
     tidy_code(holder)
     tidy_images(holder, base)
     tidy_links(holder, base)

@@ -106,6 +106,7 @@ def read_article(
         title=title,
         text=body.text,
         html=body.html,
+        markdown=body.markdown,
         canonical_url=canonical,
         published=published.when if published else None,
         published_raw=published.raw if published else _unread_date(document, fields),

@@ -1,4 +1,4 @@
-"""An article's body as safe, plain HTML and as text."""
+"""An article's body as safe, plain HTML, as Markdown and as text."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from turbohtml import Element, escape
 from turbohtml.clean import OnDisallowed, Policy, Sanitizer
 
+from streamspider.extract.markdown import paragraphs, to_markdown
 from streamspider.news.extract.prose import PLAIN, flatten_tables
 
 _BLOCKS = "div, section, article, main, header, footer, aside, center, address, details, summary"
@@ -40,15 +41,17 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 class Body:
     text: str  # one paragraph a line
     html: str
+    markdown: str = ""
 
 
 def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
     """Changes the elements that it is given."""
-    texts, markup = [], []
+    texts, markup, markdown = [], [], []
     for part in parts:
         if isinstance(part, str):
             texts.append(part)
             markup.append(f"<p>{escape(part.strip())}</p>" if part.strip() else "")
+            markdown.append(paragraphs([part]))
             continue
         part.remove(NOT_CONTENT)
         for image in part.select("img[data-src], img[data-original]"):
@@ -60,6 +63,7 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         holder = Element("div")
         holder.append(part.extract())
         safe = _SANITIZER.sanitize_node(holder)
+        markdown.append(to_markdown(holder, base_url))
         safe.remove("img:not([src]), :is(p, div, li):empty")
         safe.strip_tags(":is(a, b, i, em, strong):empty")  # a space in one may part two words
         markup.append(safe.inner_html)
@@ -70,4 +74,6 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         for line in "\n".join(texts).split("\n")
         if line
     ]
-    return Body("\n".join(filter(None, lines)), "".join(markup))
+    return Body(
+        "\n".join(filter(None, lines)), "".join(markup), "\n\n".join(filter(None, markdown))
+    )

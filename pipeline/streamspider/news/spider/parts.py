@@ -80,6 +80,8 @@ def joined(earlier: Article, part: Article) -> Article:
         earlier,
         text=f"{earlier.text}\n{part.text}",
         html=earlier.html + part.html,
+        # The pages that an older version has read have none, and half would pass for the whole.
+        markdown=earlier.markdown and f"{earlier.markdown}\n\n{part.markdown}",
         aliases=aliases,
         extra={name: value or part.extra.get(name) for name, value in earlier.extra.items()},
     )
