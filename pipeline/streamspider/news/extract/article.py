@@ -12,9 +12,10 @@ from turbohtml import Document, Element
 
 from streamspider.news.extract.addresses import looks_like_article, looks_like_list
 from streamspider.news.extract.body import find_body
+from streamspider.news.extract.byline import stated_time
 from streamspider.news.extract.clean import Body, clean_body
 from streamspider.news.extract.dates import Clock, Found, find_date
-from streamspider.news.extract.metadata import Metadata
+from streamspider.news.extract.metadata import Metadata, closing_source
 from streamspider.news.extract.prose import Prose, measure_prose, weight
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
@@ -75,7 +76,7 @@ def read_article(
     published: Found | None = values.get("published") or metadata.published
     source = values.get("source") or metadata.source or host_of(url).removeprefix("www.")
     author = values.get("author") or metadata.author
-    canonical = _canonical(metadata, url)
+    canonical, paywalled = _canonical(metadata, url), metadata.paywalled
     base = base_of(document, url)
     for selector in remove:
         for match in selector.matches(document):
@@ -110,10 +111,11 @@ def read_article(
         canonical_url=canonical,
         published=published.when if published else None,
         published_raw=published.raw if published else _unread_date(document, fields),
-        source=source,
+        source=values.get("source") or closing_source(body.text) or source,
         author=author,
         language=values.get("language") or metadata.language(body.text),
         site=site,
+        paywalled=paywalled,
         extra={name: value or None for name, value in values.items() if name not in standard},
     )
     return Reading(article, matched)
@@ -137,9 +139,7 @@ def first_value(document: Document, selectors: Sequence[Selector]) -> str:
 def ruled_date(document: Document, selectors: Sequence[Selector], clock: Clock) -> Found | None:
     for selector in selectors:
         for match in selector.matches(document)[:20]:
-            exact = (
-                isinstance(match, Element) and selector.gives_elements and match.attr("datetime")
-            )
+            exact = isinstance(match, Element) and selector.gives_elements and stated_time(match)
             found = find_date(exact, clock) if exact else None
             if found := found or find_date(selector.value_of(match), clock):
                 return found

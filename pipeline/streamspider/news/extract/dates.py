@@ -7,9 +7,11 @@ import unicodedata
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from streamspider.news.extract.months import BUDDHIST_ERA, THAI, find_named_day
+
 MAX_DATE_TEXT = 1000
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch.
+# The commonest languages, which need no locale data.
 _MONTH_NAMES = (
     "jan january januar janvier janv enero ene gennaio janeiro januari",
     "feb february februar février févr febrero febbraio fevereiro fev februari",
@@ -60,6 +62,7 @@ _UNIT_SECONDS = {
     **dict.fromkeys(("月", "month"), 30 * 86400),
 }
 _AFTERNOON_BELOW = {"中午": 3, "下午": 12, "傍晚": 12, "晚上": 13, "晚间": 13, "晚": 13}
+_AFTERNOON_BELOW |= {"午後": 12, "오후": 12}
 _DAYS_BACK = {"今天": 0, "今日": 0, "today": 0, "昨天": 1, "昨日": 1, "yesterday": 1, "前天": 2}
 _COUNTS = {"a": 1, "an": 1, "one": 1, "半": 0.5, "两": 2, "兩": 2}
 _COUNTS.update({digit: n for n, digit in enumerate("一二三四五六七八九十", 1)})
@@ -75,7 +78,7 @@ _FULL_DATES = [
         rf"(?<![\d:]){_DAY}\.?[ -](?:de |of )?{_MONTH},?[ -](?:de )?"
         r"(?P<year>(?:19|20)\d\d|\d\d(?= \d\d?:))(?!\d)",
         rf"\b{_MONTH} {_DAY}(?:, ?| ){_YEAR}(?!\d)",
-        rf"(?<![\d.])(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark){_YEAR}(?!\d)",
+        rf"(?<![\d.])(?P<first>\d\d?)(?P<mark>[/-]|\. ?)(?P<second>\d\d?)(?P=mark){_YEAR}(?!\d)",
         rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=$|[t ]\d)",
     )
 ]
@@ -90,7 +93,7 @@ _DATES_WITHOUT_YEAR = [
     )
 ]
 _CLOCK = (
-    r"(?P<part>凌晨|早上|上午|中午|下午|傍晚|晚上|晚间|晚|早)? ?"
+    r"(?P<part>凌晨|早上|上午|中午|下午|傍晚|晚上|晚间|晚|早|午[前後]|오[전후])? ?"
     r"(?:(?<!\d)|(?<=[-/]\d\d))(?P<hour>\d\d?)"
     r"(?:(?: ?[:时時点點] ?|h|\.(?=\d\d ?(?:[ap]m|uhr)))(?P<minute>\d\d?)分?"
     r"|[时時点點]|(?= ?[ap]\.?m\b))(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?"
@@ -101,6 +104,10 @@ _CLOCK = (
 _CLOCK_AFTER = re.compile(
     rf"(?:[ t,.|·•@/–—-]|at|um|à|a las|alle|às|om|\(?(?:星期|周|週).\)?){{0,6}}?{_CLOCK}"
 )
+# After words that are not known, such as "г. в" or "เวลา". A dot may stand for the colon.
+_WORDS_TO_CLOCK = re.compile(r"\D{1,14}(?=\d\d?[:.]\d\d(?!\d|\.\d))")
+_BUDDHIST_YEAR = re.compile(r"(?<![\d.,])25[3-9]\d(?!\d)|(?<=\D\.)25[3-9]\d(?!\d)")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _CLOCK_BEFORE = re.compile(rf"{_CLOCK}[ ,|·•–-]*(?:on )?(?:[a-z]{{3,9}}\.?,? )?$")
 _AGO = re.compile(
     rf"(?<![\d十])(?P<count>\d{{1,4}}|\b(?:an?|one)\b|[半两兩一二三四五六七八九十]) ?[个個]?"
@@ -129,6 +136,7 @@ class Clock:
     now: datetime  # of the fetch, with a zone
     zone: tzinfo | None = None
     order: str = ""  # "dmy" or "mdy", for 03/05/2024
+    language: str = ""  # of the page
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,10 +150,16 @@ class Found:
 def find_date(text: str, clock: Clock) -> Found | None:
     """The first date in a short text. One with a year wins over a relative or yearless one."""
     text = " ".join(text[:MAX_DATE_TEXT].split())
+    plain = text if text.isascii() else _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+    if "25" in plain and (clock.language in ("th", "lo") or THAI.search(plain)):
+        plain = _BUDDHIST_YEAR.sub(lambda year: str(int(year[0]) - BUDDHIST_ERA), plain)
     try:
-        return _machine_date(text, clock) or _written_date(text, clock)
+        found = _machine_date(plain, clock) or _written_date(plain, clock)
     except (ValueError, OverflowError):  # 31 February, 25 o'clock
         return None
+    if found and plain != text and (at := plain.find(found.raw)) >= 0:
+        return replace(found, raw=text[at : at + len(found.raw)])
+    return found
 
 
 def date_in_url(url: str, clock: Clock) -> Found | None:
@@ -179,6 +193,8 @@ def _written_date(raw: str, clock: Clock) -> Found | None:
     local_now = clock.now.astimezone(clock.zone or (UTC if text.isascii() else _CHINA))
     if match := _first(_FULL_DATES, text):
         day = _day(match, clock, local_now)
+    elif found := _foreign_date(raw, text, clock):
+        return found
     elif match := _AGO.search(text):
         count = _COUNTS.get(match["count"]) or int(match["count"] or 0)
         ago = timedelta(seconds=count * _UNIT_SECONDS.get(match["unit"], 0))
@@ -201,6 +217,22 @@ def _written_date(raw: str, clock: Clock) -> Found | None:
     return Found(when, shown, bool(time), complete="year" in match.groupdict())
 
 
+def _foreign_date(raw: str, text: str, clock: Clock) -> Found | None:
+    named = find_named_day(text, clock.language)
+    if named is None:
+        return None
+    start, end = named[:2]
+    day = datetime(named.year, named.month, named.day)
+    if words := _WORDS_TO_CLOCK.match(text, end):
+        time = _CLOCK_AFTER.match(text.replace(".", ":"), words.end())
+    else:
+        time = _CLOCK_BEFORE.search(text, max(0, start - 40), start)
+    if time:
+        start, end = min(start, time.start()), max(end, time.end())
+    when = _at(day, time, clock) if time else day.replace(tzinfo=clock.zone)
+    return Found(when, (raw if len(raw) == len(text) else text)[start:end].strip(), bool(time))
+
+
 def _in_digits(numerals: str) -> str:
     tens, ten, ones = numerals.translate(_NUMERALS).partition("十")
     return f"{tens or 1}{ones[:1].strip('十') or 0}" if ten else tens
@@ -215,7 +247,7 @@ def _day(match: re.Match[str], clock: Clock, local_now: datetime) -> datetime | 
     parts = match.groupdict()
     if "first" in parts:
         first, second = int(parts["first"]), int(parts["second"])
-        order = clock.order or ("dmy" if parts["mark"] == "." else "")
+        order = clock.order or ("dmy" if parts["mark"][0] == "." else "")
         if first > 12 or second > 12 or first == second:
             order = "dmy" if first > 12 else "mdy"
         if not order:

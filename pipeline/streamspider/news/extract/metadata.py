@@ -5,24 +5,41 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from turbohtml import Document, Element
 
-from streamspider.news.extract.byline import texts_above, texts_below
+from streamspider.news.extract.authors import byline_author, marked_author, signature, without_label
+from streamspider.news.extract.byline import (
+    NAME,
+    elements_below,
+    text_below,
+    texts_above,
+    texts_below,
+)
 from streamspider.news.extract.dates import Clock, Found
 from streamspider.news.extract.prose import script_language
-from streamspider.news.extract.published import best_date, marked_dates, shown_dates, stated_dates
+from streamspider.news.extract.published import (
+    best_date,
+    marked_dates,
+    shown_dates,
+    stated_dates,
+    timed_elements,
+    with_zone,
+)
 from streamspider.news.extract.tags import Tags
 from streamspider.news.extract.titles import find_title
+from streamspider.parse.urls import host_of
 
 _AUTHOR_TAGS = ("author", "article:author", "parsely-author", "dc.creator", "byl")
-_AUTHOR_ELEMENTS = "[itemprop=author] [itemprop=name], a[rel~=author], .author-name, .byline"
-_NAME = r"([^\s|｜:：/()（）\[\]【】]{2,30})(?![^\s|｜/()（）\[\]【】])"
-_SOURCE_LINE = re.compile(rf"(?<!图片)(?:[来來]源于?|[来來]自|出处)\s*[:：]\s*{_NAME}")
-_AUTHOR_LINE = re.compile(
-    rf"(?:作者|[记記]者)\s*[:：]\s*{_NAME}|\b[Bb]y:? ((?:[A-Z][\w.'’-]+ ?){{2,3}})"
+_SOURCE_LINE = re.compile(rf"(?<!图片)(?:[来來]源于?|[来來]自|出处)\s*[:：]\s*{NAME}")
+_SOURCE_WORDS = ("Source", "SOURCE", "Quelle", "Fuente", "Fonte", "Bron", "Kaynak", "Источник")
+# At the start of a text or after a date, which "Image source:" is not.
+_CREDIT = re.compile(
+    rf"(?:^|[|·•\d] )(?:{'|'.join(_SOURCE_WORDS)}) ?: ?"
+    r"(?P<name>[^|·•:]{0,40}?)\.?(?: [|·•]|$)"
 )
-_AUTHOR_LABEL = re.compile(r"^(?:[Bb][Yy]:? |作者[:：] ?)")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 _ISO_639_1 = {
     "eng": "en",
     "deu": "de",
@@ -70,8 +87,16 @@ class Metadata:
 
     @cached_property
     def published(self) -> Found | None:
-        stated = self.stated_date
-        chinese = bool(script_language(self.title))
+        found, clock = self._first_published(), self.clock
+        others = chain(stated_dates(self._tags, clock), timed_elements(self._document, clock))
+        return found and with_zone(found, others, clock)
+
+    @property
+    def paywalled(self) -> bool:
+        return self._tags.paywalled
+
+    def _first_published(self) -> Found | None:
+        stated, chinese = self.stated_date, self._spoken == "zh"
         if stated and stated.has_time and not chinese:
             return stated
         # Chinese sites often put the time of the last rebuild in their tags.
@@ -88,6 +113,8 @@ class Metadata:
     @property
     def source(self) -> str | None:
         site = self._tags.first("og:site_name") or self._tags.linked("publisher")
+        if credit := self._credit():
+            return credit
         if site and not script_language(self.title):
             return site
         if credited := _SOURCE_LINE.search(" ".join(self._byline)):
@@ -103,14 +130,21 @@ class Metadata:
 
     @property
     def author(self) -> str | None:
-        name = self._tags.linked("author") or self._tags.first(*_AUTHOR_TAGS)
-        if not name or name.isdigit():
-            element = self._document.select_one(_AUTHOR_ELEMENTS)
-            name = " ".join(element.text.split()) if element else ""
-        if not 0 < len(name) <= 200:
-            line = _AUTHOR_LINE.search("  ".join(self._byline))
-            name = (line[1] or line[2]) if line else ""
-        return _AUTHOR_LABEL.sub("", name).strip() or None
+        stated = (self._tags.linked("author"), self._tags.first(*_AUTHOR_TAGS))
+        names = [without_label(name) for name in stated if len(name) <= 400 and not name.isdigit()]
+        name = min(filter(None, names), key=str.islower, default="")  # a name before a login
+        if name and not self._is_the_site(name):
+            return name
+        shown = byline_author(self.headline, self._byline) if self.headline else ""
+        if name:
+            shown = shown or (signature(self._document, "de") if self._spoken == "de" else "")
+            return shown if shown and not self._is_the_site(shown) else name
+        return (
+            shown
+            or marked_author(self._document)
+            or signature(self._document, self._spoken)
+            or None
+        )
 
     @property
     def canonical(self) -> str | None:
@@ -133,8 +167,36 @@ class Metadata:
         language, _, region = self._tags.locale.partition("-")
         # "en-US" is the default of many templates, and settles nothing.
         day_first = language not in ("", "en", "zh", "ja", "ko") or region in ("gb", "au", "in")
-        settled = day_first and not self._clock.order
-        return replace(self._clock, order="dmy") if settled else self._clock
+        order = self._clock.order or ("dmy" if day_first else "")
+        return replace(self._clock, order=order, language=language)
+
+    @cached_property
+    def _spoken(self) -> str:
+        """The language, as far as the title and the tags tell. Japanese titles may lack kana."""
+        stated = self._tags.locale.partition("-")[0]
+        return stated if stated == "ja" else script_language(self.title) or stated
+
+    def _is_the_site(self, name: str) -> bool:
+        host = host_of(self._url).removeprefix("www.")
+        own = (self._tags.first("og:site_name"), self._tags.linked("publisher"), host)
+        return _letters(name) in map(_letters, (*own, *host.split(".")[:-1]))
+
+    def _credit(self) -> str:
+        """The source that the byline names. One under a picture is the picture's."""
+        near = text_below(self.headline) if self.headline else ""
+        if not any(word in near for word in _SOURCE_WORDS):  # spares most pages the walk
+            return ""
+        for piece, after in zip(self._byline, [*self._byline[1:], ""], strict=False):
+            if self.headline and (credit := _CREDIT.search(piece)):
+                figures = (
+                    one
+                    for one in elements_below(self.headline)
+                    if one.tag == "figure" or "caption" in (one.attr("class") or "").lower()
+                )
+                name = credit["name"].strip() or after
+                if 0 < len(name) <= 40 and not any(name in one.text for one in figures):
+                    return name
+        return ""
 
     @cached_property
     def _title(self) -> tuple[str, Element | None, str]:
@@ -145,3 +207,13 @@ class Metadata:
     @cached_property
     def _byline(self) -> list[str]:
         return texts_below(self.headline) if self.headline else []
+
+
+def closing_source(text: str) -> str:
+    """The source that a story's last line names."""
+    credit = _CREDIT.fullmatch(text[-100:].rpartition("\n")[2])
+    return credit["name"].strip() if credit else ""
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text).lower()

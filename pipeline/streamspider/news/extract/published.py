@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from datetime import UTC, timedelta
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
 
 from turbohtml import Document
 
+from streamspider.news.extract.byline import CHANGED, FIRST_OUT, is_of_change, stated_time
 from streamspider.news.extract.dates import Clock, Found, date_in_url, find_date
 from streamspider.news.extract.tags import Tags
 
@@ -22,8 +23,6 @@ _DATE_ELEMENTS = (
     "[itemprop=datePublished], time[pubdate], .published, .entry-date, .post-date, "
     "[class*=publish i], [id*=publish i], [class*=pubtime i], [id*=pubtime i], article time"
 )
-_FIRST_OUT = re.compile(r"(?i)\b(?:published|posted)\b|[发發][布佈表]")
-_CHANGED = re.compile(r"(?i)updated|modified|更新")
 
 
 def best_date(dates: Iterator[Found | None], clock: Clock) -> Found | None:
@@ -38,21 +37,49 @@ def best_date(dates: Iterator[Found | None], clock: Clock) -> Found | None:
     return first
 
 
+def with_zone(found: Found, others: Iterator[Found | None], clock: Clock) -> Found:
+    """The same moment from a place that states its zone, if this one does not."""
+    if not found.has_time or found.when.tzinfo not in (None, clock.zone):
+        return found
+    for other in others:
+        if other and other.has_time and other.when.tzinfo not in (None, clock.zone):
+            apart = _minute(other) - _minute(found)
+            if abs(apart) <= timedelta(hours=14) and not apart % timedelta(minutes=30):
+                if other.when == found.when:
+                    return found
+                if apart and not other.when.utcoffset():  # keeps the hour that readers see
+                    return replace(other, when=other.when.astimezone(timezone(-apart)))
+                return other
+    return found
+
+
+def _minute(found: Found) -> datetime:
+    return found.when.replace(second=0, microsecond=0, tzinfo=None)
+
+
+def timed_elements(document: Document, clock: Clock) -> Iterator[Found | None]:
+    for element in document.select("time[datetime]")[:5]:
+        if not is_of_change(element) and not element.closest("aside, nav, li:has(a)"):
+            yield find_date(stated_time(element), clock)
+
+
 def stated_dates(tags: Tags, clock: Clock) -> Iterator[Found | None]:
     if text := tags.meta.get(_DATE_TAGS[0]):
         yield find_date(text, clock)
     if text := tags.linked("datePublished"):
         yield find_date(text, clock)
     yield from (find_date(tags.meta[name], clock) for name in _DATE_TAGS[1:] if name in tags.meta)
+    if tags.declares_article and (text := tags.page_published):
+        yield find_date(text, clock)
 
 
 def shown_dates(below: list[str], above: list[str], clock: Clock) -> Iterator[Found | None]:
     """In the texts around the headline."""
     for pieces in (below, above):
         line = " ".join(pieces)
-        plain, *updates = _CHANGED.split(line)
+        plain, *updates = CHANGED.split(line)
         # "Updated 6 March. Published 5 March" gives the later day first.
-        labelled = [part for update in updates for part in _FIRST_OUT.split(update)[1:]]
+        labelled = [part for update in updates for part in FIRST_OUT.split(update)[1:]]
         for part in (plain, *labelled, *updates):
             found = find_date(part, clock)
             if found and (found.complete or found.has_time):
@@ -66,9 +93,9 @@ def shown_dates(below: list[str], above: list[str], clock: Clock) -> Iterator[Fo
 
 
 def marked_dates(document: Document, url: str, clock: Clock) -> Iterator[Found | None]:
-    for element in document.select(_DATE_ELEMENTS)[:10]:
-        text = element.attr("datetime") or element.attr("content") or element.text.strip()
-        if len(text) < 100 and not element.closest("aside, nav, a:not([rel]), li:has(a)"):
+    for element in sorted(document.select(_DATE_ELEMENTS)[:10], key=is_of_change):
+        text = stated_time(element) or element.attr("content") or element.text.strip()
+        if len(text) < 100 and not element.closest("aside, nav, pre, a:not([rel]), li:has(a)"):
             found = find_date(text, clock)
             yield found if found and (found.complete or found.has_time) else None
     yield date_in_url(url, clock)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from functools import cached_property
 from html import unescape
+from itertools import islice
 from typing import Any
 
-import orjson
 from turbohtml import Document
 
+from streamspider.parse.json_ld import json_ld
+
 _ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report")
+_MOST_THINGS = 500
 
 
 class Tags:
@@ -18,27 +21,61 @@ class Tags:
         self._document = document
         self.meta: dict[str, str] = {}
         for tag in document.select("meta[content]"):
-            content = " ".join((tag.attr("content") or "").split())
-            for attribute in ("property", "name", "itemprop", "http-equiv"):
-                if content and (name := tag.attr(attribute)):
-                    self.meta.setdefault(name.lower().replace(" ", ""), content)
+            attr = tag.attr
+            if content := (attr("content") or "").strip():
+                for name in (
+                    attr("property"),
+                    attr("name"),
+                    attr("itemprop") or attr("http-equiv"),
+                ):
+                    if name:
+                        self.meta.setdefault(name.lower().replace(" ", ""), content)
 
     @property
     def declares_article(self) -> bool:
         return self.meta.get("og:type", "").lower() in ("article", "news") or bool(self._article)
 
     def first(self, *names: str) -> str:
-        values = (self.meta.get(name, "") for name in names)
-        return next((value for value in values if value and not value.startswith("http")), "")
+        for name in names:
+            if (value := self.meta.get(name)) and not value.startswith("http"):
+                return " ".join(value.split())
+        return ""
 
     def linked(self, key: str) -> str:
         """JSON-LD gives a name as text, as a thing, or as a list of either."""
-        value = self._article.get(key)
-        if not value:
-            return ""
-        values = value[:20] if isinstance(value, list) else [value]
-        names = (one.get("name") if isinstance(one, dict) else one for one in values)
-        return ", ".join(" ".join(unescape(n).split()) for n in names if isinstance(n, str) and n)
+        names = (self._name_of(one) for one in _listed(self._article.get(key))[:20])
+        return ", ".join(dict.fromkeys(filter(None, names)))
+
+    @property
+    def page_published(self) -> str:
+        """For a page whose JSON-LD has no article, or one without a date."""
+        dates = (
+            one.get("datePublished") for one in self._things if "Page" in str(one.get("@type"))
+        )
+        return next((date for date in dates if isinstance(date, str)), "")
+
+    @property
+    def paywalled(self) -> bool:
+        pages = [one for one in self._things if "Page" in str(one.get("@type"))]
+        for thing in (self._article, *pages):
+            parts = [one for one in _listed(thing.get("hasPart")) if isinstance(one, dict)]
+            free = [str(one.get("isAccessibleForFree", "")).lower() for one in (thing, *parts)]
+            if any(free):
+                return any(answer.endswith("false") for answer in free)
+        tier = self.first("article:content_tier", "og:article:content_tier").lower()
+        return self.first("isaccessibleforfree").lower() == "false" or tier == "locked"
+
+    def _name_of(self, value: Any) -> str:
+        if isinstance(value, str) and value.startswith(("#", "http://", "https://")):
+            value = {"@id": value}
+        if isinstance(value, dict):
+            if not value.get("name") and (key := value.get("@id")):
+                same = (one for one in self._things if one.get("@id") == key and "name" in one)
+                value = next(same, value)
+            parts = _listed(value.get("name"))[:20]
+            whole = " ".join(str(value.get(part) or "") for part in ("givenName", "familyName"))
+            value = ", ".join(part for part in parts if isinstance(part, str)) or whole
+        return " ".join(unescape(value[:1000]).split()) if isinstance(value, str) else ""
 
     @cached_property
     def locale(self) -> str:
@@ -50,13 +87,18 @@ class Tags:
     @cached_property
     def _article(self) -> dict[str, Any]:
         """The page's own article in its JSON-LD."""
-        for script in self._document.select('script[type="application/ld+json" i]'):
-            try:
-                data = orjson.loads(script.text.replace("\n", " ").strip().rstrip(";"))
-            except orjson.JSONDecodeError:
-                continue
-            things = data.get("@graph", [data]) if isinstance(data, dict) else data
-            for thing in things if isinstance(things, list) else [things]:
-                if isinstance(thing, dict) and _ARTICLE_TYPE.search(str(thing.get("@type"))):
-                    return thing
-        return {}
+        articles = (one for one in self._things if _ARTICLE_TYPE.search(str(one.get("@type"))))
+        return next(articles, {})
+
+    @cached_property
+    def _things(self) -> list[dict[str, Any]]:
+        """What its JSON-LD describes, without the parts of those things."""
+        things = [one for block in json_ld(self._document) for one in _listed(block)]
+        for thing in islice(things, _MOST_THINGS):  # which grows meanwhile
+            if isinstance(thing, dict):
+                things += _listed(thing.get("@graph")) + _listed(thing.get("mainEntity"))
+        return [thing for thing in things[:_MOST_THINGS] if isinstance(thing, dict)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Node, Text
 
 from streamspider.news.extract.prose import is_paragraph
 
@@ -15,6 +15,7 @@ _SEPARATOR = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HEADINGS = ("h1", "h2, h3, [class*=tit i], [id*=tit i], [class*=headline i]", "td, div, p, b")
+_KICKER = re.compile(r"kicker|overline|eyebrow|dachzeile|topline|topic|label|badge|categor", re.I)
 _LONGEST_TITLE = 400
 _TEXT_BUDGET = 5_000_000
 
@@ -29,7 +30,9 @@ def find_title(
     window = document.select_one("title:not(svg title)")
     window_title = " ".join(window.text.split())[:_LONGEST_TITLE] if window else ""
     titles = [title[:_LONGEST_TITLE] for title in (*stated, window_title) if title]
-    wanted = [(_letters(title), len(_letters(_main_part(title, site)))) for title in titles]
+    titles = list(dict.fromkeys(titles))
+    mains = [_main_part(title, site) for title in titles]
+    wanted = [(_letters(one), len(_letters(main))) for one, main in zip(titles, mains, strict=True)]
     openings = {_letters(_SEPARATOR.split(title)[0]) for title in titles}
     headline = None
     for query in _HEADINGS:
@@ -50,10 +53,34 @@ def find_title(
             headline = _lone_heading(document, titles, site)
         if headline:
             break
-    title = _text_of(headline) if headline else ""
-    title = title or (_main_part(titles[0], site) if titles else "")
+    title = _without_kicker(headline, mains) if headline else ""
+    title = title or (mains[0] if mains else "")
     ending = _SEPARATOR.split(window_title)[-1]
+    title = title.replace("\xad", "").removesuffix("¶").rstrip()
     return title, headline, ending if _letters(ending) not in _letters(title) else ""
+
+
+def _without_kicker(headline: Element, titles: Sequence[str]) -> str:
+    """A heading may hold a line above the headline, which only its style sets apart."""
+    whole, holder = _text_of(headline), headline
+    while len(parts := [one for one in holder.children if _is_shown(one)]) == 1:
+        if not isinstance(parts[0], Element):
+            return whole
+        holder = parts[0]
+    stated = [_letters(title) for title in titles]
+    for at in range(1, min(len(parts), 4)):
+        first, above = parts[0], " ".join("".join(one.text for one in parts[:at]).split())
+        rest = " ".join("".join(one.text for one in parts[at:]).split())
+        if not isinstance(first, Element) or rest[0].islower() or not _letters(rest):
+            continue
+        is_marked = at == 1 and _KICKER.search(first.attr("class") or "")
+        is_title = _letters(rest) in stated or (is_marked and _letters(whole) not in stated)
+        if is_title and _letters(whole) not in stated[:1] and len(rest) >= len(above):
+            return rest
+        glued = above[-1].isalnum() and rest[0].isupper() and whole == above + rest
+        if glued and len(above) > 2:
+            return f"{above}: {rest}"
+    return whole
 
 
 def _short_elements(document: Document, query: str) -> Iterator[tuple[Element, str]]:
@@ -76,6 +103,10 @@ def _lone_heading(document: Document, titles: Sequence[str], site: str) -> Eleme
     shown = _letters(_text_of(headings[0]))
     main = _letters(_main_part(titles[0], site)) if titles else ""
     return headings[0] if len(shown) >= 0.6 * len(main) and not _is_link(headings[0]) else None
+
+
+def _is_shown(node: Node) -> bool:
+    return isinstance(node, Element | Text) and bool(node.text.strip())
 
 
 def _is_link(element: Element) -> bool:
