@@ -1,5 +1,13 @@
+import pytest
+
 from streamspider.extract.main import main_content
 from streamspider.parse.html import parse_html
+
+SENTENCE = "The council met and agreed, after a long debate, to mend the old bridge by the mill."
+FRAME = (
+    "<header><a href=/>Home</a></header><div class=navheader><a href=p>Prev</a></div>"
+    "<div class=sidebar><a href=x>Other page</a></div><div id=cookie-bar>We bake.</div>"
+)
 
 
 def test_the_document_is_left_as_it_is():
@@ -10,3 +18,80 @@ def test_the_document_is_left_as_it_is():
     assert content.text == "Title\nSee this."
     assert content.root.select_one("a").attr("href") == "http://a.test/b"
     assert document.html == before
+
+
+def text(page):
+    return main_content(parse_html(page.encode(), "text/html"), "http://a.test/", story=False).text
+
+
+@pytest.mark.parametrize("holder", ["main", "div role=main", "div class=x"])
+def test_a_manual_keeps_its_code_tables_notes_and_chapters_of_any_name(holder):
+    code = "if x:\n    <span class=comment># why</span>\n    y()"
+    page = (
+        f"{FRAME}<{holder}><h1>Cookies<a class=headerlink href=#c>¶</a></h1><p>{SENTENCE}</p>"
+        f"<section id=cookie-menu><h2>Menus</h2><pre>{code}</pre></section>"
+        "<div class=sect1 id=related-settings><table><tr><td>a<td>1<tr><td>b<td>2</table></div>"
+        "<div role=tabpanel hidden>On Windows</div><aside class=footnote>A note</aside>"
+        f"<ul><li><a href=a>First chapter</a></ul></{holder.split()[0]}>{FRAME}"
+    )
+    assert text(page).split("\n") == [
+        *("Cookies", SENTENCE, "Menus", "if x:", "    # why", "    y()", "a 1", "b 2"),
+        *("On Windows", "A note", "First chapter"),
+    ]
+
+
+@pytest.mark.parametrize("wrapper", ["div", "noscript"])
+def test_a_thread_keeps_every_post(wrapper):
+    posts = [f"Post {n}. {SENTENCE}" for n in range(12)]
+    thread = "".join(
+        f"<div class=comment><b>Ann</b><p>{post}</p><div class=share>Share</div></div>"
+        for post in posts
+    )
+    found = text(f"{FRAME}<{wrapper}><h1>Help</h1>{thread}</{wrapper}>")
+    assert found.split("\n") == ["Help", *(line for post in posts for line in ("Ann", post))]
+
+
+def test_a_page_of_links_keeps_them():
+    names = [f"Chapter {n}" for n in range(30)]
+    links = "".join(f"<li><a href=/{name}>{name}</a>" for name in names)
+    assert text(f"{FRAME}<h1>Contents</h1><ul>{links}</ul>").split("\n") == ["Contents", *names]
+
+
+def test_a_product_keeps_its_price_and_description_and_not_its_reviews():
+    page = (
+        f"<meta property=og:type content=product>{FRAME}<main><h1>Mug</h1>"
+        f"<div><span>12</span><span>Euro</span></div><p>{SENTENCE}</p>"
+        "<div class=reviews><p>It broke, sadly.</p></div></main>"
+    )
+    assert text(page).split("\n") == ["Mug", "12 Euro", SENTENCE]
+
+
+@pytest.mark.parametrize("story", [False, True])
+@pytest.mark.parametrize("page", ["", "<frameset></frameset>", "<table><tr><td>", "<h1></h1>"])
+def test_a_page_without_text_has_none(page, story):
+    document = parse_html(page.encode(), "text/html")
+    assert main_content(document, "http://a.test/", story=story).text == ""
+
+
+@pytest.mark.parametrize("story", [False, True])
+@pytest.mark.parametrize(
+    ("opening", "piece", "count"),
+    [
+        ("<pre>", "<span class=k>word</span> <span>x</span>\n", 45_000),
+        ("", "<div>word</div>", 100_000),
+        ("", "<div class=a><p>One word, and some more to follow it.</p>", 5000),
+        ("<table>", "<tr><td colspan=1000>word<td>1", 30_000),
+    ],
+    ids=["code", "tiny blocks", "deep", "table"],
+)
+def test_a_huge_page_loses_no_text(opening, piece, count, story):
+    page = f"<h1>Title</h1><p>{SENTENCE}</p>{opening}{piece * count}"
+    found = main_content(parse_html(page.encode(), "text/html"), "http://a.test/", story=story)
+    assert found.text.count("word") == count
+
+
+def test_a_story_is_found_above_a_huge_thread():
+    thread = "<div class=comment><b>Ann</b><p>I agree, on the whole.</p></div>" * 20_000
+    page = f"<h1>Title</h1><div><p>{SENTENCE}</p></div><div id=comments>{thread}</div>"
+    document = parse_html(page.encode(), "text/html")
+    assert main_content(document, "http://a.test/", story=True).text == SENTENCE

@@ -1,5 +1,5 @@
 """A page's main content, without its menus, adverts and other furniture."""
 
-from streamspider.extract.main.content import MainContent, main_content
+from streamspider.extract.main.content import MainContent, main_content, main_element
 
-__all__ = ["MainContent", "main_content"]
+__all__ = ["MainContent", "main_content", "main_element"]

@@ -10,13 +10,14 @@ from typing import Any
 
 from turbohtml import Document, Element
 
+from streamspider.extract.main import main_element
+from streamspider.extract.main.text import weight
 from streamspider.news.extract.addresses import looks_like_article, looks_like_list
-from streamspider.news.extract.body import find_body
 from streamspider.news.extract.byline import stated_time
 from streamspider.news.extract.clean import Body, clean_body
 from streamspider.news.extract.dates import Clock, Found, find_date
 from streamspider.news.extract.metadata import Metadata, closing_source
-from streamspider.news.extract.prose import Prose, measure_prose, weight
+from streamspider.news.extract.prose import Prose, measure_prose
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.links import base_of
@@ -98,7 +99,7 @@ def read_article(
         prose = measure_prose(document)
         if not _is_article(url, prose, signs, expect):
             return Reading(None, matched if expect is Expect.ARTICLE else {})
-        body = find_body(document, base, title, metadata.headline, prose.language)
+        body = clean_body([main_element(document, story=True, title=title)], base)
         if not (body.text if expect is Expect.ARTICLE else _is_story(body.text, signs)):
             return Reading(None, matched if expect is Expect.ARTICLE else {})
     standard = ("title", "text", "published", "source", "author", "language")

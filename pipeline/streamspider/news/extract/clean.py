@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from turbohtml import Element, escape
 from turbohtml.clean import OnDisallowed, Policy, Sanitizer
 
+from streamspider.extract.main.text import PLAIN, flatten_tables, visible_lines
 from streamspider.extract.markdown import paragraphs, to_markdown
-from streamspider.news.extract.prose import PLAIN, flatten_tables
 
 _BLOCKS = "div, section, article, main, header, footer, aside, center, address, details, summary"
 _SANITIZER = Sanitizer(
@@ -29,12 +28,11 @@ _SANITIZER = Sanitizer(
         transform_tags=dict.fromkeys(_BLOCKS.split(", ")[1:], "div"),
     )
 )
-NOT_CONTENT = (
+_NOT_CONTENT = (
     "script, style, noscript, template, iframe, object, embed, svg, canvas, video, audio, button, "
     "select, textarea, input, ins.adsbygoogle, .ad, .ads, .advert, .advertisement"
 )
 _LINKING = ("a", "img")  # the only tags that keep a URL
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +51,7 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
             markup.append(f"<p>{escape(part.strip())}</p>" if part.strip() else "")
             markdown.append(paragraphs([part]))
             continue
-        part.remove(NOT_CONTENT)
+        part.remove(_NOT_CONTENT)
         for image in part.select("img[data-src], img[data-original]"):
             image.attrs["src"] = image.attr("data-src") or image.attr("data-original")
         if part.tag in _LINKING or any(part.iter_elements(_LINKING)):
@@ -69,11 +67,5 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
         markup.append(safe.inner_html)
         flatten_tables(safe)
         texts.append(safe.to_text(PLAIN))
-    lines = [
-        (line if line.isprintable() else _INVISIBLE.sub("", line)).strip()  # the test is quicker
-        for line in "\n".join(texts).split("\n")
-        if line
-    ]
-    return Body(
-        "\n".join(filter(None, lines)), "".join(markup), "\n\n".join(filter(None, markdown))
-    )
+    lines = [line.lstrip() for line in visible_lines("\n".join(texts))]
+    return Body("\n".join(lines), "".join(markup), "\n\n".join(filter(None, markdown)))

@@ -5,22 +5,19 @@ from __future__ import annotations
 import copy
 import re
 from dataclasses import dataclass
+from itertools import islice
 
-from turbohtml import Node, PlainText, Text
+from turbohtml import Node
+
+from streamspider.extract.main.text import PLAIN, SENTENCE_MARK, flatten_tables, weight
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _LINE = re.compile(r"\S[^\n]*")
-SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
-PLAIN = PlainText(layout="strict", bullet="")
 _SHORTEST_PARAGRAPH = 60
 _SHORTEST_HEADLINE = 15
-
-
-def weight(text: str) -> int:
-    """Length in a unit that is fair across scripts: a Chinese character says three letters."""
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+_MOST_LINES = 20_000
 
 
 def is_paragraph(text: str) -> bool:
@@ -44,7 +41,6 @@ class Prose:
 
     runs: list[int]  # their weights, largest first
     headlines: int
-    language: str | None  # by script
 
     @property
     def longest(self) -> int:
@@ -56,15 +52,6 @@ class Prose:
         return len(self.runs) >= 3 and self.longest < 2.5 * self.runs[2]
 
 
-def flatten_tables(root: Node) -> None:
-    """A table's text is a padded grid, without its links and paragraphs."""
-    for element in root.select("table, thead, tbody, tfoot, tr"):
-        element.tag = "div"
-    for cell in root.select("td, th"):
-        cell.tag = "span"
-        cell.append(Text(" "))
-
-
 def measure_prose(root: Node) -> Prose:
     if root.select_one("table"):
         root = copy.deepcopy(root)
@@ -73,8 +60,8 @@ def measure_prose(root: Node) -> Prose:
     linked = bytearray(len(text))
     for start, end, _ in spans:
         linked[start:end] = b"\1" * (end - start)
-    runs, headlines, paragraphs = [0], 0, []
-    for match in _LINE.finditer(text):
+    runs, headlines = [0], 0
+    for match in islice(_LINE.finditer(text), _MOST_LINES):
         line = match[0]
         size = weight(line)
         share = linked.count(1, *match.span()) / len(line)
@@ -84,6 +71,4 @@ def measure_prose(root: Node) -> Prose:
                 runs.append(0)
         elif size >= _SHORTEST_PARAGRAPH and (size > 200 or SENTENCE_MARK.search(line)):
             runs[-1] += size
-            paragraphs.append(line[:100])
-    language = script_language("".join(paragraphs[:40]) or text[:2000])
-    return Prose(sorted(filter(None, runs), reverse=True), headlines, language)
+    return Prose(sorted(filter(None, runs), reverse=True), headlines)

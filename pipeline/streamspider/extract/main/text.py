@@ -1,0 +1,48 @@
+"""Plain text, and how much of it there is."""
+
+from __future__ import annotations
+
+import copy
+import re
+
+from turbohtml import Element, Node, PlainText, Text
+
+PLAIN = PlainText(layout="strict", bullet="")
+SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
+# A numbered list with a class is mostly layout, as of a thread's posts.
+_INDENTED = "blockquote, dd, ul, ul > li, ol[class], ol[class] > li"
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
+
+
+def weight(text: str) -> int:
+    """Length in a unit that is fair across scripts: a Chinese character says three letters."""
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def flatten_tables(root: Node) -> None:
+    """A table's text is a padded grid, without its links and paragraphs."""
+    for element in root.select("table, thead, tbody, tfoot, tr"):
+        element.tag = "div"
+    for cell in root.select("td, th"):
+        cell.tag = "span"
+        cell.append(Text(" "))
+
+
+def visible_lines(text: str) -> list[str]:
+    """Those that are not blank, each with its indentation."""
+    lines = (
+        (line if line.isprintable() else _INVISIBLE.sub("", line)).rstrip()  # the test is quicker
+        for line in text.split("\n")
+        if line
+    )
+    return list(filter(None, lines))
+
+
+def text_of(root: Element) -> str:
+    """One block or table row a line. Code keeps its indentation."""
+    if root.select_one(f"table, {_INDENTED}") or root.matches(f"table, {_INDENTED}"):
+        root = Element("div", children=[copy.deepcopy(root)])
+        for element in root.select(_INDENTED):
+            element.tag = "div"
+        flatten_tables(root)
+    return "\n".join(visible_lines(root.to_text(PLAIN)))
