@@ -24,7 +24,7 @@ class Block:
     """An element that starts a line. Sizes are weights of text."""
 
     __slots__ = (
-        "children", "depth", "element", "end", "linked", "own", "own_linked", "own_prose",
+        "children", "depth", "element", "end", "held", "linked", "own", "own_linked", "own_prose",
         "parent", "pieces", "prose", "roles", "size", "start", "tag", "text",
     )  # fmt: skip
 
@@ -38,6 +38,7 @@ class Block:
         self.text = ""  # directly in it, as are the three sizes named "own"
         self.own = self.own_linked = self.own_prose = 0
         self.size = self.linked = self.prose = 0
+        self.held = 0  # the prose of the paragraphs that it is the holder of
 
     def holds(self, other: Block) -> bool:
         return self.start <= other.start <= self.end

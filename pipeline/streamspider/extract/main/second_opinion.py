@@ -63,4 +63,4 @@ def _options() -> Any:
     from trafilatura.settings import Extractor
 
     # Only the tree is used. The format "python" would also spend time on its text.
-    return Extractor(output_format="xml", fast=True, comments=False)
+    return Extractor(output_format="xml", comments=False)

@@ -50,13 +50,13 @@ def find_story(blocks: list[Block], headline: Block | None) -> tuple[Block, list
     looks: dict[Block | None, object] = {}
     for holder in sorted(scores, key=lambda holder: holder.start):
         # Elements that are never closed nest where they were meant to follow each other.
-        nested = holder.parent in looks and _name(holder) == _name(holder.parent or holder)
+        nested = holder.parent in looks and _share_a_class(holder, holder.parent)
         looks[holder] = looks[holder.parent] if nested else _look(holder)
         groups[looks[holder]].append(holder)
 
     def score(group: list[Block]) -> float:
         best = max(scores[one] for one in group)
-        likely = sum(scores[one] for one in group if scores[one] >= _LIKELY * one.prose)
+        likely = sum(scores[one] for one in group if scores[one] >= _LIKELY * one.held)
         return best + 0.7 * max(likely - best, 0)
 
     holders = _find_fellows(max(groups.values(), key=score), scores)
@@ -87,7 +87,9 @@ def _score_holders(blocks: list[Block], headline: Block | None) -> dict[Block, f
             told += block.own_prose * count
             count *= fade if not own or own.holds(block) else min(fade, _COUNT_IN_FURNITURE)
         past_links = False
-        scores[_holder_of(block)] += block.own_prose * count
+        holder = _holder_of(block)
+        holder.held += block.own_prose
+        scores[holder] += block.own_prose * count
     return scores
 
 
@@ -127,6 +129,10 @@ def _name(block: Block) -> str:
     return block.tag + _DIGITS.sub("", (block.element.attr("class") or "")[:200])
 
 
+def _share_a_class(one: Block, other: Block | None) -> bool:
+    return other is not None and one.tag != _name(one) == _name(other)
+
+
 def _look(holder: Block) -> object:
     if holder.tag == "article":  # the updates of a live blog
         return holder.tag, holder.parent
@@ -142,8 +148,8 @@ def _find_fellows(group: list[Block], scores: dict[Block, float]) -> list[Block]
     article = next((block for block in best.lineage() if block.tag == "article"), None)
     if article and article.element.select_one("h1"):
         group = [one for one in group if article.holds(one)]
-    least = min(_LIKELY, 0.2 * scores[best] / best.prose)
-    return [best, *(one for one in group if one is not best and scores[one] >= least * one.prose)]
+    least = min(_LIKELY, 0.2 * scores[best] / best.held)
+    return [best, *(one for one in group if one is not best and scores[one] >= least * one.held)]
 
 
 def _widen(
