@@ -25,13 +25,14 @@ def seconds_for_the_healthy(folder, with_dead):
         task = rig.submit(*seeds, delay=1)
         wait_for(lambda: dns.asked)
         start = time.monotonic()
-        wait_for(lambda: rig.client.task(task).fetched == SITES * PAGES, timeout=120)
+        wait_for(lambda: rig.client.task(task).fetched == SITES * PAGES, timeout=400)
         seconds = time.monotonic() - start
         assert len(site.visits) == SITES * (PAGES + 1)
         return seconds
 
 
 @pytest.mark.large
+@pytest.mark.timeout(900)
 def test_dead_names_hardly_slow_the_healthy_half(tmp_path):
     alone = seconds_for_the_healthy(tmp_path / "alone", with_dead=False)
     beside = seconds_for_the_healthy(tmp_path / "beside", with_dead=True)

@@ -91,12 +91,20 @@ def test_a_name_that_appears_or_moves_is_found_whatever_its_ttl(get, dns, site):
 def test_a_dead_name_is_the_sites_fault(connect, dns, site, trouble):
     dns.names["dead.test"] = trouble
     get = connect("curl", dns_servers=[dns.address], timeout=1)
-    wait_for(lambda: get(at("dead.test", site)).fault is Fault.DNS)  # a loaded machine is slow
-    assert "does not resolve" in get(at("dead.test", site)).message
+    result = get(at("dead.test", site))
+    assert (result.fault, "does not resolve" in result.message) == (Fault.DNS, True)
+
+
+def test_names_that_fail_in_quick_succession_do_not_accuse_the_resolver(connect, dns, site):
+    get = connect("curl", dns_servers=[dns.address])
+    for number in range(4):
+        dns.names[f"dead{number}.test"] = SERVFAIL
+        assert get(at(f"dead{number}.test", site)).fault is Fault.DNS
 
 
 def test_a_dead_resolver_is_our_fault_for_as_long_as_it_lasts(connect, dns, site, monkeypatch):
     monkeypatch.setattr(resolver, "_DOUBT_PATIENCE", 0)
+    monkeypatch.setattr(resolver, "_CHECK_S", 0.2)
     get = connect("curl", dns_servers=[dns.address], timeout=0.5)
     wait_for(lambda: isinstance(get(at("good.test", site)), HttpResponse))
     dns.down = True
@@ -106,6 +114,7 @@ def test_a_dead_resolver_is_our_fault_for_as_long_as_it_lasts(connect, dns, site
 
 
 def test_a_resolver_that_never_worked_is_named_in_the_end(connect, dns, site, monkeypatch):
+    monkeypatch.setattr(resolver, "_CHECK_S", 0.2)
     dns.down = True
     get = connect("curl", dns_servers=[dns.address], timeout=0.2)
     assert get(at("good.test", site)).fault is Fault.OURS

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 LOOKUP_S = 10.0
 _CHECK_S = 3.0
+# Repeated, as c-ares may answer one check from the last one's reply, which shows nothing.
+_CHECK_EVERY_S = 0.6
 _SHORTEST_TTL_S, _LONGEST_TTL_S = 10.0, 300.0
 _MOST_NAMES = 50_000
 # A resolver that has never found a name is suspected for this many times `--patience`.
@@ -54,6 +56,7 @@ class Resolver:
         # A dead name and a dead resolver look alike, until the resolver answers something else.
         self._unanswered: list[_Lookup] = []
         self._check_ends: float | None = None
+        self._check_at = 0.0
         self._witness = ""  # the name that it found last
         self._down_since: float | None = None
         self._back_at = 0.0
@@ -87,13 +90,14 @@ class Resolver:
             self._unanswered.append(oldest)
         if not self._unanswered:
             return
-        if self._check_ends is None:
-            self._check_ends = now + min(_CHECK_S, self._limit)
+        self._check_ends = self._check_ends or now + _CHECK_S
+        if now > self._check_ends:
+            self._blame_resolver(self._channel.servers, now)
+        elif now >= self._check_at:
+            self._check_at = now + _CHECK_EVERY_S
             self._channel.ask_for_root(self._heard)
             if self._witness:
                 self._channel.ask(self._witness, self._heard)
-        elif now > self._check_ends:
-            self._blame_resolver(self._channel.servers, now)
 
     def close(self) -> None:
         if self._channel:
