@@ -33,6 +33,10 @@ class StoreUnavailableError(UnavailableError):
     """The SQL store is down, locked or full."""
 
 
+class StoreLostError(StoreUnavailableError):
+    """The store is not the one that the crawl wrote to, or lacks what was written."""
+
+
 class LogGapError(StreamspiderError):
     """The page log cannot be followed from this place without missing or repeating pages."""
 

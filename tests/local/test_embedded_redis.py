@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -59,14 +60,23 @@ def test_users_that_come_and_go_at_once_share_one_server(tmp_path):
 
 def test_a_server_orphaned_by_a_kill_is_adopted(tmp_path):
     code = (
-        "import os, pathlib, sys; from streamspider.local.redis import embedded_redis\n"
-        "with embedded_redis(pathlib.Path(sys.argv[1])): os.kill(os.getpid(), 9)"
+        "import os, pathlib, psutil, sys; from streamspider.local.redis import embedded_redis\n"
+        "with embedded_redis(pathlib.Path(sys.argv[1])):\n"
+        "    [one.kill() for one in psutil.Process().children() if one.cwd() == '/']  # its keeper\n"
+        "    os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == -signal.SIGKILL
     orphan = psutil.Process(int((tmp_path / "redis" / "pid").read_text()))
     with embedded_redis(tmp_path) as url:
         assert server_of(url) == orphan
     wait_for(lambda: not is_alive(orphan), "Redis to end", 10)
+
+
+def test_a_server_whose_folder_is_deleted_is_stopped_all_the_same(tmp_path):
+    with embedded_redis(tmp_path / "data") as url:
+        server = server_of(url)
+        shutil.rmtree(tmp_path / "data")
+    wait_for(lambda: not is_alive(server), "Redis to end", 10)
 
 
 def test_a_server_killed_while_in_use_comes_back_with_its_data(tmp_path):

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 import threading
 import time
 from argparse import Namespace
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from hashlib import blake2b
 
 from streamspider.cli.inputs import backend_of, client_of, private_hosts, seeds_of
 from streamspider.cli.job import job_config, with_code, worker_options
 from streamspider.cli.progress import Progress
-from streamspider.cli.supervise import local_job, stop_signal
+from streamspider.cli.resuming import choose_task, note_origin
+from streamspider.cli.supervise import Watch, local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.client import Client
 from streamspider.config.settings import JobConfig, Location, TaskOptions
 from streamspider.control.backend import Backend
+from streamspider.control.machine import check_store, settle_store
 from streamspider.errors import InputError, UnavailableError
 from streamspider.flink.local.job import LocalJob
 from streamspider.flink.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
-from streamspider.model import Seed, TaskStatus
+from streamspider.model import TaskStatus
 from streamspider.submission import Submission, submit
 
-_PREFIX = "crawl-"
 _POLL_S = 0.2
 _CALLBACK_WAIT_S = 10.0
 
@@ -46,32 +43,25 @@ def crawl(flags: Namespace) -> int:
         client_of(flags, create=True) as client,
         crawl_lock(backend.location.folder),
     ):
-        task = Submission(_task_id(backend, seeds, options), seeds, options, direct=True, solo=True)
+        settled = settle_store(backend, flags.accept_store)
+        task_id, chosen = choose_task(backend, seeds, options)
+        for remark in filter(None, (settled, chosen)):
+            say(remark)
+        task = Submission(task_id, seeds, options, direct=True, solo=True)
         config = replace(job_config(backend, worker, sources), only_task=task.id)
         ensure_program("java")  # while Ctrl-C can still cut a download short
         try:
             progress.text("starting Flink")  # first, since it takes longest
             with stop_signal() as stop, local_job(backend, config) as job:
                 _start(backend, task, progress)
-                status = _follow(client, backend, job, task.id, progress, stop)
+                note_origin(backend, task.id, seeds)
+                watch = Watch(backend, config, progress.say)
+                status = _follow(client, backend, job, task.id, progress, watch, stop)
                 if status and status.finished_at and (options.webhook or worker.actions):
                     _wait_for_callbacks(backend, config, stop)
         finally:
             progress.clear()
         return _conclude(client, backend, task.id, interrupted=stop.is_set())
-
-
-def _task_id(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -> str:
-    """That of an unfinished crawl with these seeds and options (but any delay), or a new one."""
-    digest = blake2b(json.dumps(replace(options, delay=0).changed()).encode(), digest_size=4)
-    for seed in seeds:
-        digest.update(repr(seed).encode())
-    ending = f"-{digest.hexdigest()}"
-    for task in backend.frontier.tasks.live():
-        unfinished = task.state in ("running", "paused")
-        if unfinished and task.id.startswith(_PREFIX) and task.id.endswith(ending):
-            return task.id
-    return f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{ending}"
 
 
 def _start(backend: Backend, task: Submission, progress: Progress) -> None:
@@ -97,17 +87,19 @@ def _follow(
     job: LocalJob,
     task_id: str,
     progress: Progress,
+    watch: Watch,
     stop: threading.Event,
 ) -> TaskStatus | None:
     note, note_at = "", 0.0
     while not stop.is_set():
+        watch.look()
         job.check()
         try:
             task = client.task(task_id)
             if task.finished_at or (task.state == "paused" and task.note):
                 return task
             if time.monotonic() >= note_at:
-                note, note_at = _trouble(backend, task), time.monotonic() + 1
+                note, note_at = _trouble(backend, task, watch), time.monotonic() + 1
             if job.running:
                 progress.counts(task, note)
             else:
@@ -119,12 +111,12 @@ def _follow(
     return None
 
 
-def _trouble(backend: Backend, task: TaskStatus) -> str:
+def _trouble(backend: Backend, task: TaskStatus, watch: Watch) -> str:
     overview = backend.frontier.overview
     if task.state == "paused":
         return "the task is paused"
-    if waiting := next((one.waiting for one in overview.workers() if one.waiting), None):
-        return overview.full_message() or waiting
+    if watch.warnings:
+        return watch.warnings[0]
     first = overview.domains(overview.domain_names([], 1), [])
     unusual = first and (first[0].state in ("unreachable", "blocked") or first[0].delay > 5)
     return f"{first[0].name}: {first[0].reason}" if unusual else ""
@@ -145,6 +137,7 @@ def _wait_for_callbacks(backend: Backend, config: JobConfig, stop: threading.Eve
 def _conclude(client: Client, backend: Backend, task_id: str, interrupted: bool) -> int:
     from streamspider.director.archive import archive_finished
 
+    check_store(backend)
     task = client.task(task_id)
     while archive_finished(backend.frontier, backend.store):
         pass

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -14,9 +15,11 @@ import requests
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.terminal import show
-from streamspider.config.settings import JOB_NAME
+from streamspider.config.settings import JOB_NAME, WorkerOptions
 from streamspider.control.backend import Backend
-from streamspider.errors import InputError, StreamspiderError
+from streamspider.control.machine import check_store, full_disks
+from streamspider.errors import InputError, StoreLostError, StreamspiderError
+from streamspider.fetch.connections import descriptor_warning
 from streamspider.local.programs import find_program, java_version
 from streamspider.store.engines import describe, parse_url
 
@@ -31,6 +34,7 @@ def doctor(flags: Namespace) -> int:
     with backend_of(flags) as backend:
         checks: dict[str, Callable[[], Iterator[Finding]]] = {
             "Java": lambda: _java(needed=not cluster),
+            "Machine": lambda: _machine(backend),
             "Store": lambda: _store(backend),
             "Redis": lambda: _redis(backend, expects_workers=bool(cluster)),
         }
@@ -59,8 +63,23 @@ def _java(needed: bool) -> Iterator[Finding]:
         yield "problem" if needed else "warning", "Java", f"there is no Java 11 to 21: {step}"
 
 
+def _machine(backend: Backend) -> Iterator[Finding]:
+    if warning := descriptor_warning(WorkerOptions().concurrency):
+        yield "warning", "Open files", warning
+    with suppress(InputError):  # a wrong store URL has its own line
+        for warning in full_disks(backend):
+            yield "problem", "Disk", warning
+
+
 def _store(backend: Backend) -> Iterator[Finding]:
     url = parse_url(backend.location.store_url)
+    if backend.location.redis or (backend.location.folder / "redis").is_dir():
+        try:
+            check_store(backend)
+        except StoreLostError:
+            raise
+        except StreamspiderError:
+            pass  # the checks that follow name it
     if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
         yield "warning", "Store", f"{url.database} is not there yet: the first crawl makes it"
         return
@@ -86,6 +105,9 @@ def _redis(backend: Backend, expects_workers: bool) -> Iterator[Finding]:
     yield _persistence(info)
     yield _memory(info, backend.frontier.overview.full_message())
     yield _workers(backend, expects_workers)
+    jobs = {worker.job for worker in backend.frontier.overview.workers()}
+    if limit := backend.frontier.notes.limit(jobs):
+        yield "warning", "Workers", limit
 
 
 def _persistence(info: dict[str, Any]) -> Finding:

@@ -62,7 +62,16 @@ def _seed_flags(parser: ArgumentParser) -> None:
     TaskOptions.add_flags(parser, "task options")
 
 
+def _accept_store_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--accept-store",
+        action="store_true",
+        help="go on with a store that lacks the pages of unfinished tasks",
+    )
+
+
 def _job_flags(parser: ArgumentParser) -> None:
+    _accept_store_flag(parser)
     TaskOptions.add_flags(parser, "task options, for URLs pushed to Redis by hand")
     WorkerOptions.add_flags(parser, "worker options")
 
@@ -70,6 +79,7 @@ def _job_flags(parser: ArgumentParser) -> None:
 def _crawling(commands: Any) -> None:
     crawl = _command(commands, "crawl", "crawl.crawl", "crawl here until done, or resume doing so")
     _seed_flags(crawl)
+    _accept_store_flag(crawl)
     WorkerOptions.add_flags(crawl, "worker options")
 
     run = _command(commands, "run", "serve.run", "run the long-lived job here, with the dashboard")

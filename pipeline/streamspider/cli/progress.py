@@ -42,6 +42,10 @@ class Progress:
             say(line)
             self._next_line = now + _LOG_EVERY_S
 
+    def say(self, text: str) -> None:
+        self.clear()
+        say(text)
+
     def clear(self) -> None:
         if self._live:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.job import long_lived_config, worker_options
-from streamspider.cli.supervise import local_job, stop_signal
+from streamspider.cli.supervise import Watch, local_job, stop_signal
 from streamspider.cli.terminal import say
 from streamspider.config.settings import WebOptions
+from streamspider.errors import StoreLostError
 from streamspider.flink.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
 from streamspider.web.server import address_of, listen, serving
@@ -33,12 +34,21 @@ def run(flags: Namespace) -> int:
             moved = options.port not in (0, listener.getsockname()[1])
             taken = f"Port {options.port} is taken. " if moved else ""
             say(f"{taken}The dashboard is at {address_of(listener)}")
+        watch = Watch(backend, config, say)
         while not job.running and not stop.wait(0.1):
             job.check()
         if job.running:
             say(f"Running. Flink's own UI is at {job.web_url}. Stop with Ctrl-C.")
+        said = ""
         while not stop.wait(0.5):
             job.check()
+            try:
+                watch.look()
+                said = ""
+            except StoreLostError as error:  # the job waits for it, and the dashboard says so
+                backend.check_folder()
+                if str(error) != said:
+                    say(f"Warning: {(said := str(error))}")
         say("Stopping.")
     return 130
 

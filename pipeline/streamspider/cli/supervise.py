@@ -5,12 +5,14 @@ from __future__ import annotations
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from streamspider.config.settings import JobConfig
 from streamspider.control.backend import Backend
+from streamspider.control.machine import running_warnings
 from streamspider.errors import UnavailableError
+from streamspider.fetch.connections import descriptor_warning
 from streamspider.flink.local.job import LocalJob
 
 _DRAIN_S = 5.0
@@ -44,6 +46,27 @@ def local_job(backend: Backend, config: JobConfig) -> Iterator[LocalJob]:
     finally:
         with suppress(UnavailableError):
             leases.dismiss(config.id)
+
+
+class Watch:
+    """Tells of each trouble with the machine once, when it begins."""
+
+    def __init__(self, backend: Backend, config: JobConfig, tell: Callable[[str], None]) -> None:
+        self._backend, self._tell = backend, tell
+        self._look_at = 0.0
+        self.warnings: list[str] = []
+        if warning := descriptor_warning(config.worker.concurrency):
+            tell(f"Warning: {warning}")
+
+    def look(self) -> None:
+        """Raises StoreLostError if the store or the data folder is gone."""
+        if time.monotonic() < self._look_at:
+            return
+        before, self.warnings = self.warnings, running_warnings(self._backend)
+        self._look_at = time.monotonic() + 1
+        for warning in self.warnings:
+            if warning not in before:
+                self._tell(f"Warning: {warning}")
 
 
 def _wait_for_leases(backend: Backend, job: str) -> None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import os
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
 from streamspider.config.settings import Location
-from streamspider.errors import InputError
+from streamspider.errors import InputError, StoreLostError
 from streamspider.local.files import writing_to
 from streamspider.local.redis import embedded_redis
 
@@ -24,6 +25,7 @@ class Backend:
         self.location, self._create = location, create
         self._stack, self._lock = ExitStack(), threading.RLock()
         self._redis_url = ""
+        self._redis_folder: int | None = None  # held open, so that no other takes its inode
         self._frontier: Frontier | None = None
         self._store: Store | None = None
 
@@ -36,6 +38,7 @@ class Backend:
     def close(self) -> None:
         with self._lock:
             self._stack.close()
+            self._redis_folder = None
             self._redis_url, self._frontier, self._store = "", None, None
 
     @property
@@ -66,6 +69,19 @@ class Backend:
                 self._store = self._stack.enter_context(Store(self.location.store_url))
             return self._store
 
+    def check_folder(self) -> None:
+        """Raises StoreLostError if the embedded Redis has lost its files."""
+        if self._redis_folder is None:
+            return
+        folder = self.location.folder
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(self._redis_folder), os.stat(folder / "redis")):
+                return
+        raise StoreLostError(
+            f"the data folder {folder} has been deleted, moved or replaced while in use:"
+            " put it back, or start the crawl anew"
+        )
+
     def wait_until_saved(self) -> None:
         """Returns once all earlier writes are on Redis's disk."""
         self.frontier.wait_until_saved(hurry=not self.location.redis)
@@ -73,6 +89,8 @@ class Backend:
     def _start_redis(self) -> str:
         self._make_folder()
         url = self._stack.enter_context(embedded_redis(self.location.folder))
+        self._redis_folder = os.open(self.location.folder / "redis", os.O_RDONLY)
+        self._stack.callback(os.close, self._redis_folder)
         atexit.register(self.close)  # a script that never closes its client leaves no server
         self._stack.callback(atexit.unregister, self.close)
         return url

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from streamspider.control.backend import Backend
-from streamspider.errors import InputError, StoreUnavailableError
+from streamspider.control.machine import check_store, full_disks
+from streamspider.errors import InputError, StoreLostError, StoreUnavailableError
 from streamspider.model import (
     DEFAULT_TASK,
     DomainStatus,
@@ -69,10 +70,16 @@ def domain_statuses(
 
 
 def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Status:
+    backend.check_folder()
     frontier, warnings = backend.frontier, []
     overview, queues = frontier.overview, frontier.queues
     try:
+        warnings += full_disks(backend)
+        check_store(backend)
         tasks = task_history(backend, finished)
+    except StoreLostError as error:
+        tasks = _live_tasks(backend)
+        warnings.append(str(error))
     except (StoreUnavailableError, InputError) as error:
         tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
@@ -86,8 +93,13 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
             "work is waiting, but no worker is running: unless a job is starting, "
             "start `streamspider run` or repeat the `crawl` command"
         )
-    warnings += filter(None, [overview.full_message()])
-    warnings += dict.fromkeys(f"workers wait: {one.waiting}" for one in workers if one.waiting)
+    limit = frontier.notes.limit({worker.job for worker in workers})
+    warnings += filter(None, [overview.full_message(), limit])
+    warnings += dict.fromkeys(
+        f"workers wait: {one.waiting}"
+        for one in workers
+        if one.waiting and one.waiting not in warnings
+    )
     warnings += (f"site {site.name}: {site.warning}" for site in sites if site.warning)
     return Status(
         tasks=tasks,

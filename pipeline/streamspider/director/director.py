@@ -39,7 +39,9 @@ class _Chore:
 class Director:
     def __init__(self, config: JobConfig) -> None:
         self._config = config
-        frontier, store = Frontier(config.redis_url), Store(config.store_url)
+        frontier = Frontier(config.redis_url)
+        store = Store(config.store_url, frontier.notes)
+        self._marked_at = -1
         self._frontier, self._store = frontier, store
         seeder = Seeder(config, frontier, store)
         self._spiller = Spiller(frontier, store, config.worker.redis_budget)
@@ -49,6 +51,7 @@ class Director:
             _Chore(0, frontier.lists.wake_tasks),
             _Chore(0, self._spiller.balance),
             _Chore(0.4, lambda: archive_finished(frontier, store)),
+            _Chore(1, self._mark_store),
             _Chore(2, self._trim),
             _Chore(10, self._spiller.sweep),
             _Chore(3600, lambda: frontier.tasks.note_user_agent(config.worker.user_agent)),
@@ -96,6 +99,12 @@ class Director:
             else:
                 carry = hook(repeat.spider, "carry_counts")
                 schedules.start_round(repeat, now, following, carry(repeat) if carry else {})
+
+    def _mark_store(self) -> None:
+        totals = self._frontier.overview.totals()
+        if (pages := totals["fetched"] + totals["failed"]) != self._marked_at:
+            self._store.advance_mark(self._frontier.notes)
+            self._marked_at = pages
 
     def _trim(self) -> None:
         pages = self._config.worker.log_pages

@@ -8,14 +8,30 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from pyflink.datastream import FlatMapFunction, RuntimeContext
 
 from streamspider.config.settings import JobConfig
+from streamspider.errors import UnavailableError
+from streamspider.fetch.connections import descriptor_warning, usable_concurrency
 from streamspider.flink import compat, lifetime
 from streamspider.flink.submitted_files import SubmittedFiles
+
+
+def _within_limits(config: JobConfig) -> JobConfig:
+    """With no more requests open than this process has descriptors for."""
+    wanted = config.worker.concurrency
+    if not (warning := descriptor_warning(wanted)):
+        return config
+    from streamspider.frontier import Frontier
+
+    with suppress(UnavailableError), closing(Frontier(config.redis_url)) as frontier:
+        frontier.notes.note_limit(config.id, warning)
+    return replace(config, worker=replace(config.worker, concurrency=usable_concurrency(wanted)))
 
 
 class _Operator(FlatMapFunction):  # type: ignore[misc]
@@ -29,7 +45,8 @@ class _Operator(FlatMapFunction):  # type: ignore[misc]
     def open(self, runtime_context: RuntimeContext) -> None:
         compat.stop_state_sampling()
         self._held = lifetime.hold(
-            type(self).__name__, lambda: self.make_part(self._files.config_here(self._config))
+            type(self).__name__,
+            lambda: self.make_part(_within_limits(self._files.config_here(self._config))),
         )
         self._part = self._held.part
         self._metrics = runtime_context.get_metrics_group().add_group("streamspider")

@@ -19,6 +19,7 @@ from streamspider.frontier.domains.origins import Origins
 from streamspider.frontier.domains.overflow import Chunk, Overflow
 from streamspider.frontier.domains.reports import OriginUpdate, Release, Report, Trouble
 from streamspider.frontier.keys import ServerKey
+from streamspider.frontier.notes import Notes
 from streamspider.frontier.overview import Overview
 from streamspider.frontier.saving import wait_until_saved
 from streamspider.frontier.tasks.definitions import Definitions
@@ -91,6 +92,7 @@ class Frontier:
         self.memory = MemoryMeter(connection)
 
         self.overview = Overview(connection)
+        self.notes = Notes(connection)
 
     @property
     def connections_made(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterator
@@ -10,6 +11,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from streamspider.errors import StreamspiderError
+
+_LEAST_FREE = 2**20
+_ADVICE = {
+    errno.ENOSPC: "its disk is full, so free some space, as with `streamspider prune`",
+    errno.EMFILE: "raise `ulimit -n`",
+}
 
 
 def cache_folder() -> Path:
@@ -25,10 +32,26 @@ def writing_to(folder: Path) -> Iterator[None]:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         yield
     except OSError as error:
+        advice = _ADVICE.get(error.errno or 0, "choose another with --data")
         raise StreamspiderError(
-            f"cannot write to the data folder {folder} ({error.strerror}): "
-            "choose another with --data"
+            f"cannot write to the data folder {folder} ({error.strerror}): {advice}"
         ) from error
+
+
+def full_disk_warning(folder: Path) -> str | None:
+    try:
+        disk = os.statvfs(folder)
+    except OSError:
+        return None
+    blocks = disk.f_bavail if os.geteuid() else disk.f_bfree
+    lacks_bytes = disk.f_blocks and blocks * disk.f_frsize < _LEAST_FREE
+    lacks_inodes = disk.f_files and not disk.f_ffree
+    if disk.f_flag & os.ST_RDONLY or not (lacks_bytes or lacks_inodes):
+        return None
+    return (
+        f"the disk of {folder} is full: free some space, as with"
+        " `streamspider prune --older-than AGE`"
+    )
 
 
 def open_lock(path: Path) -> BinaryIO:

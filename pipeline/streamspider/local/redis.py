@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -20,7 +22,8 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from streamspider.errors import RedisUnavailableError, StreamspiderError
-from streamspider.local.files import locked, open_lock, try_lock, writing_to
+from streamspider.local.files import full_disk_warning, locked, open_lock, try_lock, writing_to
+from streamspider.local.keeper import Keeper
 from streamspider.local.logs import rotate
 from streamspider.local.programs import ensure_program
 
@@ -50,11 +53,15 @@ def embedded_redis(folder: Path) -> Iterator[str]:
         with writing_to(folder):
             (folder / "redis").mkdir(mode=0o700, exist_ok=True)
             (folder / "logs").mkdir(mode=0o700, exist_ok=True)
+            keeper = Keeper(folder)
+            stack.callback(keeper.dismiss)
             server = _Server(folder, stack.enter_context(_short_path(folder)) / _SOCKET)
             users = stack.enter_context(open_lock(folder / "redis" / "users.lock"))
             stack.callback(server.leave, users)
-            server.join(users)
-        threading.Thread(target=server.revive, name="embedded-redis", daemon=True).start()
+            server.join(users, keeper)
+        threading.Thread(
+            target=server.revive, args=(users, keeper), name="embedded-redis", daemon=True
+        ).start()
         yield f"unix://{quote(str(server.address))}"
 
 
@@ -71,46 +78,78 @@ def _short_path(folder: Path) -> Iterator[Path]:
 
 
 class _Server:
-    def __init__(self, folder: Path, address: Path) -> None:
-        self.address = address
+    def __init__(self, folder: Path, address: Path, pid: int = 0) -> None:
+        self.address, self._pid = address, pid
         self._folder = folder
         self._files = folder / "redis"
         self._log = folder / "logs" / "redis.log"
         self._left = threading.Event()
 
-    def join(self, users: BinaryIO) -> None:
+    def join(self, users: BinaryIO, keeper: Keeper) -> None:
         with locked(self._files / "turn.lock"):
             fcntl.flock(users, fcntl.LOCK_SH)
             self._ensure_running()
+            self._note_pid(keeper)
 
-    def revive(self) -> None:
+    def revive(self, users: BinaryIO, keeper: Keeper) -> None:
         """Starts the server again if it is killed while in use."""
         while not self._left.wait(1):
             with suppress(OSError, StreamspiderError), locked(self._files / "turn.lock"):
-                if not self._left.is_set() and not self._alive():
-                    self._ensure_running()
+                if not self._left.is_set() and not self._is_stranded(users):
+                    if not self._alive():
+                        self._ensure_running()
+                    self._note_pid(keeper)
 
     def leave(self, users: BinaryIO) -> None:
         self._left.set()
+        if self._is_stranded(users):
+            self.terminate()
+            return
         with suppress(OSError), locked(self._files / "turn.lock"), users:
             if try_lock(users):
-                self._ask(b"SHUTDOWN")
                 deadline = time.monotonic() + _PATIENCE
                 while self._alive() and time.monotonic() < deadline:
+                    self._ask(b"SHUTDOWN")  # again and again, since it may not listen yet
                     time.sleep(0.002)
+                if self._alive():
+                    self.terminate()
+
+    def terminate(self) -> None:
+        """For a server that its socket does not lead to."""
+        import psutil
+
+        with suppress(psutil.Error):
+            if self._pid and re.match("redis|valkey", (server := psutil.Process(self._pid)).name()):
+                server.terminate()
+                server.wait(_PATIENCE)
+
+    def _is_stranded(self, users: BinaryIO) -> bool:
+        """Whether the folder was deleted or moved. One in its place has another server."""
+        try:
+            return not os.path.samestat(
+                os.fstat(users.fileno()), os.stat(self._files / "users.lock")
+            )
+        except OSError:
+            return True
+
+    def _note_pid(self, keeper: Keeper) -> None:
+        found = re.search(rb"process_id:(\d+)", self._ask(b"INFO server"))
+        if found and int(found[1]) != self._pid:
+            self._pid = int(found[1])
+            keeper.watch(self._pid)
 
     def _ensure_running(self) -> None:
         started = False
         deadline = time.monotonic() + _PATIENCE
-        while (answer := self._ask(b"PING")) != b"+PONG":
+        # MISCONF means a full disk. The server runs, and the commands that it refuses say so.
+        while not (answer := self._ask(b"PING")).startswith((b"+PONG", b"-MISCONF")):
             if answer.startswith((b"-LOADING", b"-BUSY")):
                 deadline = time.monotonic() + _PATIENCE
                 time.sleep(0.02)
             elif not self._alive():
                 if started:
-                    raise RedisUnavailableError(
-                        f"the embedded Redis did not start: see {self._log}"
-                    )
+                    why = full_disk_warning(self._folder) or f"see {self._log}"
+                    raise RedisUnavailableError(f"the embedded Redis did not start: {why}")
                 self._start()
                 started = True
             elif time.monotonic() > deadline:
@@ -151,7 +190,7 @@ class _Server:
             connection.settimeout(5)
             connection.connect(str(self.address))
             connection.sendall(command + b"\r\n")
-            return connection.recv(256).strip()
+            return connection.recv(4096).strip()
         return b""
 
 
@@ -166,3 +205,16 @@ def _trim_zeros(path: Path) -> None:
                 break
         if end < size:
             file.truncate(end)
+
+
+def _leave_for_the_dead(folder: Path, pid: int) -> None:
+    with _short_path(folder) as short:
+        server = _Server(folder, short / _SOCKET, pid)
+        try:
+            server.leave(open_lock(folder / "redis" / "users.lock"))
+        except FileNotFoundError:
+            server.terminate()
+
+
+if __name__ == "__main__":  # run by a Keeper
+    _leave_for_the_dead(Path(sys.argv[1]), int(sys.argv[2]))

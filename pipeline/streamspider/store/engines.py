@@ -9,6 +9,7 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from streamspider.errors import InputError
+from streamspider.store.sqlite_file import SqliteFile
 
 # Seconds to wait for a connection or a lock.
 PATIENCE = 4
@@ -98,7 +99,7 @@ def describe(url: URL) -> str:
     return URL.create(kind, host=url.host, port=url.port, database=url.database).render_as_string()
 
 
-def open_engine(url: URL) -> Engine:
+def open_engine(url: URL, read_only: SqliteFile | None = None) -> Engine:
     """Reads commit by themselves, so they hold no lock. Writers say BEGIN."""
     kind = url.get_backend_name()
     arguments = {
@@ -114,6 +115,8 @@ def open_engine(url: URL) -> Engine:
             pool_size=2,
             max_overflow=-1,
             pool_use_lifo=True,
+            # A demoted server answers a reader without an error, but with ever older rows.
+            pool_recycle=-1 if kind == "sqlite" else 30,
         )
     except (ArgumentError, ValueError, TypeError):
         raise InputError("an option after ? in the store URL has a wrong value") from None
@@ -127,6 +130,19 @@ def open_engine(url: URL) -> Engine:
             cursor.execute("SELECT @@max_allowed_packet")
             record.info["max_packet"] = cursor.fetchone()[0]
         cursor.close()
+
+    if read_only:
+
+        @event.listens_for(engine, "do_connect")
+        def open_for_reading(dialect: Any, record: Any, names: Any, options: Any) -> Any:
+            # Without a log to read, SQLite would want to create one.
+            how = "mode=ro" if read_only.has_log else "immutable=1"
+            if is_alone := read_only.has_log and not os.path.exists(f"{read_only.path}-shm"):
+                how += "&vfs=unix-none"
+            connection = dialect.connect(f"{read_only.path.as_uri()}?{how}", **options, uri=True)
+            if is_alone:  # then the log's index is kept in memory
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            return connection
 
     if kind == "postgresql":
         event.listen(engine, "do_execute", _execute_unprepared)

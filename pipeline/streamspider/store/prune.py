@@ -19,13 +19,22 @@ from streamspider.store.values import in_groups
 _ROWS_SCANNED = 5000
 _ROWS_DELETED = 200
 _FILE_PAGES_FREED = 2000
+# On a full disk a transaction must fit in the reserve, so it does this much less.
+_TIGHT_DIVISOR = 20
 
 
 def prune(database: Database, older_than: datetime) -> dict[str, int]:
+    if not (database.file and database.file.is_short_of_room):
+        return _prune(database, older_than, tight=False)
+    with database.file.spending_reserve():
+        return _prune(database, older_than, tight=True)
+
+
+def _prune(database: Database, older_than: datetime, tight: bool) -> dict[str, int]:
     finished = tasks.c.state.in_(("completed", "cancelled"))
     ended = func.coalesce(tasks.c.finished_at, tasks.c.submitted_at)
     old_items = items.c.fetched_at < older_than
-    sweep = partial(_sweep, database)
+    sweep = partial(_sweep, database, tight)
     counts = {
         "pages": sweep(pages, pages.c.fetched_at < older_than),
         "items": sweep(items, old_items & items.c.article_id.is_(None)),
@@ -37,7 +46,8 @@ def prune(database: Database, older_than: datetime) -> dict[str, int]:
             counts[name] = sweep(table, (table.c.fetched_at < older_than) & _is_unused(table))
     counts["tasks"] = sweep(tasks, finished & (ended < older_than))
     if database.kind == "sqlite":
-        while _in_turn(database, _shrink_file):
+        most = _FILE_PAGES_FREED // (_TIGHT_DIVISOR if tight else 1)
+        while _in_turn(database, tight, partial(_shrink_file, most)):
             pass
         database.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     return counts
@@ -51,11 +61,12 @@ def _is_unused(table: Table) -> ColumnElement[bool]:
     return true()
 
 
-def _sweep(database: Database, table: Table, old: ColumnElement[bool]) -> int:
+def _sweep(database: Database, tight: bool, table: Table, old: ColumnElement[bool]) -> int:
+    most = max(_ROWS_DELETED // (_TIGHT_DIVISOR if tight else 1), 1)
     return sum(
-        _in_turn(database, partial(_delete, table, old, group))
+        _in_turn(database, tight, partial(_delete, table, old, group))
         for ids in _old_ids(database, table, old)
-        for group in in_groups(ids, _ROWS_DELETED)
+        for group in in_groups(ids, most)
     )
 
 
@@ -87,19 +98,22 @@ def _delete(
     return connection.execute(delete(table).where(doomed)).rowcount
 
 
-def _shrink_file(connection: Connection) -> int:
+def _shrink_file(most: int, connection: Connection) -> int:
     """How many pages of the file went back to the system."""
     run = connection.exec_driver_sql
     before: int = run("PRAGMA freelist_count").scalar_one()
     # Python's driver stops this pragma after its first page.
-    for _ in range(min(before, _FILE_PAGES_FREED)):
+    for _ in range(min(before, most)):
         run("PRAGMA incremental_vacuum(1)")
     after: int = run("PRAGMA freelist_count").scalar_one()
     return before - after
 
 
-def _in_turn(database: Database, work: Callable[[Connection], int]) -> int:
+def _in_turn(database: Database, tight: bool, work: Callable[[Connection], int]) -> int:
     started = time.monotonic()
+    if tight:
+        database.rows(text("PRAGMA wal_checkpoint(RESTART)"))  # so that the log is used again
+        database.rows(text("PRAGMA secure_delete = FAST"))  # or zeros would fill the log
     count = database.transact(work)
     if database.kind == "sqlite":
         # Writers poll for SQLite's one lock, and would never find it free.

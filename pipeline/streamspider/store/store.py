@@ -5,13 +5,14 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 import zstandard
 from sqlalchemy import Connection, delete, select
 
 from streamspider.model import Json, Record, TaskStatus
-from streamspider.store import tables
+from streamspider.store import identity, tables
 from streamspider.store.database import Database
 from streamspider.store.page_lookup import PageId
 from streamspider.store.prune import prune
@@ -32,8 +33,8 @@ class Store:
     Every method raises `StoreUnavailableError` during an outage, and works again after it.
     """
 
-    def __init__(self, url: str) -> None:
-        self.database = Database(url)
+    def __init__(self, url: str, marks: identity.Marks | None = None) -> None:
+        self.database = Database(url, marks)
 
     def __enter__(self) -> Self:
         return self
@@ -43,6 +44,23 @@ class Store:
 
     def check(self) -> None:
         self.database.rows(select(schema))
+
+    def name(self) -> str:
+        """Random, and the same in every copy of this store."""
+        return self.database.run(identity.ensure_mark)[0]
+
+    def compare(self, marks: identity.Marks) -> None:
+        """Raises StoreLostError if it lacks what the crawl has written at this address."""
+        if noted := marks.store_mark(self.database.address):
+            self.database.compare(noted, by_age=True)
+
+    def advance_mark(self, marks: identity.Marks) -> None:
+        """From now on, any copy that was made earlier is known to be older."""
+        self.check()
+        address = self.database.address
+        noted = marks.store_mark(address) or self.database.run(identity.ensure_mark)
+        if mark := self.database.transact(partial(identity.advance, noted)):
+            marks.note_store(address, mark)
 
     def close(self) -> None:
         self.database.close()

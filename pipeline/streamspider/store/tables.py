@@ -35,6 +35,15 @@ schema = table(
     Column("version", Integer, primary_key=True, autoincrement=False),
 )
 
+# One row, which tells this store from another and from an older copy: see `identity.py`.
+identity = table(
+    "streamspider_identity",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    required("name", name_type(32)),
+    required("serial", BigInteger),
+)
+
 pages = table(
     "pages",
     metadata,

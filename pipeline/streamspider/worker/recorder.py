@@ -26,7 +26,8 @@ _RENEW_EVERY_S = 2.0
 
 class Recorder:
     def __init__(self, config: JobConfig) -> None:
-        self._store, self._frontier = Store(config.store_url), Frontier(config.redis_url)
+        self._frontier = Frontier(config.redis_url)
+        self._store = Store(config.store_url, self._frontier.notes)
         self._router = Router(self._frontier)
         self._unstored: list[Crawled] = []
         self._unacknowledged: list[Report] = []

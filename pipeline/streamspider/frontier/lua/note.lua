@@ -1,6 +1,6 @@
 #!lua flags=allow-oom,no-cluster
 -- Small notes that must be written even when Redis is full.
--- In: {full?: message or '', draining?: job, user_agent?, touch?,
+-- In: {full?: message or '', draining?: job, user_agent?, touch?, value?: of the field in ARGV[2],
 --      worker and parsing?: '<token> <number>' of the one entry that it is parsing, or ''}
 --@include base
 if args.full == '' then
@@ -9,6 +9,7 @@ elseif args.full then
   call('HSET', ServerKey.STATE, 'full', args.full)
 end
 if args.draining then call('SET', ServerKey.DRAINING .. args.draining, 1, 'EX', 600) end
+if args.value then call('HSET', ServerKey.STATE, ARGV[2], args.value) end
 if args.touch then call('HINCRBY', ServerKey.STATE, 'serial', 1) end
 if args.user_agent then call('HSET', ServerKey.STATE, 'user_agent', args.user_agent) end
 if args.parsing and call('ZSCORE', ServerKey.WORKERS, args.worker) then

@@ -86,6 +86,14 @@ class Tasks:
     def change_options(self, task_id: str, options: TaskOptions, solo: bool = False) -> None:
         self._control("change_options", task_id, fields=task_fields(options, solo=solo))
 
+    def note_origin(self, task_id: str, origin: str) -> None:
+        """What a later `crawl` command knows its task by."""
+        self._control("change_options", task_id, fields={"origin": origin})
+
+    def origin(self, task_id: str) -> str:
+        with self._connection.commands() as redis:
+            return bytes(redis.hget(TaskKey.TASK + task_id, "origin") or b"").decode()
+
     def _control(self, action: str, task_id: str, **arguments: Any) -> str:
         result = self._connection.run("tasks/control", action=action, id=task_id, **arguments)
         return str(result.decode())

@@ -1,0 +1,45 @@
+"""What jobs note for later commands: which store they wrote to, and what limits them."""
+
+from __future__ import annotations
+
+from streamspider.frontier.connection import Connection
+from streamspider.frontier.keys import ServerKey
+
+_STORE = "store:"
+
+
+class Notes:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def has_stores(self) -> bool:
+        with self._connection.commands() as redis:
+            return any(name.startswith(_STORE.encode()) for name in redis.hkeys(ServerKey.STATE))
+
+    def store_mark(self, address: str) -> tuple[str, int] | None:
+        name, _, serial = self._get(_STORE + address).partition(" ")
+        return (name, int(serial)) if name else None
+
+    def note_store(self, address: str, mark: tuple[str, int]) -> None:
+        self._set(_STORE + address, f"{mark[0]} {mark[1]}")
+
+    def forget_store(self, address: str) -> None:
+        self._set(_STORE + address, "")
+
+    def note_limit(self, job: str, warning: str) -> None:
+        self._set("limit", f"{job} {warning}")
+
+    def limit(self, jobs: set[str]) -> str | None:
+        job, _, warning = self._get("limit").partition(" ")
+        return warning if warning and job in jobs else None
+
+    def _get(self, field: str) -> str:
+        with self._connection.commands() as redis:
+            return bytes(redis.hget(ServerKey.STATE, _encoded(field)) or b"").decode()
+
+    def _set(self, field: str, value: str) -> None:
+        self._connection.run("note", [_encoded(field)], value=value)
+
+
+def _encoded(field: str) -> bytes:
+    return field.encode(errors="backslashreplace")  # a file's name may be any bytes
