@@ -62,7 +62,7 @@ def test_a_server_orphaned_by_a_kill_is_adopted(tmp_path):
     code = (
         "import os, pathlib, psutil, sys; from streamspider.local.redis import embedded_redis\n"
         "with embedded_redis(pathlib.Path(sys.argv[1])):\n"
-        "    [one.kill() for one in psutil.Process().children() if one.cwd() == '/']  # its keeper\n"
+        "    [one.kill() for one in psutil.Process().children() if one.cwd() == '/']\n"  # keeper
         "    os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == -signal.SIGKILL

@@ -122,7 +122,7 @@ class Database:
 
     def _file_version(self) -> tuple[int, ...] | None:
         # A read-only file without a log is read without locks, so it must not change at all.
-        return self.file and self.file.version(self._read_only and not self.file.has_log)
+        return self.file.version(self._read_only and not self.file.has_log) if self.file else None
 
     def _notice_new_file(self) -> bool:
         if not self._opened or (version := self._file_version()) == self._opened:

@@ -11,11 +11,12 @@ from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.store.changes import add_columns, add_table
 from streamspider.store.engines import PATIENCE, describe
 from streamspider.store.storage import all_tables, storages
-from streamspider.store.tables import fingerprints, items, pages, schema
+from streamspider.store.tables import fingerprints, identity, items, pages, schema
 
 
 def _add_verdicts_and_copies(connection: Connection) -> None:
     add_table(connection, fingerprints)
+    add_table(connection, identity)
     add_columns(connection, pages, "verdict", "duplicate_of")
     add_columns(connection, items, "duplicate_of")
 

@@ -47,8 +47,8 @@ class SqliteFile:
         return found.st_dev, found.st_ino, found.st_mtime_ns if with_content else 0
 
     def keep_reserve(self) -> bool:
-        """False if the disk has no room for it. It must cover copying the log into the file."""
-        wanted = min(_LEAST_RESERVE + 2 * _size(self._log), _MOST_RESERVE)
+        """False if the disk has no room for it."""
+        wanted = self._wanted_reserve()
         if _size(self._reserve) >= wanted:
             return True
         try:
@@ -63,9 +63,13 @@ class SqliteFile:
         return True
 
     def trim_reserve(self) -> None:
-        if _size(self._reserve) > _LEAST_RESERVE:
+        if _size(self._reserve) > (wanted := self._wanted_reserve()):
             with suppress(OSError):
-                os.truncate(self._reserve, _LEAST_RESERVE)
+                os.truncate(self._reserve, wanted)
+
+    def _wanted_reserve(self) -> int:
+        """It must cover copying the log into the file."""
+        return min(_LEAST_RESERVE + 2 * _size(self._log), _MOST_RESERVE)
 
     @contextmanager
     def spending_reserve(self) -> Iterator[None]:
