@@ -33,7 +33,7 @@ def test_a_crawl_whose_store_is_deleted_fails_and_says_how_to_go_on(tmp_path, si
         wait_for(lambda: len(site.visits) > visits + 5, timeout=240)
         assert "its pages went to another store" in crawl.stderr
         assert site.url("/") in {page["url"] for page in shell.export()}
-        shutil.rmtree(shell.data)
+        shutil.rmtree(shell.data, ignore_errors=True)  # the job may add a file meanwhile
         assert crawl.wait() == 1
         assert "has been deleted, moved or replaced" in crawl.stderr
         wait_for(lambda: not shell.processes(), "all processes to end")
@@ -76,6 +76,7 @@ def test_a_crawl_with_few_descriptors_finishes_and_says_so(tmp_path, new_site, h
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGQUIT", "SIGSEGV", "SIGUSR1"])
 def test_a_signal_just_as_redis_starts_leaves_no_process(tmp_path, name):
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a shell's background job ignores it
     with Shell(tmp_path, program="/bin/sh") as shell:
         web = shell.start("-c", 'ulimit -c 0; exec "$0" web --port 0', PROGRAM)
         wait_for((shell.data / "logs" / "redis.log").exists)

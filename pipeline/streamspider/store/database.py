@@ -94,6 +94,7 @@ class Database:
 
         if self._read_only:
             raise self._unavailable("it is read-only", Trouble.READ_ONLY)
+        self._notice_new_file()
         if self.file and self._marks and self._ready and not self.file.keep_reserve():
             raise self._unavailable("its disk is full", Trouble.FULL)
         return self.run(transaction)
