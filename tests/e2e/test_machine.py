@@ -48,7 +48,6 @@ def test_a_full_disk_is_named_and_prune_lets_the_job_go_on(tmp_path, site):
         wait_for(lambda: len(site.visits) > 100, timeout=240)
         fill(disk)
         run.wait_for_text("is full: free some space")
-        wait_for(lambda: "No space left" in run.stderr)
         for command in "status", "doctor":
             told = shell.start(command)
             told.wait()

@@ -17,7 +17,7 @@ _IS_REPLICA = "is a read-only replica: unless a failover is under way, give --re
 _PIPELINE = re.compile(r"\ACommand # .* of pipeline caused error: (?:\(['\"])?", re.DOTALL)
 _DEMOTED = re.compile(r"READONLY|MASTERDOWN|UNBLOCKED|(ERR )?WAIT\w* cannot be used with replica")
 _FORBIDDEN = re.compile(r"ACL failure in script|The user executing the script can't")
-_PASSING = ("BUSY", "MISCONF", "NOREPLICAS", "LOADING", "DB index")
+_PASSING = ("BUSY", "NOREPLICAS", "LOADING", "DB index")
 
 
 def unsuitable(info: dict[str, str]) -> str:
@@ -55,6 +55,9 @@ def explained(error: redis.RedisError, address: str) -> UnavailableError | None:
     elif isinstance(error, redis.exceptions.NoPermissionError) or _FORBIDDEN.search(text):
         cause = re.sub(r" script: [0-9a-f]{40}.*", "", text)
         problem = f"refuses its user ({cause}): give the user {PERMISSIONS}"
+    elif text.startswith("MISCONF"):
+        problem = f"cannot write to its disk ({text.removeprefix('MISCONF ')[:200]})"
+        problem += ": if that is full, free some space, as with `streamspider prune`"
     elif text.startswith(_PASSING):
         problem = f"refuses: {text}"
     else:
