@@ -1,8 +1,10 @@
 # UNTESTED: these services have never been started. See docs/deployment.md.
 name: streamspider
 
+# One image for all, so that `up --build` also renews the services that a profile hides.
 x-spider: &spider
-  build: .
+  image: streamspider
+  pull_policy: never
   restart: unless-stopped
   volumes:
     - data:/data
@@ -49,26 +51,50 @@ services:
     volumes:
       - store:/var/lib/postgresql
 
+  # Application mode: each start of this JobManager submits the crawl job.
   jobmanager:
-    <<: *spider
+    <<: *client
+    build: .
+    pull_policy: build
     command: >-
-      jobmanager.sh start-foreground
+      jobs/crawl-application.sh
       -D jobmanager.rpc.address=jobmanager -D jobmanager.bind-host=0.0.0.0
       -D rest.address=jobmanager -D rest.bind-address=0.0.0.0
+      -D parallelism.default=${WORKERS:-2} ${CRAWL_FLAGS:-}
     ports:
       - 127.0.0.1:8081:8081
 
   taskmanager:
     <<: *spider
-    command:
+    command: &taskmanager
       - bash
       - -c
       - >-
         exec taskmanager.sh start-foreground
-        -D jobmanager.rpc.address=jobmanager -D taskmanager.bind-host=0.0.0.0
+        -D jobmanager.rpc.address=$$JOBMANAGER -D taskmanager.bind-host=0.0.0.0
         -D taskmanager.host=$$(hostname -i) -D taskmanager.numberOfTaskSlots=${SLOTS:-2}
+    environment:
+      JOBMANAGER: jobmanager
     depends_on:
       - jobmanager
+
+  # The crawl's JobManager takes no other job, so stream jobs get a cluster of their own.
+  streams:
+    <<: *spider
+    profiles: [streams]
+    command: >-
+      jobmanager.sh start-foreground
+      -D jobmanager.rpc.address=streams -D jobmanager.bind-host=0.0.0.0
+      -D rest.address=streams -D rest.bind-address=0.0.0.0
+    ports:
+      - 127.0.0.1:8082:8081
+
+  streams-taskmanager:
+    <<: *spider
+    profiles: [streams]
+    command: *taskmanager
+    environment:
+      JOBMANAGER: streams
 
   dashboard:
     <<: *client

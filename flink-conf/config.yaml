@@ -32,22 +32,22 @@ parallelism.default: 1
 jobmanager.memory.process.size: 1024m
 taskmanager.memory.process.size: 1280m
 
-# The crawl's state is in Redis and the store, so its checkpoints are tiny and a failed one is
-# harmless. For jobs with state of their own, set a folder that all machines share:
+# Without a folder, Flink keeps checkpoints in the JobManager and refuses a state over 5 MB. For
+# stream jobs with more state than that, set a folder that all machines share:
 # execution.checkpointing.dir: file:///mnt/shared/checkpoints
 execution.checkpointing.interval: 10 s
 execution.checkpointing.timeout: 2 min
-execution.checkpointing.tolerable-failed-checkpoints: 2147483647
+execution.checkpointing.tolerable-failed-checkpoints: 2
 
-# Restart for ever, and only the worker that failed.
-restart-strategy.type: fixed-delay
-restart-strategy.fixed-delay.attempts: 2147483647
-restart-strategy.fixed-delay.delay: 1 s
+# No restart strategy is set here. The crawl job restarts for ever, and a stream job ends once it
+# keeps failing. Only the worker that failed is restarted.
 jobmanager.execution.failover-strategy: region
 
 # Notice a lost TaskManager within seconds. Raise the timeout on a network that stalls.
 heartbeat.interval: 2 s
 heartbeat.timeout: 8 s
+# A TaskManager waits for its JobManager for as long as Flink allows, not five minutes.
+taskmanager.registration.timeout: 200 d
 
 # Flink needs these on Java 17 and later.
 env.java.opts.all: >-

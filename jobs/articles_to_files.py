@@ -4,7 +4,7 @@ import argparse
 import json
 from datetime import UTC, datetime
 
-from pyflink.common import Configuration, Encoder, Row, Types
+from pyflink.common import Encoder, Row, Types
 from pyflink.common.time import Instant
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.datastream.connectors.file_system import FileSink, RollingPolicy
@@ -25,12 +25,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", help="an absolute path or URL that every TaskManager can write")
     folder = parser.parse_args().folder
 
-    # A reader that has lost its place ends the job, instead of restarting for ever.
-    settings = Configuration().set_string("restart-strategy.type", "failure-rate")
-    settings.set_string("restart-strategy.failure-rate.max-failures-per-interval", "5")
-    settings.set_string("restart-strategy.failure-rate.failure-rate-interval", "5 min")
-    env = StreamExecutionEnvironment.get_execution_environment(settings)
-
+    env = StreamExecutionEnvironment.get_execution_environment()
     files = FileSink.for_row_format(folder, Encoder.simple_string_encoder())
     files.with_rolling_policy(RollingPolicy.on_checkpoint_rolling_policy())
     read_articles(env).map(json_line, Types.STRING()).sink_to(files.build()).uid("files")

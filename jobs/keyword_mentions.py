@@ -5,7 +5,6 @@ flink run -d -py jobs/keyword_mentions.py FOLDER KEYWORD... [--seconds N]
 
 import argparse
 
-from pyflink.common import Configuration
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.table import DataTypes, StreamTableEnvironment, TableDescriptor
 from pyflink.table.expressions import array, lit
@@ -32,11 +31,7 @@ if __name__ == "__main__":
     if not 0 < flags.seconds < 10**6 or not all(map(str.strip, flags.keywords)):
         parser.error("give --seconds from 1 to 999999, and no empty keyword")
 
-    # A reader that has lost its place ends the job, instead of restarting for ever.
-    settings = Configuration().set_string("restart-strategy.type", "failure-rate")
-    settings.set_string("restart-strategy.failure-rate.max-failures-per-interval", "5")
-    settings.set_string("restart-strategy.failure-rate.failure-rate-interval", "5 min")
-    env = StreamExecutionEnvironment.get_execution_environment(settings)
+    env = StreamExecutionEnvironment.get_execution_environment()
     tables = StreamTableEnvironment.create(env)
     tables.get_config().set("table.local-time-zone", "UTC").set("pipeline.name", "keyword mentions")
 

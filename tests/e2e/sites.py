@@ -24,12 +24,13 @@ def own_site(**options):
 class Sites:
     """Each site keeps its `stops`-th requests open until the test has passed that stop."""
 
-    def __init__(self, stops=(), count=4, pages=8, delay=0.2):
+    def __init__(self, stops=(), count=4, pages=8, delay=0.2, hosts=()):
         self.delay = delay
         self.paths = ["/", *(f"/{number}" for number in range(1, pages))]
         self._gates = {stop: threading.Event() for stop in stops}
         self._stack = ExitStack()
-        self.servers = [self._stack.enter_context(own_site()) for _ in range(count)]
+        servers = map(WebServer, hosts) if hosts else (own_site() for _ in range(count))
+        self.servers = [self._stack.enter_context(server) for server in servers]
         for server in self.servers:
             server.fallback(lambda visit, server=server: self._answer(server, visit))
         self.arguments = [*(server.url() for server in self.servers), "--delay", delay]

@@ -6,7 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,7 @@ from tests.support.shared import ROOT
 from tests.support.waiting import wait_for
 
 FLINK_BIN = Path(importlib.util.find_spec("pyflink").origin).with_name("bin")
+APPLICATION = ROOT / "jobs" / "crawl-application.sh"
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
@@ -45,23 +47,27 @@ def python_workers(ancestor):
 
 
 class FlinkCluster:
-    """`with FlinkCluster(folder) as cluster:`. `settings` override those of config.yaml."""
+    """`with FlinkCluster(folder) as cluster:`. `settings` override those of config.yaml.
 
-    def __init__(self, folder, taskmanagers=2, settings=None):
+    With `application`, its flags and variables, the JobManager is jobs/crawl-application.sh.
+    """
+
+    def __init__(self, folder, taskmanagers=2, settings=None, application=None):
         self.folder = Path(folder)
         self.logs = self.folder / "logs"
         self.url = f"http://127.0.0.1:{free_port()}"
         self.taskmanagers = []
         self._count = taskmanagers
         self._settings = settings or {}
+        self._application = application
         self._processes = []
 
     def __enter__(self):
         try:
             self._configure()
-            self._start("jobmanager")
+            self._start_jobmanager()
             for _ in range(self._count):
-                self.taskmanagers.append(self._start("taskmanager"))
+                self.taskmanagers.append(self._start("taskmanager", _script("taskmanager")))
             wait_for(lambda: len(self._registered()) == self._count, "the cluster to start", 240)
         except BaseException:
             self.__exit__()
@@ -96,12 +102,38 @@ class FlinkCluster:
         self.rest(f"/jobs/{job}?mode=cancel", "PATCH")
         wait_for(lambda: self.rest(f"/jobs/{job}")["state"] == "CANCELED", "the job to cancel")
 
-    def start_taskmanager(self):
+    def start_taskmanager(self, machine=(), host=None):
         """Adds a TaskManager, waits until it has joined, and gives its index."""
         before = self._registered()
-        self.taskmanagers.append(self._start("taskmanager"))
-        wait_for(lambda: self._registered() - before, "the TaskManager to join")
+        names = ("taskmanager.host", "taskmanager.bind-host") if host else ()
+        words = [*machine, *_script("taskmanager"), *(f"-D{name}={host}" for name in names)]
+        self.taskmanagers.append(self._start("taskmanager", words))
+        wait_for(lambda: self._registered() - before, "the TaskManager to join", 240)
         return len(self.taskmanagers) - 1
+
+    def restart_jobmanager(self):
+        """`kill -9` of the JVM alone, and then the same command again."""
+        self._jobmanager.kill()
+        self._jobmanager.wait()
+        self._start_jobmanager()
+
+    @contextmanager
+    def supervised(self):
+        """Inside, a TaskManager that ends is started again, as a service manager would."""
+        done = threading.Event()
+
+        def supervise():
+            while not done.wait(1):
+                for index, process in enumerate(self.taskmanagers):
+                    if process.poll() is not None:
+                        self.taskmanagers[index] = self._start("taskmanager", process.args)
+
+        (thread := threading.Thread(target=supervise)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
     def kill_taskmanager(self, index):
         """`kill -9` of the JVM alone."""
@@ -123,7 +155,7 @@ class FlinkCluster:
         return self.rest(f"/jobs/{job}/checkpoints")["counts"]["completed"]
 
     def _registered(self):
-        assert self._processes[0].poll() is None, f"the JobManager ended: see {self.logs}"
+        assert self._jobmanager.poll() is None, f"the JobManager ended: see {self.logs}"
         with suppress(requests.RequestException):
             return {each["id"] for each in self.rest("/taskmanagers")["taskmanagers"]}
         return set()
@@ -154,12 +186,19 @@ class FlinkCluster:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         }
 
-    def _start(self, role):
+    def _start_jobmanager(self):
+        if self._application is None:
+            self._jobmanager = self._start("jobmanager", _script("jobmanager"))
+        else:
+            flags, env = self._application
+            self._jobmanager = self._start("jobmanager", [APPLICATION, *flags], env)
+
+    def _start(self, role, words, env=None):
         name = f"{role}{len(self._processes)}"
         with (self.logs / f"{name}.out").open("wb") as output:
             process = subprocess.Popen(
-                [FLINK_BIN / f"{role}.sh", "start-foreground"],
-                env=self._env | {"FLINK_IDENT_STRING": name},
+                list(map(str, words)),
+                env=self._env | {"FLINK_IDENT_STRING": name} | (env or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -167,3 +206,7 @@ class FlinkCluster:
             )
         self._processes.append(process)
         return process
+
+
+def _script(role):
+    return [FLINK_BIN / f"{role}.sh", "start-foreground"]

@@ -8,10 +8,11 @@ import threading
 class LossyRelay:
     """`lose(request, reply)` is asked for each reply; if it says yes, the connection is cut."""
 
-    def __init__(self, port, lose):
+    def __init__(self, port, lose, host="127.0.0.1"):
         self._target, self._lose = ("127.0.0.1", port), lose
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"redis://127.0.0.1:{self._listener.getsockname()[1]}/0"
+        self._listener = socket.create_server((host, 0))
+        self.port = self._listener.getsockname()[1]
+        self.url = f"redis://{host}:{self.port}/0"
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()

@@ -17,6 +17,8 @@ _SETTINGS = {
     "python.operator-chaining.enabled": "true",
     "python.execution-mode": "process",
     "execution.runtime-mode": "STREAMING",
+    # The crawl's state is in Redis and the store, so a failed checkpoint is harmless.
+    "execution.checkpointing.tolerable-failed-checkpoints": str(2**31 - 1),
     "execution.state-recovery.ignore-unclaimed-state": "true",  # see _ticks
 }
 

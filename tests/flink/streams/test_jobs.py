@@ -188,3 +188,21 @@ def test_a_job_goes_on_from_a_savepoint_and_ends_once_its_reader_has_no_place(tm
         rig.redis.cli("FLUSHALL")
         wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail", 400)
         assert "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions"))
+
+
+@pytest.mark.parametrize("to_the_end", [False, pytest.param(True, marks=pytest.mark.large)])
+def test_a_job_whose_checkpoints_keep_failing_fails(tmp_path, to_the_end):
+    """Even on a cluster that is set to put up with it for ever."""
+    settings = OFTEN | {
+        "execution.checkpointing.timeout": "10 ms",
+        "execution.checkpointing.tolerable-failed-checkpoints": 2**31 - 1,
+        "restart-strategy.type": "fixed-delay",
+        "restart-strategy.fixed-delay.attempts": 2**31 - 1,
+    }
+    with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, settings) as cluster:
+        rig.client.tasks()  # makes the store
+        job = cluster.run(ROOT / "jobs" / "articles_to_files.py", tmp_path, env=variables(rig))
+        reason = "Exceeded checkpoint tolerable failure threshold"
+        wait_for(lambda: reason in str(cluster.rest(f"/jobs/{job}/exceptions")), reason, 240)
+        if to_the_end:
+            wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the end", 600)

@@ -16,6 +16,7 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from streamspider.config.settings import Location
 from streamspider.errors import InputError
 from streamspider.flink import compat
+from streamspider.flink.streams.failing import end_when_failing
 from streamspider.flink.streams.operator import Read
 from streamspider.flink.streams.readers import Reading, first_bookmark
 from streamspider.flink.streams.rows import PAGES, Stream
@@ -120,3 +121,4 @@ def _set_defaults(env: StreamExecutionEnvironment) -> None:
     for key, value in defaults.items():
         if not settings.contains_key(key):
             settings.set_string(key, value)
+    end_when_failing(env)
