@@ -9,6 +9,7 @@ from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
+from streamspider.policy.listings import CONTINUED
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.policy.scope import marks_of
 from streamspider.policy.traps import trap_reason
@@ -65,7 +66,7 @@ class LinkPolicy:
             return Refusal("excluded", "--include or --exclude leaves it out")
         if referrer is None:
             return None
-        if not chosen:
+        if not chosen and voucher != CONTINUED:
             robots = referrer.robots if url.startswith(referrer.root) else None
             if robots and robots_refusal(robots, url) == DISALLOWED:
                 return Refusal("disallowed", "robots.txt disallows it")

@@ -20,6 +20,7 @@ from streamspider.parse.urls import domain_of, normalize
 DECLARED = "declared"  # a sitemap that a seed's robots.txt names, or a feed that a seed names
 INDEXED = "indexed"  # a sitemap that an index lists
 SEEDED = "seeded"  # an entry of a listing that is a seed
+CONTINUED = "continued"  # the next part of a page, which carries the parts before it
 
 _KEY = "@voucher"
 _DEFAULT_MAX_BODY = TaskOptions().max_body

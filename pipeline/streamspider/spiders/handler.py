@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
-from streamspider.model import Downloads, Entry, Failure, HttpResponse, Parsed, Request, Seed
+from streamspider.model import (
+    Attachment,
+    Downloads,
+    Entry,
+    Failure,
+    HttpResponse,
+    Parsed,
+    Request,
+    Seed,
+)
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import Problem, problem_of
 
@@ -50,6 +59,10 @@ class Handler:
     def extra_headers(self, entry: Entry) -> Mapping[str, str]:
         """Headers to add just before the fetch."""
         return {}
+
+    def left_over(self, entry: Entry) -> Sequence[Attachment]:
+        """What to store of the things that a request carries, when it has failed for good."""
+        return ()
 
     def session(self) -> requests.Session | None:
         """The spider's own session, if it must fetch through one."""

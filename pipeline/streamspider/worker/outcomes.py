@@ -34,10 +34,10 @@ class Outcomes:
         if entry.robots_for:  # no page of the task
             return self.replaced_by()
         again = encode_seed(Entry(entry.request, entry.depth, seed=entry.seed))
-        return self._stored("failed", Record(self._page(result, error=error, entry=again)))
+        return self._without_page("failed", self._page(result, error=error, entry=again))
 
     def skipped(self, reason: str) -> Outcome:
-        return self._stored("skipped", Record(self._page(None, error=reason)))
+        return self._without_page("skipped", self._page(None, error=reason))
 
     def later(self, seconds: float, *, attempted: bool = False) -> Outcome:
         entry = replace(self._entry, attempts=self._entry.attempts + attempted)
@@ -45,6 +45,10 @@ class Outcomes:
 
     def replaced_by(self, *follow_ups: NewEntry) -> Outcome:
         return Outcome(self._number, self._stage, follow_ups=follow_ups)
+
+    def _without_page(self, result: Literal["failed", "skipped"], page: Page) -> Outcome:
+        left = Parsed(attachments=self._task.handler.left_over(self._entry))
+        return self._stored(result, left.record(page), items=len(left.all_items))
 
     def _stored(
         self,

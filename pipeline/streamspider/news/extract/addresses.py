@@ -22,6 +22,19 @@ _PAGE_NUMBER = re.compile(
     r"(?:(_|[?&](?:page|pg|pn|p|pageno)=|/page/?)|-p?|/(?=\d+/?$))\d\d?(?=(?:\.\w+|/)?$)",
     re.IGNORECASE,
 )
+# Without `-2` and `?p=2`, which also number different stories.
+_SURE_PAGE_NUMBER = re.compile(
+    r"(?:/page/|/|_|[?&](?:page|pg|pageno)=)(\d\d?)(?=(?:\.\w+|/)?$)", re.IGNORECASE
+)
+
+
+def page_number(url: str, first: str) -> int | None:
+    """Its number, if the address is that of a further page of `first`."""
+    number = _SURE_PAGE_NUMBER.search(url)
+    if not number:
+        return None
+    stem = (url[: number.start()] + url[number.end() :]).rstrip("/")
+    return int(number[1]) if stem == re.sub("[?&]page=1$", "", first).rstrip("/") else None
 
 
 def is_home(url: str) -> bool:

@@ -10,17 +10,18 @@ from typing import cast
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError, Retry
-from streamspider.model import Entry, HttpResponse, Parsed, Request
+from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
 from streamspider.news.model import Memo
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.memory import Memory
-from streamspider.news.spider.parts import cut_short
+from streamspider.news.spider.parts import cut_short, earlier_pages
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
-from streamspider.policy.listings import vouching
+from streamspider.policy.links import LinkPolicy, Referrer
+from streamspider.policy.listings import CONTINUED, voucher_of, vouching
 from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
@@ -41,6 +42,7 @@ class NewsHandler(Handler):
         self._is_round = bool(options.site) and not options.archive
         self._memory = Memory(store, options.site)
         self._reader = PageReader(None, False, self._memory.known, user_agent)
+        self._policy = LinkPolicy(options)
         self._text: str | None = None
         self._version = ""
 
@@ -49,6 +51,13 @@ class NewsHandler(Handler):
             return {}
         memo = self._memory.recall(entry.request.url, self._version)
         return dict(memo["validators"]) if memo else {}
+
+    def left_over(self, entry: Entry) -> Sequence[Attachment]:
+        """The pages before one that failed. A round leaves them to the next, which tries again."""
+        if self._is_round or voucher_of(entry.request) != CONTINUED:
+            return ()
+        earlier = earlier_pages(entry.request.context)
+        return [cut_short(earlier, entry.request.url)] if earlier else ()
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         reader, url = self._current_reader(), entry.request.url
@@ -78,7 +87,7 @@ class NewsHandler(Handler):
             if self._is_round and response.status != 304 and self._keeps_memo(entry, reader):
                 memo = self._memory.memo(url, self._version, response, plan)
         elif found.next_page:
-            memo = self._ask_for_next(url, found, counts)
+            memo = self._ask_for_next(entry, found, counts)
         elif self._is_round and found.article is None and not found.leads:
             memo = self._memory.no_text(url, self._version)
         article = None if found.next_page else found.article
@@ -100,12 +109,15 @@ class NewsHandler(Handler):
             plan.postpone(resting)
             counts["resting_links"] = len(resting)
 
-    def _ask_for_next(self, url: str, found: Findings, counts: Counter[str]) -> Memo | None:
-        """Ends the article here if earlier rounds could not get its next page."""
+    def _ask_for_next(self, entry: Entry, found: Findings, counts: Counter[str]) -> Memo | None:
+        """Ends the article here if its next page may not be fetched, or could not be before."""
         assert found.article
         assert found.next_page
         next_url = found.next_page.url
-        memo = self._memory.ask_for_next(url, next_url, self._version)
+        url = entry.request.url
+        referrer = Referrer.at(url, entry.depth, None)
+        refused = self._policy.refusal(next_url, set(), referrer, voucher=CONTINUED)
+        memo = None if refused else self._memory.ask_for_next(url, next_url, self._version)
         if memo is None:
             found.article, found.next_page = cut_short(found.article, next_url), None
             counts["incomplete_articles"] = 1

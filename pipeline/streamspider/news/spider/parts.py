@@ -13,12 +13,13 @@ from datetime import datetime
 from turbohtml import Document, Element
 
 from streamspider.model import Json, Request
-from streamspider.news.extract.addresses import first_pages_of
+from streamspider.news.extract.addresses import first_pages_of, page_number
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import host_of
+from streamspider.policy.listings import vouching
 
 MAX_PARTS = 50
 MAX_JOINED_LENGTH = 1_000_000
@@ -42,7 +43,16 @@ def next_page_of(document: Document, url: str, selectors: Sequence[Selector]) ->
     return None
 
 
-def request_for(article: Article, next_url: str | None) -> Request | None:
+def marked_next_page(document: Document, url: str, first: str) -> str | None:
+    """Where `rel="next"` leads, if that is the address of the first page with a number."""
+    for link in document.select('[rel~="next" i][href]')[:20]:
+        target = resolve_href(link.attr("href") or "", base_of(document, url), document.encoding)
+        if target and (page_number(target, first) or 0) > (page_number(url, first) or 1):
+            return target
+    return None
+
+
+def request_for(article: Article, next_url: str | None, voucher: str) -> Request | None:
     """None if the article is whole."""
     if not next_url or next_url == article.url or next_url in article.aliases:
         return None
@@ -50,7 +60,9 @@ def request_for(article: Article, next_url: str | None) -> Request | None:
         return None
     published = article.published.isoformat() if article.published else None
     earlier = {**asdict(article), "published": published}
-    return Request(next_url, high=True, key=article.url, context={"earlier": earlier})
+    return Request(
+        next_url, high=True, key=article.url, context={"earlier": earlier, **vouching(voucher)}
+    )
 
 
 def earlier_pages(context: Json) -> Article | None:
@@ -63,8 +75,10 @@ def earlier_pages(context: Json) -> Article | None:
 
 def continues(earlier: Article, part: Article) -> bool:
     """On an article's last page, "next" often leads to another article."""
-    if earlier.url in first_pages_of(part.url):
-        return True
+    return earlier.url in first_pages_of(part.url) or same_title(earlier, part)
+
+
+def same_title(earlier: Article, part: Article) -> bool:
     return _PAGE_IN_TITLE.sub("", part.title) in ("", _PAGE_IN_TITLE.sub("", earlier.title))
 
 
@@ -83,5 +97,6 @@ def joined(earlier: Article, part: Article) -> Article:
         # The pages that an older version has read have none, and half would pass for the whole.
         markdown=earlier.markdown and f"{earlier.markdown}\n\n{part.markdown}",
         aliases=aliases,
+        paywalled=earlier.paywalled or part.paywalled,
         extra={name: value or part.extra.get(name) for name, value in earlier.extra.items()},
     )

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from turbohtml import Document
 
 from streamspider.model import Entry, HttpResponse, Request
-from streamspider.news.extract.addresses import first_pages_of
+from streamspider.news.extract.addresses import first_pages_of, page_number
 from streamspider.news.extract.article import Expect, read_article
 from streamspider.news.extract.dates import Clock, find_date
 from streamspider.news.model import Article
@@ -23,6 +23,7 @@ from streamspider.parse.compression import gunzip_if_needed
 from streamspider.parse.feeds import MAX_SITEMAP_BYTES, is_listing
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
+from streamspider.policy.listings import CONTINUED, voucher_of
 
 
 @dataclass
@@ -46,6 +47,7 @@ class PageReader:
     ) -> None:
         self.rules, self.bounded = rules, bounded
         self.links = LinkPlanner(rules, bounded, known)
+        self._has_paging_rule = bool(rules and rules.next_page)
         self._finder = LinkFinder(user_agent)
         self._zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
 
@@ -94,12 +96,16 @@ class PageReader:
             if is_story and any(lead.url == first for lead in leads):
                 return Findings(found.title, leads=[Lead(first)])
         if expect:
-            next_url = self._next_url(document, url)
+            next_url = self._next_url(document, url, url)
             found.article, found.matched = self._article(entry, document, clock, expect)
             if found.article:
-                found.next_page = news_parts.request_for(found.article, next_url)
+                found.next_page = news_parts.request_for(
+                    found.article, next_url, self._voucher(entry)
+                )
         if found.next_page:
             leads = [lead for lead in leads if lead.url != found.next_page.url]
+            if not self._has_paging_rule:
+                leads = [lead for lead in leads if page_number(lead.url, url) is None]
         found.is_list = found.article is None and expect is not Expect.ARTICLE
         must_match = stops_at_articles and rules and rules.follow
         if found.is_list and (not must_match or self.links.follows(url)):
@@ -111,12 +117,19 @@ class PageReader:
     def _read_further_page(
         self, earlier: Article, entry: Entry, document: Document, clock: Clock
     ) -> Findings:
-        title, next_url = title_of(document), self._next_url(document, entry.request.url)
+        title, next_url = (
+            title_of(document),
+            self._next_url(document, entry.request.url, earlier.url),
+        )
         part, _ = self._article(entry, document, clock, Expect.ARTICLE)
+        if part and not self._has_paging_rule and not news_parts.same_title(earlier, part):
+            return Findings(title, earlier, leads=[Lead(entry.request.url)])  # a story of its own
         if part is None or not news_parts.continues(earlier, part):
             return Findings(title, earlier)
         article = news_parts.joined(earlier, part)
-        return Findings(title, article, news_parts.request_for(article, next_url))
+        return Findings(
+            title, article, news_parts.request_for(article, next_url, self._voucher(entry))
+        )
 
     def _expectation(self, entry: Entry) -> Expect | None:
         """None if the page cannot be an article."""
@@ -132,8 +145,14 @@ class PageReader:
         vouched = entry.seed or "published" in entry.request.context
         return Expect.LIKELY if vouched else Expect.UNKNOWN
 
-    def _next_url(self, document: Document, url: str) -> str | None:
-        return news_parts.next_page_of(document, url, self.rules.next_page if self.rules else ())
+    def _next_url(self, document: Document, url: str, first: str) -> str | None:
+        if self.rules and self._has_paging_rule:
+            return news_parts.next_page_of(document, url, self.rules.next_page)
+        return news_parts.marked_next_page(document, url, first)
+
+    def _voucher(self, entry: Entry) -> str:
+        """For the request of an article's next page."""
+        return voucher_of(entry.request) if self._has_paging_rule else CONTINUED
 
     def _article(
         self, entry: Entry, document: Document, clock: Clock, expect: Expect
