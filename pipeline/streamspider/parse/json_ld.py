@@ -48,10 +48,11 @@ def json_ld(document: Document) -> list[Any]:
 def _block(text: str) -> Any:
     try:
         block = nested = orjson.loads(text)
-        # Writing it with room to spare is the fastest check of its depth.
-        for _ in range(_ORJSON_DEPTH - MAX_DEPTH):
-            nested = [nested]
-        orjson.dumps(nested)
+        if text.count("{") + text.count("[") > MAX_DEPTH:
+            # Writing it with room to spare is the fastest check of its depth.
+            for _ in range(_ORJSON_DEPTH - MAX_DEPTH):
+                nested = [nested]
+            orjson.dumps(nested)
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return None
     return block if isinstance(block, dict | list) else None

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from turbohtml import Document, Element, Text
 
 from streamspider.news.extract.byline import NAME, elements_below
 
 _MOST_NAMES = 20
-_MARKED = re.compile(r"byline|author|autor(?![ie][zs])|auteur", re.IGNORECASE)
+_MOST_TRIED = 8
+_MARKED = re.compile(r"byline|aut(?:hor|or(?![ie][zs])|eur)")
 _NO_NAME = re.compile(
     r"bio|avatar|role|job|position|descr|social|share|follow|photo|image|caption|comment|date|time",
     re.IGNORECASE,
@@ -52,15 +53,12 @@ def without_label(name: str) -> str:
 
 def byline_author(headline: Element, pieces: Sequence[str]) -> str:
     """From what is marked as a byline below the headline, else from the texts there."""
-    for element in elements_below(headline):
-        marks = _marks(element)
-        is_marked = _MARKED.search(marks) and not _NO_NAME.search(marks)
-        if (is_marked or _is_profile(element)) and not element.closest(f"figure, {_ELSEWHERE}"):
-            # Each of several authors may have an element of their own.
-            kin = element.parent.children if element.parent else ()
-            alike = [one for one in kin if isinstance(one, Element) and _same(one, element)]
-            if names := _joined(name for one in alike[:_MOST_NAMES] for name in _names_in(one)):
-                return names
+    for element in islice(filter(_is_marked, elements_below(headline)), _MOST_TRIED):
+        # Each of several authors may have an element of their own.
+        kin = islice(element.next_siblings, 2 * _MOST_NAMES)
+        alike = [element, *(one for one in kin if isinstance(one, Element) and _same(one, element))]
+        if names := _joined(name for one in alike for name in _names_in(one)):
+            return names
     if line := _CHINESE_LINE.search("  ".join(pieces)):
         return line[1]
     for at, piece in enumerate(pieces[:12]):
@@ -87,6 +85,12 @@ def signature(document: Document, language: str) -> str:
     found = _SIGNATURES[language].search(text, max(at - 40, 0), at + 8 if at else len(text))
     is_name = found and found[1][0].isalpha()  # scripts write such lines too
     return found[1].replace("、", ", ") if found and is_name else ""
+
+
+def _is_marked(element: Element) -> bool:
+    marks = _marks(element)
+    is_byline = _MARKED.search(marks.lower()) and not _NO_NAME.search(marks)
+    return bool(is_byline or _is_profile(element)) and not element.closest(f"figure, {_ELSEWHERE}")
 
 
 def _marks(element: Element) -> str:

@@ -49,9 +49,9 @@ def text_below(headline: Element) -> str:
     own, below = headline.text, ""
     for ancestor in islice(headline.ancestors, 8):
         below = ancestor.text.partition(own)[2] if own else ""
-        if len(below) > 5000:
+        if len(below) > 2000:
             break
-    return below[:20_000]
+    return below[:6000]
 
 
 def elements_below(headline: Element) -> Iterator[Element]:
@@ -69,7 +69,7 @@ def elements_below(headline: Element) -> Iterator[Element]:
 def stated_time(element: Element) -> str:
     """Its `datetime`, unless that is the last change's and its text gives the first time too."""
     stated = element.attr("datetime") or ""
-    if stated and is_of_change(element):
+    if stated and is_of_change(element) and not element.select_one("[datetime]"):
         text = element.text[:300]
         before, *changes = CHANGED.split(text)
         if (changes and _YEAR.search(before)) or len(_YEAR.findall(text)) > 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from turbohtml import Document, Element
 
@@ -184,7 +184,8 @@ class Metadata:
     def _credit(self) -> str:
         """The source that the byline names. One under a picture is the picture's."""
         near = text_below(self.headline) if self.headline else ""
-        if not any(word in near for word in _SOURCE_WORDS):  # spares most pages the walk
+        # This spares most pages the walk.
+        if not any(word in near and re.search(rf"{word}\s*:", near) for word in _SOURCE_WORDS):
             return ""
         for piece, after in zip(self._byline, [*self._byline[1:], ""], strict=False):
             if self.headline and (credit := _CREDIT.search(piece)):
@@ -194,7 +195,7 @@ class Metadata:
                     if one.tag == "figure" or "caption" in (one.attr("class") or "").lower()
                 )
                 name = credit["name"].strip() or after
-                if 0 < len(name) <= 40 and not any(name in one.text for one in figures):
+                if 0 < len(name) <= 40 and not any(name in one.text for one in islice(figures, 4)):
                     return name
         return ""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
@@ -31,6 +32,10 @@ def find_title(
     window_title = " ".join(window.text.split())[:_LONGEST_TITLE] if window else ""
     titles = [title[:_LONGEST_TITLE] for title in (*stated, window_title) if title]
     titles = list(dict.fromkeys(titles))
+    match document.select("h1"):  # the usual case needs no comparing
+        case [only] if (text := _text_of(only)) != site and text in titles[:1] and len(only) == 1:
+            if isinstance(only.children[0], Text):
+                return _with_ending(text, only, window_title)
     mains = [_main_part(title, site) for title in titles]
     wanted = [(_letters(one), len(_letters(main))) for one, main in zip(titles, mains, strict=True)]
     openings = {_letters(_SEPARATOR.split(title)[0]) for title in titles}
@@ -55,6 +60,12 @@ def find_title(
             break
     title = _without_kicker(headline, mains) if headline else ""
     title = title or (mains[0] if mains else "")
+    return _with_ending(title, headline, window_title)
+
+
+def _with_ending(
+    title: str, headline: Element | None, window_title: str
+) -> tuple[str, Element | None, str]:
     ending = _SEPARATOR.split(window_title)[-1]
     title = title.replace("\xad", "").removesuffix("¶").rstrip()
     return title, headline, ending if _letters(ending) not in _letters(title) else ""
@@ -67,7 +78,7 @@ def _without_kicker(headline: Element, titles: Sequence[str]) -> str:
         if not isinstance(parts[0], Element):
             return whole
         holder = parts[0]
-    stated = [_letters(title) for title in titles]
+    stated = [_letters(title) for title in titles] if len(parts) > 1 else []
     for at in range(1, min(len(parts), 4)):
         first, above = parts[0], " ".join("".join(one.text for one in parts[:at]).split())
         rest = " ".join("".join(one.text for one in parts[at:]).split())
@@ -132,6 +143,7 @@ def _text_of(element: Element) -> str:
     return " ".join((element.to_text() if element.select_one("br") else text).split())
 
 
+@lru_cache(maxsize=64)
 def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", text).lower()
 
