@@ -100,6 +100,7 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
         for one in workers
         if one.waiting and one.waiting not in warnings
     )
+    warnings += overview.hold_ups()
     warnings += (f"site {site.name}: {site.warning}" for site in sites if site.warning)
     return Status(
         tasks=tasks,

@@ -43,7 +43,7 @@ class Director:
         store = Store(config.store_url, frontier.notes)
         self._marked_at = -1
         self._frontier, self._store = frontier, store
-        seeder = Seeder(config, frontier, store)
+        seeder = self._seeder = Seeder(config, frontier, store)
         self._spiller = Spiller(frontier, store, config.worker.redis_budget)
         self._chores = [
             _Chore(0.4, Callbacks(config, frontier).step),  # first: an action must miss no event
@@ -70,6 +70,7 @@ class Director:
         time.sleep(0.002 if any(more) else _REST_S)
 
     def close(self) -> None:
+        self._seeder.close()
         self._store.close()
         self._frontier.close()
 

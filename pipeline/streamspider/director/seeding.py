@@ -3,20 +3,40 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from streamspider.config.settings import JobConfig
 from streamspider.errors import PageError, UnavailableError, describe
-from streamspider.frontier import Admitted, Frontier, Inheritance, encode_seed, request_key
+from streamspider.frontier import (
+    Admitted,
+    Frontier,
+    Inheritance,
+    Submitted,
+    encode_seed,
+    request_key,
+)
 from streamspider.model import Entry, Page, Record, Request, Seed
 from streamspider.parse.urls import without_credentials
 from streamspider.policy import scope
 from streamspider.store.store import Store
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext, TaskContexts
+from streamspider.worker.hold_ups import HoldUps
+from streamspider.worker.spider_thread import Call
 
 _TIME_S = 0.1  # per step
 _MOST_PER_CALL = 500
+_LONGEST_CALL_S = 1.0
+
+
+class _Starting(NamedTuple):
+    """Some of a task's seeds, from `offset` on, in the hands of its spider."""
+
+    task: TaskContext
+    offset: int
+    call: Call[tuple[Admitted, list[Page]]]
 
 
 class Seeder:
@@ -25,6 +45,8 @@ class Seeder:
         self._contexts = TaskContexts(config, frontier, store)
         self._announced_on: int | None = None  # which connection to Redis
         self._turn = 0
+        self._starting: dict[str, _Starting] = {}
+        self._hold_ups = HoldUps(frontier)
 
     @property
     def announced(self) -> bool:
@@ -48,7 +70,17 @@ class Seeder:
             progress |= self._is_ours(task) and self._admit_some(task)
             if time.monotonic() > deadline:
                 break
+        for ended in self._starting.keys() - starting:
+            del self._starting[ended]
+        self._hold_ups.report(
+            one.task.thread.hold_up(one.task.options.spider)
+            for one in self._starting.values()
+            if one.task.thread
+        )
         return progress
+
+    def close(self) -> None:
+        self._contexts.close()
 
     def _is_ours(self, task: str) -> bool:
         only = self._config.only_task
@@ -61,31 +93,56 @@ class Seeder:
         task = self._contexts.get(task_id, round(status.submitted_at.timestamp() * 1000))
         if task is None:
             return False
-        offset, seeds = self._frontier.seeds.next(task_id)
-        admitted, failures = Admitted(), []
-        for seed in seeds:
-            admitted.seeds += 1
-            if isinstance(seed, Inheritance):
-                admitted.seen += seed.seen
-                for url in seed.scope_urls:
-                    admitted.marks += admission.marks_of_seed(url, task)
-                for url in seed.redirect_urls:
-                    admitted.marks += scope.redirect_marks(url, task.options.scope)
-            elif isinstance(seed, Entry):  # a failure that is retried
-                admitted.entries.append(admission.new_entry(seed, task, even_if_seen=True))
-            else:
-                try:
-                    admitted.entries += admission.seed_entries(seed, task)
-                except UnavailableError:
-                    raise
-                except Exception as error:
-                    failures.append(page := _failure(seed, task, error))
-                    admitted.failed.append(page.key)
-            if len(admitted.entries) + len(admitted.seen) + len(admitted.marks) >= _MOST_PER_CALL:
-                break
+        starting = self._starting.get(task_id)
+        if starting is None or starting.task.version != task.version:
+            starting = self._starting[task_id] = self._hand_seeds_to_spider(task)
+        if not starting.call.done:
+            return False
+        del self._starting[task_id]
+        admitted, failures = starting.call.result()
         self._store.write(list(map(Record, failures)))
-        self._frontier.seeds.admit(task_id, offset, admitted, task.handler.stages)
+        self._frontier.seeds.admit(task_id, starting.offset, admitted, task.handler.stages)
         return True
+
+    def _hand_seeds_to_spider(self, task: TaskContext) -> _Starting:
+        offset, seeds = self._frontier.seeds.next(task.id)
+        call = Call(lambda: _admit(seeds, task), "@spider.start")
+        if thread := task.thread:
+            thread.collect()
+            thread.add(call)
+            thread.hand_over(wait=_TIME_S)
+        else:
+            call.run()
+        return _Starting(task, offset, call)
+
+
+def _admit(seeds: Sequence[Submitted], task: TaskContext) -> tuple[Admitted, list[Page]]:
+    """What the first of these seeds come to, and the pages of those that fail."""
+    admitted, failures = Admitted(), []
+    deadline = time.monotonic() + _LONGEST_CALL_S
+    for seed in seeds:
+        admitted.seeds += 1
+        if isinstance(seed, Inheritance):
+            admitted.seen += seed.seen
+            for url in seed.scope_urls:
+                admitted.marks += admission.marks_of_seed(url, task)
+            for url in seed.redirect_urls:
+                admitted.marks += scope.redirect_marks(url, task.options.scope)
+        elif isinstance(seed, Entry):  # a failure that is retried
+            admitted.entries.append(admission.new_entry(seed, task, even_if_seen=True))
+        else:
+            try:
+                admitted.entries += admission.seed_entries(seed, task)
+            except UnavailableError:
+                raise
+            except Exception as error:
+                failures.append(page := _failure(seed, task, error))
+                admitted.failed.append(page.key)
+        if len(admitted.entries) + len(admitted.seen) + len(admitted.marks) >= _MOST_PER_CALL:
+            break
+        if time.monotonic() > deadline:
+            break
+    return admitted, failures
 
 
 def _failure(seed: Seed, task: TaskContext, error: Exception) -> Page:

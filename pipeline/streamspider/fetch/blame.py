@@ -19,6 +19,13 @@ SHORTEST_STALL = 0.25  # anything shorter is the ordinary work between two polls
 # After a longer stall another worker may have been given the domain, so nothing more is sent.
 LONGEST_STALL = 5.0
 STALLED = (Fault.OURS, "the worker was too busy to finish the request in time")
+# On a busy worker, a body that comes at least this fast is taken to wait for us, not its site.
+_BRISK_BYTES_PER_S = 100_000
+
+
+def time_owed(received: int, busy: float) -> float:
+    """Seconds to add to the timeout of a download, during which the worker was `busy` so long."""
+    return min(busy, received / _BRISK_BYTES_PER_S)
 
 
 def timed_out(request: HttpRequest, lost: float) -> tuple[Fault, str]:

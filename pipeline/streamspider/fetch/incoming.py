@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from streamspider.fetch.replies import unasked_part
+from streamspider.fetch.spool import SMALL_BODY_BYTES, Body, LargeResponse, spool_folder
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
 MAX_HEADER_BYTES = 64 * 1024
@@ -26,6 +27,7 @@ class Download:
     """Collects one response, and says when to stop reading."""
 
     __slots__ = (
+        "body",
         "fault",
         "headers",
         "pieces",
@@ -40,6 +42,7 @@ class Download:
     def __init__(self, request: HttpRequest, status: int, headers: list[tuple[str, str]]) -> None:
         self.request, self.status, self.headers = request, status, headers
         self.pieces: list[bytes] = []
+        self.body: Body | None = None  # takes over from `pieces` once they are large
         self.size = 0
         self.withheld = self.truncated = self.undecided = False
         self.fault: tuple[Fault, str] | None = None
@@ -77,10 +80,12 @@ class Download:
             return False
         excess = self.size - self.request.max_bytes
         if excess <= 0:
+            if self.size > SMALL_BODY_BYTES:
+                return self._keep_large(piece)
             self.pieces.append(piece)
             return True
         if self.request.truncate:
-            self.pieces.append(piece[:-excess])
+            self._keep_large(piece[:-excess])
             self.truncated = True
         else:
             self._refuse_size()
@@ -93,9 +98,21 @@ class Download:
             self._decide(b"")
         now = time.monotonic()
         raw = b"".join(self.pieces)
-        return HttpResponse(
+        response = HttpResponse(
             self.status, self.headers, raw, now, now - started, self.withheld, self.truncated
         )
+        return LargeResponse.of(response, self.body) if self.body else response
+
+    def _keep_large(self, piece: bytes) -> bool:
+        if self.body is None:
+            self.body, self.pieces = Body(self.pieces), []
+        try:
+            self.body.append(piece)
+        except OSError as error:
+            cause = f"a large body cannot wait in {spool_folder()}: {error.strerror}"
+            self.fault, self.body = (Fault.OURS, f"{cause}; make room there, or set TMPDIR"), None
+            return False
+        return True
 
     def _decide(self, piece: bytes) -> bool:
         """Whether the body of no stated type that goes on with this piece is wanted."""

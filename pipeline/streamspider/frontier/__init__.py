@@ -12,7 +12,7 @@ from typing import Any
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.constants import ROBOTS_FRESH_S, START_WINDOW_S
 from streamspider.frontier.domains.entries import request_key
-from streamspider.frontier.domains.leases import Batch, Lease, Leases
+from streamspider.frontier.domains.leases import Batch, Lease, Leases, Load
 from streamspider.frontier.domains.lists import Lists, NewLinks
 from streamspider.frontier.domains.memory import MemoryMeter
 from streamspider.frontier.domains.origins import Origins
@@ -46,6 +46,7 @@ __all__ = [
     "InboxMessage",
     "Inheritance",
     "Lease",
+    "Load",
     "Logged",
     "NewLinks",
     "Notice",

@@ -71,6 +71,8 @@ class ServerKey(StrEnum):
     WORKER = "spider:worker:"
     WORKERS = "spider:workers"
     DRAINING = "spider:draining:"
+    KILLED = "spider:killed:"
+    HOLD_UPS = "spider:hold-ups"
     REJECTED = "spider:rejected"
     MISPLACED = "spider:misplaced:"
 

@@ -91,6 +91,12 @@ class Overview:
             message = redis.hget(ServerKey.STATE, "full")
         return message.decode() if message else None
 
+    def hold_ups(self) -> list[str]:
+        """Warnings of the workers and the director on what slows the crawl now."""
+        now = self._connection.now() * 1000
+        with self._connection.commands() as redis:
+            return sorted(map(bytes.decode, redis.zrangebyscore(ServerKey.HOLD_UPS, now, "+inf")))
+
     def rejected(self, most: int) -> list[Rejected]:
         with self._connection.commands() as redis:
             found = redis.xrevrange(ServerKey.REJECTED, count=most)

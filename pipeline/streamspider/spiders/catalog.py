@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import PurePath
 
 from streamspider.config.settings import TaskOptions
@@ -15,17 +16,23 @@ from streamspider.spiders.loading import Modules
 
 log = logging.getLogger(__name__)
 
+# Is given a file's name, and the function that runs the file.
+Loader = Callable[[str, Callable[[], Spider | None]], Spider | None]
+
 
 class Catalog:
-    def __init__(self, sources: Mapping[str, str], services: Services) -> None:
+    def __init__(
+        self, sources: Mapping[str, str], services: Services, load: Loader = lambda _, run: run()
+    ) -> None:
         self._services = services
         self._spiders: dict[str, Spider] = {}
         self._name_of_file: dict[str, str] = {}
         self.problems: list[str] = []  # one for each file that could not be loaded
-        modules = Modules(sources)
         for file in sorted(name for name in sources if name.endswith(".py")):
+            # Spiders run side by side, so each has its own copy of the helpers that it imports.
+            modules = Modules(sources, owner=file)
             try:
-                if spider := modules.spider(file):
+                if spider := load(file, partial(modules.spider, file)):
                     self._add(spider, file)
             except InputError as error:
                 self.problems.append(str(error))

@@ -23,6 +23,7 @@ from streamspider.policy.problems import Problem, problem_of
 if TYPE_CHECKING:
     import requests
 
+    from streamspider.spiders.api import Spider
     from streamspider.store.store import Store
 
 
@@ -49,6 +50,7 @@ class Handler:
     # in metadata each get their own.
     chooses_requests = False
     downloads = Downloads()
+    spider: Spider | None = None  # if it is a user's
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a seed."""

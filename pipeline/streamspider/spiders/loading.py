@@ -74,11 +74,11 @@ class Modules:
     `sys.modules` first, so two jobs in one process would share the first `prices.py` that ran.
     """
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, sources: Mapping[str, str], owner: str = "") -> None:
         self._sources = sources
         self._loaded: dict[str, ModuleType] = {}
         self._imported: dict[str, set[ModuleType]] = {}  # by file, the siblings that it imported
-        digest = blake2b(repr(sorted(sources.items())).encode(), digest_size=4).hexdigest()
+        digest = blake2b(repr((owner, sorted(sources.items()))).encode(), digest_size=4).hexdigest()
         self._prefix = f"_spiders_{digest}_"
 
     def spider(self, file: str) -> Spider | None:

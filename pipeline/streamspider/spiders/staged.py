@@ -32,7 +32,7 @@ class StagedHandler(Handler):
     chooses_requests = True
 
     def __init__(self, spider: Spider) -> None:
-        self._spider = spider
+        self.spider = self._spider = spider
         names = list(spider._stages)
         self._first = names[0]
         self._may_request = {

@@ -1,7 +1,8 @@
-"""The crawl operator's work: begin a visit for each lease, and resume those whose request ended."""
+"""The crawl operator's work: begin a visit for each lease, and resume those that can go on."""
 
 from __future__ import annotations
 
+import threading
 import time
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -9,17 +10,21 @@ from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from streamspider.config.settings import JobConfig
-from streamspider.errors import UnavailableError, describe
-from streamspider.fetch.choose import open_fetcher
-from streamspider.fetch.protocol import Fetcher
+from streamspider.errors import UnavailableError
+from streamspider.fetch.spool import LargeResponse
 from streamspider.frontier import Batch, Frontier, Lease, Release, Report
 from streamspider.outage import Outage
 from streamspider.store.store import Store
 from streamspider.worker import slow_lookups
-from streamspider.worker.context import TaskContext, TaskContexts
+from streamspider.worker.backlog import Backlog
+from streamspider.worker.context import TaskContexts
+from streamspider.worker.fetchers import Fetchers
+from streamspider.worker.memory import Trimmer
 from streamspider.worker.routing import Found
 from streamspider.worker.scopes import ScopeCache
-from streamspider.worker.visit import Result, Shared, Steps, Visit
+from streamspider.worker.spider_thread import Call
+from streamspider.worker.steps import Result, Steps
+from streamspider.worker.visit import Shared, Visit
 from streamspider.worker.watchdog import Watchdog
 
 _IDLE_STEP_S = 0.25
@@ -29,7 +34,8 @@ _FULL_STEP_S = 0.15
 _SHORTEST_STEP_S = 0.02
 # After so many links the sink has its turn, or those of index pages would pile up in memory.
 _LINKS_PER_STEP = 20_000
-_SESSION_POLL_S = 0.005
+_BYTES_PER_STEP = 16 * 2**20  # of large bodies, likewise
+_SPIDER_POLL_S = 0.005
 _UNRUNNABLE = Release(pause=0.5)
 
 
@@ -42,17 +48,19 @@ class Crawled(NamedTuple):
     found: Sequence[Found]  # by the pages in those reports
     running: Collection[str]  # tokens of the leases that are still being fetched
     waiting: str  # the outage that holds up some of them
+    stored: threading.Event  # for the sink to set; until then no more pages are parsed
 
 
 class Crawler:
     def __init__(self, config: JobConfig) -> None:
-        self._options = config.worker
         self._frontier, self._store = Frontier(config.redis_url), Store(config.store_url)
-        self._tasks = TaskContexts(config, self._frontier, self._store)
-        scopes = ScopeCache(self._frontier)
-        self._shared = Shared(config.worker, self._frontier, self._tasks.robots, scopes)
-        self._fetcher = open_fetcher(config.worker)
-        self._fetchers: dict[str, Fetcher] = {}  # by spider; one with a session has its own
+        watchdog = Watchdog(config.worker.page_timeout + _FULL_STEP_S, self._frontier)
+        self._watchdog = watchdog
+        self._tasks = TaskContexts(config, self._frontier, self._store, watchdog)
+        robots, scopes = self._tasks.robots, ScopeCache(self._frontier)
+        self._shared = Shared(config.worker, self._frontier, robots, scopes, watchdog)
+        self._fetchers = Fetchers(config.worker, self._frontier)
+        self._backlog = Backlog(config.worker.concurrency, self._frontier)
         self._visits: dict[Visit, Steps[None]] = {}
         self._open: dict[int, Visit] = {}  # by the id of the request
         self._ready: deque[tuple[Visit, Result | None]] = deque()
@@ -60,35 +68,48 @@ class Crawler:
         self._reports: list[Report] = []
         self._found: list[Found] = []
         self._links = 0  # in `_found`
-        self._outage = Outage(pause=1.0)
-        self._worker = ""
-        self._watchdog = Watchdog(
-            config.worker.page_timeout + _FULL_STEP_S,
-            lambda: self._frontier.leases.heartbeat(self._worker),
-        )
+        self._bytes = 0  # of the large bodies that this step has read
+        self._unstored: threading.Event | None = None
+        self._outage, self._report_outage = Outage(pause=1.0), Outage(pause=1.0)
+        self._trimmer = Trimmer()
 
     def step(self, batch: Batch) -> Crawled:
-        self._worker, self._reports, self._found, self._links = batch.worker, [], [], 0
+        self._watchdog.worker, self._reports, self._found = batch.worker, [], []
+        self._links = self._bytes = 0
+        self._trimmer.step(working=bool(batch.leases or self._visits or self._unstored))
+        if self._unstored and self._unstored.is_set():
+            self._unstored = None
         with self._watchdog if batch.leases or self._visits else nullcontext():
             for lease in batch.leases:
                 self._begin(lease, batch)
             if self._stalled and self._outage.may_try:
                 self._ready.extend(self._stalled)
                 self._stalled = []
-            self._work(batch)
-        slow_lookups.note(batch.worker, self._fetcher.slow_lookups)
+            if self._unstored:  # the store is away: downloads go on, and their bodies wait
+                self._poll(_BUSY_STEP_S)
+            else:
+                self._work(batch)
+        slow_lookups.note(batch.worker, self._fetchers.common.slow_lookups)
+        if self._report_outage.may_try:
+            with self._report_outage:
+                self._backlog.report(batch.worker)
         for visit in self._visits:
             if visit.outcomes:
                 self._reports.append(Report(visit.lease.token, visit.outcomes))
                 visit.outcomes = []
         running = [visit.lease.token for visit in self._visits]
         waiting = str(self._outage.error or "") if self._stalled else ""
-        return Crawled(batch.worker, batch.call, self._reports, self._found, running, waiting)
+        stored = threading.Event()
+        if self._reports:
+            self._unstored = stored
+        return Crawled(
+            batch.worker, batch.call, self._reports, self._found, running, waiting, stored
+        )
 
     def close(self) -> None:
+        self._tasks.close()
         self._watchdog.close()
-        for fetcher in {self._fetcher, *self._fetchers.values()}:
-            fetcher.close()
+        self._fetchers.close()
         self._store.close()
         self._frontier.close()
 
@@ -100,55 +121,56 @@ class Crawler:
             length = min(length, max(batch.next_due, _SHORTEST_STEP_S))
         while (spent := time.monotonic() - start) < max(_FULL_STEP_S, length):
             if not self._ready:
-                if self._reports and not self._open:
+                self._ready.extend((visit, None) for visit in self._backlog.answered())
+            if not self._ready:
+                large = not self._stalled and self._backlog.has_next_body
+                if self._reports and not (self._open or large):
                     return
                 if self._reports:
                     length = _SHORTEST_STEP_S
-                self._poll(max(length - spent, 0.0))
+                wait = 0.0 if large else max(length - spent, 0.0)
+                self._poll(min(wait, _SPIDER_POLL_S) if self._backlog.has_calls else wait)
+                if not self._stalled:
+                    self._ready.extend(self._backlog.next_bodies())
                 if not self._ready and time.monotonic() - start >= length:
                     return
             if self._ready:
                 self._resume(*self._ready.popleft())
-            if self._links >= _LINKS_PER_STEP:
+            if self._links >= _LINKS_PER_STEP or self._bytes >= _BYTES_PER_STEP:
                 break
+        self._ready.extend((visit, None) for visit in self._backlog.answered())
         self._poll(0.0)  # sends the requests that were just started
 
     def _poll(self, wait: float) -> None:
-        others = [one for one in self._fetchers.values() if one is not self._fetcher]
-        finished = [done for fetcher in others for done in fetcher.poll(0.0)]
-        if others and self._open:
-            wait = min(wait, _SESSION_POLL_S)
-        finished += self._fetcher.poll(0.0 if finished else wait)
-        self._ready.extend((self._open.pop(id(request)), result) for request, result in finished)
+        for request, result in self._fetchers.poll(wait, bool(self._open)):
+            visit = self._open.pop(id(request))
+            if isinstance(result, LargeResponse):
+                self._backlog.add_body(visit, result)
+            else:
+                self._ready.append((visit, result))
 
     def _begin(self, lease: Lease, batch: Batch) -> None:
         with suppress(UnavailableError):
             task = self._tasks.get(lease.task, lease.version) if self._outage.may_try else None
-            if task and self._fetcher_for(task):
+            if task:
                 visit = Visit(lease, batch, task, self._shared)
-                self._visits[visit] = visit.steps()
+                self._visits[visit] = self._steps(visit)
                 return self._resume(visit, None)
         return self._reports.append(Report(lease.token, release=_UNRUNNABLE))
 
-    def _fetcher_for(self, task: TaskContext) -> Fetcher | None:
-        """A spider whose session cannot be made, as after a failed login, pauses its task."""
-        spider = task.options.spider
-        if spider not in self._fetchers:
-            try:
-                session = task.handler.session()
-            except Exception as error:
-                note = f"its spider's session failed: {describe(error).splitlines()[0]}"
-                self._frontier.tasks.control("pause", task.id, note=note)
-                return None
-            own = session is not None
-            self._fetchers[spider] = open_fetcher(self._options, session) if own else self._fetcher
-        return self._fetchers[spider]
+    def _steps(self, visit: Visit) -> Steps[None]:
+        known = visit.task.options.spider in self._fetchers.by_spider
+        if known or (yield from self._fetchers.prepare(visit.task)):
+            yield from visit.steps()
 
     def _resume(self, visit: Visit, result: Result | None) -> None:
-        """Runs the visit up to its next request or its end. An outage stalls it."""
+        """Runs the visit up to its next step or its end. An outage stalls it."""
         if not self._outage.may_try:
             self._stalled.append((visit, result))
             return
+        if isinstance(result, LargeResponse):
+            self._bytes += result.body.size
+            result = result.loaded()
         with self._outage:
             self._advance(visit, result)
 
@@ -171,5 +193,8 @@ class Crawler:
         if isinstance(step, UnavailableError):
             self._stalled.append((visit, None))
             raise step
-        self._open[id(step)] = visit
-        self._fetchers[visit.task.options.spider].start(step)
+        if isinstance(step, Call):
+            self._backlog.add_call(visit, step)
+        else:
+            self._open[id(step)] = visit
+            self._fetchers.by_spider[visit.task.options.spider].start(step)

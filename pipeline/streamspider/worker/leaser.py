@@ -10,8 +10,13 @@ from streamspider.config.settings import JobConfig
 from streamspider.frontier import Batch, Frontier
 from streamspider.outage import Outage
 from streamspider.worker import slow_lookups
+from streamspider.worker.hold_ups import HoldUps
 
 _RECLAIM_EVERY_S = 1.0
+_KILLED = (
+    "a worker was killed or crashed, so fewer requests are kept open for some minutes; "
+    "if it ran out of memory, lower --concurrency or --max-body"
+)
 
 
 class Leaser:
@@ -22,6 +27,7 @@ class Leaser:
         self._outage = Outage()
         # New at each start, so that a restarted worker never passes for its predecessor.
         self._worker = f"{socket.gethostname().partition('.')[0][:20]}-{secrets.token_hex(5)}"
+        self._hold_ups = HoldUps(self._frontier)
         self._call = 0
         self._reclaim_at = 0.0
 
@@ -34,6 +40,7 @@ class Leaser:
                 batch = self._leases.lease(
                     self._worker, config.id, self._call, room, config.only_task
                 )
+                self._hold_ups.report([_KILLED] if batch.limited else [])
                 if batch.asked >= self._reclaim_at and not self._leases.reclaim():
                     self._reclaim_at = time.monotonic() + _RECLAIM_EVERY_S
         return batch

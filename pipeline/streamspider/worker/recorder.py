@@ -80,6 +80,7 @@ class Recorder:
             counts["failed" if record.page.error else "fetched"] += 1
             counts["bytes"] += len(record.page.body or b"")
         for crawled in self._unstored:
+            crawled.stored.set()
             for found in crawled.found:
                 self._router.accept(found)
         self._unacknowledged += reports

@@ -1,14 +1,13 @@
 """One lease, worked through: each entry is checked, fetched and parsed in turn.
 
-A visit is a generator. It yields each request and is sent the result, so that one thread can keep
-hundreds of visits open.
+A visit is a generator. It yields whatever it must wait for (see steps.py), so that one thread can
+keep hundreds of visits open.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
 
 from streamspider.config.settings import WorkerOptions
 from streamspider.errors import InputError, UnavailableError, describe
@@ -46,11 +45,8 @@ from streamspider.worker.outcomes import Outcomes
 from streamspider.worker.robots_cache import RobotsCache
 from streamspider.worker.routing import Found
 from streamspider.worker.scopes import ScopeCache
-
-T = TypeVar("T")
-Result = HttpResponse | Failure
-# Yields a request and is sent its result, or yields an outage and is sent None to try again.
-Steps = Generator[HttpRequest | UnavailableError, Result | None, T]
+from streamspider.worker.steps import Result, Steps, in_spider, outlasting
+from streamspider.worker.watchdog import Watchdog
 
 _ROBOTS_POLL_S = 0.5
 
@@ -63,6 +59,7 @@ class Shared:
     frontier: Frontier
     robots: RobotsCache
     scopes: ScopeCache
+    watchdog: Watchdog
 
 
 class _EndOfVisit(Exception):
@@ -76,7 +73,7 @@ class Visit:
     """Its caller takes what gathers in `outcomes` and `found`, and in the end `domain.release`."""
 
     def __init__(self, lease: Lease, batch: Batch, task: TaskContext, shared: Shared) -> None:
-        self.lease, self.task, self._worker, self._shared = lease, task, batch.worker, shared
+        self.lease, self.task, self._shared = lease, task, shared
         self.domain = LeasedDomain(lease, batch, task, shared.robots, shared.options.patience)
         self.outcomes: list[Outcome] = []
         self.found: list[Found] = []
@@ -85,7 +82,7 @@ class Visit:
         """An outage that comes before an entry's request is raised, and ends the visit."""
         for number in range(1, len(self.lease.texts) + 1):
             if self.lease.by_hand:
-                outcome = self._admit_pushed_url(number)
+                outcome = yield from self._admit_pushed_url(number)
             elif not self.domain.takes_more:
                 return
             else:
@@ -141,7 +138,7 @@ class Visit:
         if isinstance(result, HttpResponse) and redirects.is_redirect(result):
             target = redirects.follow_response(entry, result)
             return (yield from self._redirect(target, result, outcomes))
-        parsed = yield from _outlasting(lambda: self._parse(number, entry, result))
+        parsed = yield from self._parse(number, entry, result)
         if isinstance(parsed, Problem):
             return self._retry_or_fail(entry, parsed, result, outcomes)
         assert isinstance(result, HttpResponse)
@@ -166,16 +163,19 @@ class Visit:
             raise _EndOfVisit  # costs the entry no attempt
         return result
 
-    def _parse(self, number: int, entry: Entry, result: Result) -> Parsed | Problem:
+    def _parse(self, number: int, entry: Entry, result: Result) -> Steps[Parsed | Problem]:
         """If a worker has died holding this entry, Redis is told while it is being parsed."""
-        leases = self._shared.frontier.leases
-        if entry.crashes:
-            leases.note_parsing(self._worker, (self.lease, number))
-        try:
-            return parse_response(self.task.handler, entry, result, self.task.options.max_body)
-        finally:
-            if entry.crashes:
-                leases.note_parsing(self._worker, None)
+        task, watchdog = self.task, self._shared.watchdog
+
+        def parse() -> Parsed | Problem:
+            try:
+                watchdog.begin_parsing((self.lease, number) if entry.crashes else None)
+                return parse_response(task.handler, entry, result, task.options.max_body)
+            finally:
+                watchdog.end_parsing()
+
+        size = len(result.raw) if isinstance(result, HttpResponse) else 0
+        return in_spider(task, parse, f'stage "{task.stage_of(entry.request)}"', size)
 
     def _redirect(
         self, target: Entry | str, response: HttpResponse, outcomes: Outcomes
@@ -188,7 +188,7 @@ class Visit:
         if not target.seed:
             marks = scope.marks_of(url, task.options.scope)
             ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease
-            in_scope = yield from _outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
+            in_scope = yield from outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
             if task.links.refusal(url, in_scope, None, voucher=voucher_of(target.request)):
                 return outcomes.redirected(response, url, [])
         # A bounce, as for a cookie, and a push by hand go on even to a URL that is seen.
@@ -255,14 +255,13 @@ class Visit:
         version = lease.version, lease.restarted_at, lease.scope_version
         return self._shared.scopes.present(lease.task, version, marks)
 
-    def _admit_pushed_url(self, number: int) -> Outcome:
+    def _admit_pushed_url(self, number: int) -> Steps[Outcome]:
         """Whoever pushes a URL asks for it to be fetched, even if it is seen."""
         try:
             seed = Seed(seed_url(self.lease.texts[number - 1].decode("utf-8-sig")))
             high = number <= self.lease.high
-            entries = admission.seed_entries(seed, self.task, high=high, even_if_seen=True)
-        except UnavailableError:
-            raise
+            start = partial(admission.seed_entries, seed, self.task, high=high, even_if_seen=True)
+            entries = yield from in_spider(self.task, start, "@spider.start")
         except UnicodeDecodeError:
             return self._rejected(number, "not UTF-8 text")
         except Exception as error:
@@ -272,12 +271,3 @@ class Visit:
 
     def _rejected(self, number: int, reason: str) -> Outcome:
         return Outcome(number, self.task.first_stage, rejected=reason)
-
-
-def _outlasting(work: Callable[[], T]) -> Steps[T]:
-    """Repeats the work until no outage stops it, so that the response in hand is not lost."""
-    while True:
-        try:
-            return work()
-        except UnavailableError as outage:
-            yield outage

@@ -23,6 +23,7 @@ from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 # A transfer with a DNS timeout ends by walking the whole cache, so only a few are given one.
 _DNS_SWEEP_S = 1.0
 _DETOUR_POLL_S = 0.005
+_LONGEST_PASS_S = 0.2
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
@@ -49,6 +50,8 @@ class CurlFetcher:
         self._next_deadline = math.inf
         self._stalls = StallClock()
         self._attended = time.monotonic()
+        self._behind_since: float | None = None  # the end of the last pass, if it was cut short
+        self._served_at: dict[int, float] = {}  # by descriptor, while we are behind
         self._dns_swept = -math.inf
         self._detour = Detour(lambda: pkgutil.resolve_name(FETCHERS["requests"])(options, ca_file))
 
@@ -111,11 +114,12 @@ class CurlFetcher:
         timer = multi.timeout() / 1000
         if 0 <= timer < pause:
             pause = timer
+        asleep = time.monotonic()
         ready = self._selector.select(pause)
         woken = time.monotonic()
+        self._stalls.idle += min(woken - asleep, pause)
         self._attend(woken, excused=pause)  # oversleeping means that the process was frozen
-        for key, _ in ready:
-            multi.socket_action(key.fd, 0)
+        self._serve([key.fd for key, _ in ready], woken)
         if not ready or 0 <= timer <= woken - now:
             multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
         _, succeeded, failed = multi.info_read()
@@ -125,9 +129,24 @@ class CurlFetcher:
             self._finish(handle, self._open[handle].result(code, message))
         return woken
 
+    def _serve(self, descriptors: list[int], start: float) -> None:
+        """Hundreds of fast downloads take turns, or one pass would keep the worker for minutes."""
+        if self._behind_since is not None:
+            self._stalls.behind += start - self._behind_since
+            descriptors.sort(key=lambda one: self._served_at.get(one, 0.0))
+        for count, descriptor in enumerate(descriptors, 1):
+            self._multi.socket_action(descriptor, 0)
+            if count < len(descriptors) and (now := time.monotonic()) - start > _LONGEST_PASS_S:
+                self._served_at |= dict.fromkeys(descriptors[:count], now)
+                self._stalls.behind += now - start
+                self._behind_since = now
+                return
+        self._behind_since = None
+        self._served_at.clear()
+
     def _expire(self, now: float) -> None:
         for handle, transfer in list(self._open.items()):
-            if transfer.deadline <= now:
+            if transfer.extend_deadline(now) <= now:
                 self._finish(handle, transfer.result(pycurl.E_OPERATION_TIMEDOUT))
         self._next_deadline = min((one.deadline for one in self._open.values()), default=math.inf)
 
@@ -143,6 +162,7 @@ class CurlFetcher:
     def _watch(self, what: int, descriptor: int, _multi: object, _data: object) -> None:
         if descriptor in self._watched:
             self._watched.remove(descriptor)
+            self._served_at.pop(descriptor, None)
             self._selector.unregister(descriptor)
         if what in _EVENTS:
             self._selector.register(descriptor, _EVENTS[what])

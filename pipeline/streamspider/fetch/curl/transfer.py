@@ -39,6 +39,8 @@ _DROPPED = (Fault.CONNECTION, "the server closed the connection without an answe
 @dataclass(slots=True)
 class StallClock:
     total: float = 0.0  # seconds for which nobody attended to the sockets
+    idle: float = 0.0  # seconds for which we waited on them
+    behind: float = 0.0  # seconds for which some that were ready had to wait their turn
 
 
 class Transfer:
@@ -84,6 +86,7 @@ class Transfer:
         self.request, self.started, self.deadline = request, now, now + request.timeout
         self._guarded = not (request.allow_private or request.proxy)
         self._stalls_at_start = self._stalls_at_last_step = self._stalls.total
+        self._idle_at_start, self._behind_at_start = self._stalls.idle, self._stalls.behind
         handle = self.handle
         handle.setopt(pycurl.URL, request.url)
         if request.addresses:  # the plus lets libcurl sweep them from its cache
@@ -110,6 +113,15 @@ class Transfer:
         if request.proxy != self._proxy:
             handle.setopt(pycurl.PROXY, request.proxy)
             self._proxy = request.proxy
+
+    def extend_deadline(self, now: float) -> float:
+        """By the time lost to other sockets. A large body comes only as fast as we read it."""
+        owed = self._stalls.behind - self._behind_at_start
+        if self._download and self._download.body:
+            busy = now - self.started - (self._stalls.idle - self._idle_at_start)
+            owed = max(owed, blame.time_owed(self._download.size, busy))
+        self.deadline = self.started + self.request.timeout + owed
+        return self.deadline
 
     def clear(self) -> None:
         self._lines.clear()
@@ -162,7 +174,7 @@ class Transfer:
             self._fault = refusal(address)
         elif self._stalls.total - self._stalls_at_start > blame.LONGEST_STALL:
             self._fault = blame.STALLED
-        elif time.monotonic() > self.deadline:
+        elif (now := time.monotonic()) > self.deadline and now > self.extend_deadline(now):
             self._fault = blame.timed_out(self.request, self._stalls.total - self._stalls_at_start)
         else:
             self._sent, self._fault = True, None

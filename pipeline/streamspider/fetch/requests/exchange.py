@@ -9,9 +9,11 @@ from __future__ import annotations
 import contextlib
 import functools
 import http.client
+import select
 import socket
 import sys
 import time
+from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import Any
 
@@ -30,6 +32,7 @@ class Exchange:
         self.proxy_addresses: set[tuple[Any, ...]] = set()
         self.socket: socket.socket | None = None
         self.sent = self._aborted = False
+        self.large = False  # whether it is reading a large body
 
     def abort(self) -> None:
         """Wakes the thread from its read, and keeps it from sending anything more."""
@@ -49,6 +52,16 @@ class Exchange:
             raise PermissionError(self.refused[1])
         self.refused = None
         self.socket = connection
+
+
+def waiting_for_us(exchanges: Iterable[Exchange]) -> list[Exchange]:
+    """Those with a large body of which more has arrived than their thread has got round to."""
+    sockets, reading = select.poll(), {}
+    for one in exchanges:
+        if one.large and (current := one.socket) and (descriptor := current.fileno()) >= 0:
+            sockets.register(descriptor, select.POLLIN)
+            reading[descriptor] = one
+    return [reading[descriptor] for descriptor, _ in sockets.poll(0)] if reading else []
 
 
 current_exchange: ContextVar[Exchange | None] = ContextVar("exchange", default=None)

@@ -12,7 +12,7 @@ from streamspider.config.settings import WorkerOptions
 from streamspider.fetch import blame
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.protocol import Finished
-from streamspider.fetch.requests.exchange import Exchange, watch_sockets
+from streamspider.fetch.requests.exchange import Exchange, waiting_for_us, watch_sockets
 from streamspider.fetch.requests.sender import Sender
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
 
@@ -96,6 +96,8 @@ class RequestsFetcher:
             time.sleep(_WATCH_INTERVAL)
             before, now = now, time.monotonic()
             with self._changed:
+                for exchange in waiting_for_us(self._open):
+                    exchange.deadline += now - max(before, exchange.started)
                 for exchange in list(self._open):
                     if now - before > blame.SHORTEST_STALL:  # frozen, or denied the GIL
                         exchange.lost += now - max(before, exchange.started)

@@ -144,6 +144,8 @@ def _read(request: HttpRequest, response: requests.Response) -> Download:
             for piece in pieces:
                 if not download.add(piece):
                     break
+                if download.body and (exchange := current_exchange.get()):
+                    exchange.large = True
         return download
 
 

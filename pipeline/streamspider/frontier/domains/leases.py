@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import FIFOCache
 
@@ -51,6 +51,15 @@ class Batch:
     asked: float = 0.0  # time.monotonic() just before the call
     clock: float = 0.0  # Redis's time at the call, in seconds
     next_due: float | None = None  # seconds until another domain is due
+    limited: bool = False  # to fewer leases than it asked for, since a worker was killed
+
+
+class Load(NamedTuple):
+    """What a worker is behind with."""
+
+    leases: int = 0  # they wait for the worker itself, and leave their room to others
+    tasks: frozenset[str] = frozenset()  # it takes no more leases of these
+    spiders: frozenset[str] = frozenset()  # nor of any task of these
 
 
 class Leases:
@@ -61,11 +70,12 @@ class Leases:
     def lease(self, worker: str, job: str, call: int, concurrency: int, only: str = "") -> Batch:
         """`call` grows with each call of this worker. `only` names the one task to serve."""
         asked = time.monotonic()
-        now, wait, rows = self._run(
+        now, wait, rows, limited = self._run(
             "both/lease", worker=worker, job=job, call=call, concurrency=concurrency, only=only
         )
         leases = list(map(_lease, rows))
-        return Batch(worker, call, leases, asked, now / 1000, wait / 1000 if wait >= 0 else None)
+        next_due = wait / 1000 if wait >= 0 else None
+        return Batch(worker, call, leases, asked, now / 1000, next_due, bool(limited))
 
     def acknowledge(self, reports: Sequence[Report]) -> None:
         if self._abandoned:
@@ -93,6 +103,15 @@ class Leases:
         """If the worker dies before it notes None, this entry alone is blamed."""
         name = f"{entry[0].token} {entry[1]}" if entry else ""
         self._run("note", worker=worker, parsing=name)
+
+    def note_load(self, worker: str, load: Load) -> None:
+        tasks, spiders = dict.fromkeys(load.tasks, True), dict.fromkeys(load.spiders, True)
+        fields = {"leases": load.leases, "tasks": tasks, "spiders": spiders}
+        self._run("note", worker=worker, load=fields)
+
+    def note_hold_ups(self, warnings: Mapping[str, float]) -> None:
+        """`status` shows each warning for so many seconds from now."""
+        self._run("note", hold_ups=warnings)
 
     def reclaim(self, silence: float = SILENCE_S) -> bool:
         """Takes back some leases of dead workers. True if there may be more."""

@@ -1,6 +1,7 @@
 #!lua flags=allow-oom,no-cluster
 -- Small notes that must be written even when Redis is full.
 -- In: {full?: message or '', draining?: job, user_agent?, touch?, value?: of the field in ARGV[2],
+--      hold_ups?: {warning: seconds to show it}, worker and load?: {leases, tasks, spiders},
 --      worker and parsing?: '<token> <number>' of the one entry that it is parsing, or ''}
 --@include base
 if args.full == '' then
@@ -12,6 +13,16 @@ if args.draining then call('SET', ServerKey.DRAINING .. args.draining, 1, 'EX', 
 if args.value then call('HSET', ServerKey.STATE, ARGV[2], args.value) end
 if args.touch then call('HINCRBY', ServerKey.STATE, 'serial', 1) end
 if args.user_agent then call('HSET', ServerKey.STATE, 'user_agent', args.user_agent) end
+if args.hold_ups then
+  for warning, seconds in pairs(args.hold_ups) do
+    call('ZADD', ServerKey.HOLD_UPS, now + seconds * 1000, warning)
+  end
+  call('ZREMRANGEBYSCORE', ServerKey.HOLD_UPS, 0, now)
+  call('PEXPIRE', ServerKey.HOLD_UPS, 60 * 1000)
+end
+if args.load and call('ZSCORE', ServerKey.WORKERS, args.worker) then
+  call('HSET', ServerKey.WORKER .. args.worker, 'load', cjson.encode(args.load))
+end
 if args.parsing and call('ZSCORE', ServerKey.WORKERS, args.worker) then
   call('HSET', ServerKey.WORKER .. args.worker, 'parsing', args.parsing)
 end

@@ -2,8 +2,10 @@
 -- Gives a worker the leases that it has room for. It is also the worker's heartbeat.
 -- In: {worker, job, call, concurrency, only}
 -- Out: {now, ms until the next domain is due, leases: [[token, task, version, scope_version,
---       restarted, domain, delay, backoff, by_hand, troubled, cookies, high, entry...]]}
+--       restarted, domain, delay, backoff, by_hand, troubled, cookies, high, entry...]],
+--       1 if a killed worker has lowered the concurrency}
 --@include due
+--@include killed
 --@include leases
 --@include restarts
 --@include turn
@@ -11,12 +13,28 @@ local MOST_DOMAINS, MOST_ENTRIES, MOST_RETRIES = 300, 3000, 300
 local MOST_BY_HAND, MOST_PER_SUFFIX = 200, 8
 local POSTPONE, OVERDUE, IDLE_DOMAIN_TTL = 250, 300, 3600 * 1000
 local OUTAGE, CALM = 5000, 2000
+local MOST_WAITING = 4 -- times the concurrency: leases that wait for the worker and take no room
 
 local held_key = DomainKey.HELD .. args.worker
 local leases, entries_left = {}, MOST_ENTRIES
 local new_leases, new_tokens = {}, {} -- what `save_leases` writes
 local token_start = args.worker .. '/' .. args.call .. '/'
 local restarted = last_restart(args.call > 1)
+local own = call('HMGET', ServerKey.WORKER .. args.worker, 'stopped', 'load')
+local behind = own[2] and cjson.decode(own[2]) or { leases = 0 }
+local limit = lease_limit(args.job, args.concurrency)
+
+local function leases_at_work()
+  return math.max(call('SCARD', held_key) - math.min(behind.leases, MOST_WAITING * limit), 0)
+end
+
+local function is_behind_with(task)
+  if behind.leases == 0 then return false end
+  if task.behind == nil then
+    task.behind = behind.tasks[task.id] or behind.spiders[call('HGET', task.key, 'spider')] or false
+  end
+  return task.behind
+end
 
 local function heartbeat()
   -- After an outage every worker looks silent: give them time to call again.
@@ -24,7 +42,8 @@ local function heartbeat()
   if now - (last_call or now) > OUTAGE then call('HSET', ServerKey.STATE, 'calm', now + CALM) end
   call('HSET', ServerKey.STATE, 'last_call', now)
   if call('ZADD', ServerKey.WORKERS, now, args.worker) == 1 then
-    call('HSET', ServerKey.WORKER .. args.worker, 'job', args.job, 'since', now)
+    call('HSET', ServerKey.WORKER .. args.worker, 'job', args.job, 'since', now,
+      'concurrency', args.concurrency)
   end
 end
 
@@ -52,7 +71,7 @@ end
 -- Each worker takes its share of the busy domains, so that all cores work.
 local function room_for_leases()
   local held = call('SCARD', held_key)
-  local room = args.concurrency - held
+  local room = limit - leases_at_work()
   local workers = call('ZCOUNT', ServerKey.WORKERS, now - 1500, '+inf')
   if workers < 2 then return room end
   local busy = call('ZCARD', DomainKey.LEASES) + call('ZCOUNT', DomainKey.DUE, 0, now)
@@ -154,7 +173,7 @@ local function lease_from(domain)
     local task = domain[turn]
     local ours = args.only == task.id or (args.only == '' and not task.solo)
     local most = task.budget and math.min(batch, task.budget) or batch
-    if ours and most > 0 then
+    if ours and most > 0 and not is_behind_with(task) then
       local entries, high, by_hand = take(task, domain.name, most)
       if entries then
         local token, served = grant(task, domain, entries, high, by_hand), domain.served + 1
@@ -219,19 +238,19 @@ end
 
 local function lease_pushed_urls()
   local kind = call('TYPE', TaskKey.PUSHED_URLS).ok
-  if kind ~= 'list' or not get_task(Constant.DEFAULT_TASK).active then return end
+  local task = kind == 'list' and get_task(Constant.DEFAULT_TASK)
+  if not task or not task.active or is_behind_with(task) then return end
   grant(get_task_to_serve(Constant.DEFAULT_TASK), { name = '', connection = '0', delay = 0 },
     call('RPOP', TaskKey.PUSHED_URLS, MOST_BY_HAND), MOST_BY_HAND, true)
 end
 
 heartbeat()
-local stopped = call('EXISTS', ServerKey.DRAINING .. args.job) == 1
-  or call('HEXISTS', ServerKey.WORKER .. args.worker, 'stopped') == 1
+local stopped = call('EXISTS', ServerKey.DRAINING .. args.job) == 1 or own[1]
 local wait = -1
 if not stopped then
   promote_retries()
   local room, visits = room_for_leases(), MOST_DOMAINS
-  if args.only == '' and call('SCARD', held_key) < args.concurrency then lease_pushed_urls() end
+  if args.only == '' and leases_at_work() < limit then lease_pushed_urls() end
   while #leases < room and visits > 0 and entries_left > 0 do
     local visited = visit_due(math.min(room - #leases, visits))
     if visited == 0 then break end
@@ -242,4 +261,4 @@ if not stopped then
   if next_due then wait = math.max(next_due - now, 0) end
 end
 save_tasks()
-return { now, wait, leases }
+return { now, wait, leases, limit < args.concurrency and 1 or 0 }

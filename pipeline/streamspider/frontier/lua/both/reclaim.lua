@@ -2,6 +2,7 @@
 -- Takes back expired leases and those of silent workers, counting a crash on each entry.
 -- With `job`, takes back all of that stopped job's leases instead, and counts nothing.
 -- In: {silence, job?}   Out: 1 if there may be more to do.
+--@include killed
 --@include release
 local MARK, room = Constant.ENTRY_MARK, 100
 
@@ -34,6 +35,7 @@ if args.job then
   end
 elseif now >= tonumber(call('HGET', ServerKey.STATE, 'calm') or 0) then
   for _, worker in ipairs(call('ZRANGE', ServerKey.WORKERS, 0, now - args.silence, 'BYSCORE')) do
+    note_killed(worker)
     dismiss(worker)
   end
   for _, token in ipairs(call('ZRANGE', DomainKey.LEASES, 0, now, 'BYSCORE', 'LIMIT', 0, room)) do

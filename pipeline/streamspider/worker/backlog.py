@@ -1,0 +1,95 @@
+"""Visits that wait for the worker and not for a site: with a large body, or for their spider."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from typing import Any
+
+from streamspider.fetch.spool import LargeResponse
+from streamspider.frontier import Frontier, Load
+from streamspider.worker.hold_ups import HoldUps
+from streamspider.worker.spider_thread import Call, SpiderThread
+from streamspider.worker.visit import Visit
+
+_BYTES_AT_ONCE = 2 * 2**20
+_BYTES_PER_SPIDER = 4 * 2**20
+_BEHIND_S = 1.0
+_REPEAT_S = 2.0
+
+
+class Backlog:
+    def __init__(self, concurrency: int, frontier: Frontier) -> None:
+        self._enough = max(concurrency // 8, 1)  # to keep the worker busy while more are fetched
+        self._leases, self._hold_ups = frontier.leases, HoldUps(frontier)
+        self._told, self._repeat_at = Load(), 0.0
+        self._bodies: dict[str, deque[tuple[Visit, LargeResponse]]] = {}  # by task, next first
+        self._callers: dict[Call[Any], Visit] = {}
+        self._threads: dict[SpiderThread, str] = {}  # those that have calls, with their spider
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._callers)
+
+    @property
+    def has_next_body(self) -> bool:
+        return any(_has_room(waiting[0][0]) for waiting in self._bodies.values())
+
+    def add_body(self, visit: Visit, response: LargeResponse) -> None:
+        self._bodies.setdefault(visit.task.id, deque()).append((visit, response))
+
+    def add_call(self, visit: Visit, call: Call[Any]) -> None:
+        thread = visit.task.thread
+        assert thread
+        thread.add(call)
+        self._callers[call], self._threads[thread] = visit, visit.task.options.spider
+
+    def answered(self) -> list[Visit]:
+        """Runs the new calls, and returns the visits whose call has ended."""
+        visits = []
+        for thread in list(self._threads):
+            thread.hand_over()
+            visits += [self._callers.pop(call) for call in thread.collect()]
+            if not thread.calls:
+                del self._threads[thread]
+        return visits
+
+    def next_bodies(self) -> list[tuple[Visit, LargeResponse]]:
+        """A few to read into memory now, or one that is very large. Tasks take turns."""
+        taken, size = [], 0
+        for task, waiting in list(self._bodies.items()):
+            if size >= _BYTES_AT_ONCE or not _has_room(waiting[0][0]):
+                continue
+            while waiting and size < _BYTES_AT_ONCE:
+                taken.append(waiting.popleft())
+                size += taken[-1][1].body.size
+            del self._bodies[task]
+            if waiting:
+                self._bodies[task] = waiting
+        return taken
+
+    def report(self, worker: str) -> None:
+        """Tells the frontier what is behind, and `status` which spider that is due to."""
+        load, now = self._load(), time.monotonic()
+        if load != self._told or (load.leases and now >= self._repeat_at):
+            self._leases.note_load(worker, load)
+            self._told, self._repeat_at = load, now + _REPEAT_S
+        self._hold_ups.report(thread.hold_up(spider) for thread, spider in self._threads.items())
+
+    def _load(self) -> Load:
+        long_ago = time.monotonic() - _BEHIND_S
+        tasks = {
+            task: len(waiting)
+            for task, waiting in self._bodies.items()
+            if waiting[0][1].ended < long_ago
+        }
+        slow = [thread for thread in self._threads if thread.behind > _BEHIND_S]
+        return Load(
+            sum(tasks.values()) + sum(len(thread.calls) for thread in slow),
+            frozenset(task for task, count in tasks.items() if count >= self._enough),
+            frozenset(self._threads[one] for one in slow if len(one.calls) >= self._enough),
+        )
+
+
+def _has_room(visit: Visit) -> bool:
+    return visit.task.thread is None or visit.task.thread.size < _BYTES_PER_SPIDER

@@ -1,0 +1,25 @@
+"""Gives the system back the memory that large pages have used."""
+
+from __future__ import annotations
+
+import ctypes
+import time
+
+_EVERY_S = 3.0
+
+
+class Trimmer:
+    """glibc keeps what is freed in the middle of its heaps, until it is asked to let go."""
+
+    def __init__(self) -> None:
+        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        self._worked = self._trimmed = time.monotonic()
+
+    def step(self, working: bool) -> None:
+        now = time.monotonic()
+        if working:
+            self._worked = now
+        # Once more after the work ends, when the sink too has let go of the last pages.
+        if self._trim and now - self._trimmed > _EVERY_S and self._worked + 1 > self._trimmed:
+            self._trim(0)
+            self._trimmed = now
