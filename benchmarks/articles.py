@@ -24,8 +24,11 @@ def real_pages(size: float) -> Rows:
     packed = [path.read_bytes() for path in sorted(SHARED.glob("conformance/articles/html/*.gz"))]
     plain, copies = list(map(gzip.decompress, packed)), max(round(5 * size), 1)
     alone = partial(_extract, [page.decode() for page in plain], copies)
-    news = partial(_crawl, [packed] * (copies + 1), news=True)
-    yield from beside("trafilatura alone", alone, {"streamspider, news": news}, "cpu_ms")
+    extracting = {
+        f"streamspider, {spider}": partial(_crawl, [packed] * (copies + 1), spider)
+        for spider in ("news", "content")
+    }
+    yield from beside("trafilatura alone", alone, extracting, "cpu_ms")
 
     pages = partial(_crawl, [packed] * (12 * copies + 1))
     renewed = [[_with_new_links(page, copy) for page in plain] for copy in range(4 * copies + 1)]
@@ -43,7 +46,7 @@ def _with_new_links(page: bytes, copy: int) -> bytes:
 
 
 def _crawl(
-    copies: list[list[bytes]], news: bool = False, secure: bool = False, keep_alive: bool = True
+    copies: list[list[bytes]], spider: str = "pages", secure: bool = False, keep_alive: bool = True
 ) -> Figures:
     """The pages are the seeds, and use up the budget. The first copy only warms up."""
     bodies, warm_up = [page for copy in copies for page in copy], len(copies[0])
@@ -67,9 +70,9 @@ def _crawl(
         seeds, total = folder / "seeds.txt", len(bodies)
         seeds.write_text("\n".join(site.url(f"/{number}") for number in range(total)))
         flags = "--no-body", "--ca-file", ca_file, "--max-pages", total
-        crawlers.ours(crawler, seeds, *flags, "--spider", "news" if news else "pages")
+        crawlers.ours(crawler, seeds, *flags, "--spider", spider)
         taken = list(samples(crawler, lambda: max(len(site.visits) - 1, 0), total, every=0.1))
-        require_stored(crawler, total, articles=int(0.9 * warm_up) * news)
+        require_stored(crawler, total, articles=int(0.9 * warm_up) * (spider == "news"))
         return cost([sample for sample in taken if sample.pages >= warm_up])
 
 

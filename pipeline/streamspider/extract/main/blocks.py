@@ -18,6 +18,11 @@ _INLINE = frozenset(
 _SENTENCE_HOLDERS = HEADINGS | {"p", "dt", "td"}
 _NEVER_IN_A_SENTENCE = re.compile("caption|credit|editsection")
 _SHORTEST_SENTENCE = 25
+_SMALL_PRINT = re.compile(
+    r"版权所有|ICP[备证]|未经.{0,12}(?:授权|许可)|免责声明|不代表.{0,12}(?:观点|立场)|^特别声明"
+    r"|^[(（【\[]?(?:责任编辑|责编|编辑|原标题)"
+)
+_LONGEST_SMALL_PRINT = 600
 
 
 class Block:
@@ -25,7 +30,7 @@ class Block:
 
     __slots__ = (
         "children", "depth", "element", "end", "held", "linked", "own", "own_linked", "own_prose",
-        "parent", "pieces", "prose", "roles", "size", "start", "tag", "text",
+        "parent", "pieces", "prose", "roles", "size", "small_print", "start", "tag", "text",
     )  # fmt: skip
 
     def __init__(self, element: Element, tag: str, parent: Block | None, start: int) -> None:
@@ -38,6 +43,7 @@ class Block:
         self.text = ""  # directly in it, as are the three sizes named "own"
         self.own = self.own_linked = self.own_prose = 0
         self.size = self.linked = self.prose = 0
+        self.small_print = False
         self.held = 0  # the prose of the paragraphs that it is the holder of
 
     def holds(self, other: Block) -> bool:
@@ -136,6 +142,12 @@ def _stands_apart(element: Element, tag: str, block: Block) -> bool:
     return element.closest("code") is None
 
 
+def _is_small_print(text: str) -> bool:
+    if "©" in text or "ights reserved" in text or "ights Reserved" in text:
+        return True
+    return not text.isascii() and _SMALL_PRINT.search(text) is not None
+
+
 def _has_sentence(text: str) -> bool:
     return ", " in text or text[-1] == "." or SENTENCE_MARK.search(text) is not None
 
@@ -143,12 +155,14 @@ def _has_sentence(text: str) -> bool:
 def _measure(block: Block) -> None:
     block.text = " ".join(block.pieces)
     plain = block.own - block.own_linked
-    if block.tag in ("td", "pre") and plain < _SHORTEST_SENTENCE:
+    if plain and block.own < _LONGEST_SMALL_PRINT and _is_small_print(block.text):
+        block.small_print = True
+    elif block.tag in ("td", "pre") and plain < _SHORTEST_SENTENCE:
         block.own_prose = plain // 2
     elif plain > 0.4 * block.own and block.tag not in HEADINGS:
         if plain >= _SHORTEST_SENTENCE:
             block.own_prose = plain if _has_sentence(block.text) else plain // 4
-        elif block.tag == "p":
+        elif block.tag == "p" or block.text[-1] in "。，！？":
             block.own_prose = plain // 4
     block.size += block.own
     block.linked += block.own_linked

@@ -45,6 +45,7 @@ _WORDS = {
 }
 _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
 _STEMS = tuple(word[:-1] for word in _ROLE_OF if word.endswith("*"))
+_GLUED = re.compile(r"(?<=.)(?:footer|sidebar|copyright|recommend|comments?$|menu$|nav$)")
 _HIDING = frozenset(
     "hidden hide d-none sr-only visually-hidden visuallyhidden screen-reader-text "  # noqa: SIM905
     "show-for-sr is-hidden".split()
@@ -135,4 +136,6 @@ def _role_of_word(word: str) -> int:
     word = word.lower()
     if word.startswith(_STEMS):
         return next(_ROLE_OF[f"{stem}*"] for stem in _STEMS if word.startswith(stem))
+    if glued := _GLUED.search(word):
+        return _role_of_word(glued[0])
     return _ROLE_OF.get(word, 0)

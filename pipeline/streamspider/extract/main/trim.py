@@ -8,11 +8,6 @@ from streamspider.extract.main.blocks import HEADINGS, Block
 from streamspider.extract.main.roles import BODY, HEADER
 from streamspider.extract.main.story import NOT_STORY, TEXT_TAGS
 
-_SMALL_PRINT = re.compile(
-    r"版权所有|ICP[备证]|未经.{0,12}(?:授权|许可)|免责声明|不代表.{0,12}(?:观点|立场)|©|^特别声明"
-    r"|^[(（【\[]?(?:责任编辑|责编|编辑|原标题)|[Aa]ll [Rr]ights [Rr]eserved"
-)
-_LONGEST_SMALL_PRINT = 600
 _POINTER = re.compile(
     r"\W{0,3}(?:read(?: also| more| next)?|also read|see also|related(?: \w+)?|more|watch"
     r"|(?:lesen sie|lies) auch|auch interessant|mehr zum thema|(?:[àa] )?lire aussi|leggi anche"
@@ -64,21 +59,15 @@ def _is_foreign(block: Block) -> bool:
         return False
     if block.linked > 0.6 * block.size and (block.tag != "p" or _is_pointer(block)):
         return True
-    if block.own and block.size < _LONGEST_SMALL_PRINT:
+    if block.own and block.size < 4 * _PARAGRAPH:
         text = block.text
         return bool(
-            (block.linked and _POINTER.match(text))
-            or _ADVERT.fullmatch(text)
-            or _is_small_print(text)
+            (block.linked and _POINTER.match(text)) or _ADVERT.fullmatch(text) or block.small_print
         )
     if block.tag in TEXT_TAGS or block.own:
         return False
     # A picture with its caption, or a teaser.
     return block.size < 2 * _PARAGRAPH and _is_card(block)
-
-
-def _is_small_print(text: str) -> bool:
-    return "ights reserved" in text.lower() if text.isascii() else bool(_SMALL_PRINT.search(text))
 
 
 def _is_pointer(paragraph: Block) -> bool:
