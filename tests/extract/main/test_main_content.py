@@ -51,6 +51,12 @@ def test_a_thread_keeps_every_post(wrapper):
     assert found.split("\n") == ["Help", *(line for post in posts for line in ("Ann", post))]
 
 
+def test_a_long_table_keeps_its_title_and_introduction():
+    table = "<table>" + f"<tr><td>{SENTENCE}" * 40 + "</table>"
+    page = f"<div><div><h2>Columns</h2></div><p>They are:</p><div>{table}</div></div>"
+    assert text(FRAME + page).split("\n") == ["Columns", "They are:", *[SENTENCE] * 40]
+
+
 def test_a_page_of_links_keeps_them():
     names = [f"Chapter {n}" for n in range(30)]
     links = "".join(f"<li><a href=/{name}>{name}</a>" for name in names)

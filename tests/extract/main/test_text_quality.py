@@ -11,7 +11,7 @@ from tests.support.labelled import extracted_text, f1, labelled_pages
         ("news-world", 0.975),
         ("articles", 0.975),
         ("news-en", 0.965),
-        ("news-zh", 0.9),
+        ("news-zh", 0.94),
         ("pages-mixed", 0.79),
     ],
 )

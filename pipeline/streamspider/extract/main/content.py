@@ -9,7 +9,13 @@ from turbohtml import Document, Element
 from streamspider.extract.main.blocks import Block, read_blocks
 from streamspider.extract.main.page import find_content
 from streamspider.extract.main.pictures import place_pictures, read_flow
-from streamspider.extract.main.prepare import coarse_content, fits, part_labels, readable_copy
+from streamspider.extract.main.prepare import (
+    coarse_content,
+    fits,
+    part_labels,
+    readable_copy,
+    shrink_menus,
+)
 from streamspider.extract.main.second_opinion import is_doubtful, longer_story, rival_size
 from streamspider.extract.main.story import find_headline, find_story
 from streamspider.extract.main.text import text_of
@@ -40,7 +46,10 @@ def main_content(document: Document, url: str, *, story: bool, title: str = "") 
 def main_element(document: Document, *, story: bool, title: str = "") -> Element:
     """The root of `main_content`, with its links as the page wrote them."""
     page = readable_copy(document)
-    blocks = read_blocks(page) if fits(page, story) else []
+    small = fits(page, story)
+    if small and story:
+        shrink_menus(page)
+    blocks = read_blocks(page) if small else []
     if not blocks or sum([block.depth for block in blocks]) > _MOST_NESTING:
         root = coarse_content(page, story)
     elif story:

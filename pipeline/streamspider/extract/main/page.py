@@ -123,23 +123,34 @@ def _narrow(root: Block, headline: Block | None) -> Block:
     """Down to the block that has nearly all of the text that is not links."""
     while children := root.kept_children():
         inner = max(children, key=_plain)
-        loses_headline = (
-            headline and headline.size and root.holds(headline) and not inner.holds(headline)
-        )
-        if loses_headline or inner.tag in _WHOLES or not inner.children:
+        if inner.tag in _WHOLES or not inner.children or root.own_prose:
             break
         if _plain(inner) < 0.85 * _plain(root) or inner.size < 0.3 * root.size:
+            break
+        if any(_is_content(one, inner, headline) for one in children if one is not inner):
             break
         root = inner
     return root
 
 
+def _is_content(block: Block, beside: Block, headline: Block | None) -> bool:
+    if headline and block.holds(headline):
+        return True
+    if block.tag in _WHOLES or block.tag in HEADINGS or block.element.select_one("pre"):
+        return block.linked < 0.5 * block.size
+    if headline and beside.holds(headline):
+        return False
+    return block.linked < 0.5 * block.size and bool(block.element.select_one("h2, h3"))
+
+
 def _drop_menus(root: Block, headline: Block | None) -> None:
-    """Lists of links before the content begins and after it ends."""
-    told = [block for block in root.walk() if block.own_prose]
-    if not told or root.linked > 0.6 * root.size:
+    """Lists of links before the content begins."""
+    openings = (one for one in root.walk() if one.own_prose or one is headline or one.tag == "h2")
+    first = next(openings, None)
+    if first is None or root.linked > 0.6 * root.size:
         return
-    first = min(told[0].start, headline.start) if headline else told[0].start
     for block in root.walk():
-        if block.end < first and block.linked > 0.6 * block.size and block.tag not in HEADINGS:
+        if block.end >= first.start:
+            continue
+        if block.linked > 0.6 * block.size and block.tag not in HEADINGS:
             block.drop()

@@ -12,6 +12,7 @@ _NEVER_CONTENT = (
     "input, link, meta, source, rt, rp, a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *)"
 )
 _COMMENTS = "#comments, .comments, .comment, .comment-list, .commentlist"
+_FEWEST_MENU_LINKS, _MOST_MENU_LINKS = 4, 2000
 _LONGEST_NOTICE = 500
 _MOST_NODES = 60_000  # each costs some microseconds in Python
 
@@ -38,6 +39,23 @@ def _is_only_frame(frame: Element) -> bool:
     if next(frame.iter_elements(("h1", "main", "article")), None):
         return False
     return next(islice(frame.iter_elements("p"), 10, None), None) is None
+
+
+def shrink_menus(page: Element) -> None:
+    """Empties each list of links but for its longest, which still shows where a story ends."""
+    for menu in list(filter(_is_menu, page.select("ul:not(ul ul)")[:100])):
+        link = max(menu.select("a[href]"), key=lambda link: len(link.text)).extract()
+        menu.clear()
+        menu.tag = "nav"
+        menu.append(link)
+
+
+def _is_menu(element: Element) -> bool:
+    links = element.select("a[href]")
+    if not _FEWEST_MENU_LINKS <= len(links) <= _MOST_MENU_LINKS:
+        return False
+    linked = "".join([link.text for link in links])
+    return len("".join(linked.split())) > 0.9 * len("".join(element.text.split()))
 
 
 def fits(page: Element, story: bool) -> bool:

@@ -11,6 +11,7 @@ from streamspider.extract.main.roles import BESIDE, BODY, COMMENTS, FURNITURE, H
 NOT_STORY = FURNITURE | BESIDE | COMMENTS | TRIMMING | HIDDEN
 # Their paragraphs belong to the block around them.
 TEXT_TAGS = frozenset("p ul ol li dl dt dd blockquote pre table tbody thead tr".split())  # noqa: SIM905
+_CHINESE_STOPS = "。！？"
 _DIGITS = re.compile(r"\d+")
 # A sentence counts in full just below the headline. It counts for less above it, past each list
 # of links, and in an element that is named as something else.
@@ -27,6 +28,9 @@ _OPENING = 300  # nothing fades until this much is told
 def find_headline(blocks: list[Block], title: str) -> Block | None:
     headings = [block for block in blocks if block.tag == "h1"]
     if wanted := "".join(title.split()):
+        for heading in headings[:3]:
+            if "".join(heading.text.split()) == wanted:
+                return heading
         longest = 2 * len(title)
         same = [
             block
@@ -85,6 +89,9 @@ def _score_holders(blocks: list[Block], headline: Block | None) -> dict[Block, f
             if past_links and told > _OPENING:
                 fade = max(fade * _FADE_PAST_LINKS, _LEAST_COUNT)
             told += block.own_prose * count
+            if own is None and told > _OPENING and block.text[-1] in _CHINESE_STOPS:
+                # These templates have no `article`, but the headline and the opening share a block.
+                own = next(one for one in block.lineage() if one.holds(headline))
             count *= fade if not own or own.holds(block) else min(fade, _COUNT_IN_FURNITURE)
         past_links = False
         holder = _holder_of(block)

@@ -17,7 +17,7 @@ from streamspider.news.extract.byline import stated_time
 from streamspider.news.extract.clean import Body, clean_body
 from streamspider.news.extract.dates import Clock, Found, find_date
 from streamspider.news.extract.metadata import Metadata, closing_source
-from streamspider.news.extract.prose import Prose, measure_prose
+from streamspider.news.extract.prose import measure_prose
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.links import base_of
@@ -96,8 +96,7 @@ def read_article(
             bool(metadata.headline),
         )
         document.remove('script:not([type="application/ld+json"]), style, svg, link, template')
-        prose = measure_prose(document)
-        if not _is_article(url, prose, signs, expect):
+        if not _is_article(document, url, signs, expect):
             return Reading(None, matched if expect is Expect.ARTICLE else {})
         body = clean_body([main_element(document, story=True, title=title)], base)
         if not (body.text if expect is Expect.ARTICLE else _is_story(body.text, signs)):
@@ -187,10 +186,14 @@ class _Signs:
     headline: bool
 
 
-def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
+def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> bool:
+    """Whether to look for a story on the page. `_is_story` then judges what is found."""
     if expect is Expect.ARTICLE:
         return True
     certain = signs.declared and signs.stamped
+    if certain and signs.headline and not looks_like_list(url) and _has_paragraph(document):
+        return True  # as below, without measuring the whole page
+    prose = measure_prose(document)
     if looks_like_list(url):  # only a seed gets here
         little_else = signs.headline and prose.headlines < 5
         if certain or little_else:
@@ -207,6 +210,11 @@ def _is_article(url: str, prose: Prose, signs: _Signs, expect: Expect) -> bool:
     if mostly_links and not (signs.declared or signs.dated):
         return False  # a list under a few lines of introduction
     return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 3) and prose.longest > 0
+
+
+def _has_paragraph(document: Document) -> bool:
+    plain = (one for one in document.select("p")[:50] if not one.select_one("a"))
+    return any(weight(one.text.strip()) > _BRIEF and not one.closest("a") for one in plain)
 
 
 def _is_story(text: str, signs: _Signs) -> bool:
