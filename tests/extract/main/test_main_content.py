@@ -31,12 +31,13 @@ def test_a_manual_keeps_its_code_tables_notes_and_chapters_of_any_name(holder):
         f"{FRAME}<{holder}><h1>Cookies<a class=headerlink href=#c>¶</a></h1><p>{SENTENCE}</p>"
         f"<section id=cookie-menu><h2>Menus</h2><pre>{code}</pre></section>"
         "<div class=sect1 id=related-settings><table><tr><td>a<td>1<tr><td>b<td>2</table></div>"
+        "<p class=func_signature>f(x)</p>"
         "<div role=tabpanel hidden>On Windows</div><aside class=footnote>A note</aside>"
         f"<ul><li><a href=a>First chapter</a></ul></{holder.split()[0]}>{FRAME}"
     )
     assert text(page).split("\n") == [
         *("Cookies", SENTENCE, "Menus", "if x:", "    # why", "    y()", "a 1", "b 2"),
-        *("On Windows", "A note", "First chapter"),
+        *("f(x)", "On Windows", "A note", "First chapter"),
     ]
 
 

@@ -24,9 +24,10 @@ _WORDS = {
         megamenu topmenu footer subfooter sitefooter foot breadcrumb* crumb* cookie* consent* gdpr
         modal popup* popover dropdown toolbar pagination pager share* sharing* social* newsletter*
         subscribe subscription signup login signin ad ads advert* adsby* adslot sponsor* outbrain
-        taboola skip copyright* qrcode masthead topbar feedback signature backtotop editsection
+        taboola skip copyright* qrcode masthead topbar feedback backtotop editsection
         noprint nocontent publicidad* actionbar reactions infotip tooltip userextras extrauser
-        userstats usertitle userbanner authorstatistics postcontrols postbuttons""",
+        userstats usertitle userbanner authorstatistics postcontrols postbuttons
+        messagesignature postsignature usersignature membersignature""",
     BESIDE: """sidebar* sphinxsidebar aside rail related* recommend* recirc* trending popular
         mostread mostviewed readalso readnext alsoread morestories morefrom moreon similar
         relacionad* upsell* crosssell*""",
