@@ -6,12 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, ClassVar, Literal, NamedTuple
 
 Json = Mapping[str, Any]
 Headers = Sequence[tuple[str, str]]
 TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
 EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
+
+VerdictKind = Literal["blocked", "consent", "login", "error", "empty", "notice"]
+Sentence = tuple[int, int, bool]  # its hash, its length, and whether it is a bare figure
 
 DomainState = Literal[
     "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
@@ -182,6 +186,27 @@ class Page:
     duplicate_of: str | None = None  # the URL of the page that it is a copy of
 
 
+class Verdict(NamedTuple):
+    """Why a response is a wall or a stub, and not the page that was asked for."""
+
+    kind: VerdictKind
+    reason: str
+
+
+class Likeness(NamedTuple):
+    """What the store compares a page with earlier ones by."""
+
+    body: int | None = None  # a hash of its bytes
+    sentences: Sequence[Sentence] = ()
+    probes: Sequence[str] = ()  # a near copy has one of them too
+    group: str = ""  # tasks whose texts are compared with each other; empty for its task alone
+    filters: Mapping[str, str] = MappingProxyType({})  # of some links, in a fixed order
+    notice: str = ""  # stands for its site and text, if that is short enough to be a notice
+    address: str = ""  # by which a notice's pages are told apart
+    as_notice: Page | None = None  # the failure to store if it is one
+    counted: Json = MappingProxyType({})  # what to undo if it proves to be one later
+
+
 class Attachment:
     """A plug-in's own data about a page. The plug-in's storage writes it with that page."""
 
@@ -196,6 +221,7 @@ class Record:
     page: Page
     items: Sequence[Json] = ()
     attachments: Sequence[Attachment] = ()
+    likeness: Likeness | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,6 +239,9 @@ class Parsed:
     attachments: Sequence[Attachment] = ()
     refresh_to: str | None = None  # an otherwise empty page's meta refresh: a redirect
     counts: Mapping[str, int] = field(default_factory=dict)  # added to the task's `counts`
+    verdict: Verdict | None = None
+    likeness: Likeness | None = None
+    canonical: str | None = None  # if the page names another address as its own
 
     @property
     def all_items(self) -> Sequence[object]:
@@ -220,7 +249,7 @@ class Parsed:
         return [*self.items, *(one for one in self.attachments if one.is_item)]
 
     def record(self, page: Page) -> Record:
-        return Record(page, self.items, self.attachments)
+        return Record(page, self.items, self.attachments, self.likeness)
 
 
 class Outcome(NamedTuple):
@@ -237,6 +266,8 @@ class Outcome(NamedTuple):
     replaces_redirect: bool = False  # its request was stored, and counted, as a redirect before
     follow_ups: Sequence[NewEntry] = ()  # queued in its place: a retry, a redirect's target
     rejected: str = ""  # why it cannot be read, and is set aside
+    as_notice: Outcome | None = None  # takes its place if the store finds the page to be a notice
+    uncounted: Sequence[Outcome] = ()  # earlier ones that no longer count
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,7 +77,8 @@ def test_a_users_spider_gets_the_same(rig, site, tmp_path):
     rig.start(files=[tmp_path / "reader.py"])
     own = rig.crawl(*urls, spider="reader", download="application/pdf")
     assert sorted(items_of(rig, own)) == urls[:2]
-    assert items_of(rig, own) == items_of(rig, rig.crawl(*urls, spider="content"))
+    marked = {url: {**item, "duplicate_of": None} for url, item in items_of(rig, own).items()}
+    assert marked == items_of(rig, rig.crawl(*urls, spider="content"))
     assert "this is application/json" in rig.pages(own)[urls[2]].error
 
 

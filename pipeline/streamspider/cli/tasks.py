@@ -98,6 +98,12 @@ def show(flags: Namespace) -> None:
         show_line()
         rows = [(one.name, one.state, one.crawled, one.uncrawled) for one in task.stages]
         show_table(("STAGE", "STATE", "CRAWLED", "UNCRAWLED"), rows)
+    copies, left_out = task.counts.get("copies", 0), task.counts.get("links_to_copies", 0)
+    if copies or left_out:
+        show_line()
+        show_line(
+            f"Copies: {copies:,}. Links left out because they lead to more copies: {left_out:,}."
+        )
     if failures:
         show_line()
         rows_of_failures = [(one.count, one.error, one.example_url) for one in failures]

@@ -32,12 +32,22 @@ def trial(flags: Namespace) -> int:
             say(line)
         return 1
     links, title = {"high": found.high, "low": found.low}, found.parsed.title
-    items = found.parsed.all_items
+    items, verdict = found.parsed.all_items, found.parsed.verdict
     if flags.json:
         urls = {name: [one.url for one in some] for name, some in links.items()}
-        show_json({"title": title, "items": items, **urls, "dropped": found.dropped})
+        show_json(
+            {
+                "title": title,
+                "items": items,
+                **urls,
+                "dropped": found.dropped,
+                "verdict": verdict and verdict.kind,
+            }
+        )
         return 0
     show(f"Title: {title or '-'}")
+    if verdict:
+        show(f"Verdict: {verdict.kind} ({verdict.reason})")
     show(f"Items ({len(items)}):")
     for item in items:
         show_json(item, indent=None)

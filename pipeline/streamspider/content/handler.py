@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from streamspider.config.settings import TaskOptions
 from streamspider.content.items import item_of
+from streamspider.content.screening import screened
 from streamspider.content.sitemaps import listed_pages, sitemap_requests
 from streamspider.extract.page import (
     PDF_TYPES,
@@ -15,8 +16,9 @@ from streamspider.extract.page import (
     is_readable,
 )
 from streamspider.extract.pdf import is_pdf
+from streamspider.extract.walls import verdict_of
 from streamspider.model import Downloads, Entry, HttpResponse, Parsed, Request
-from streamspider.parse.html import is_html, parse_html
+from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder, Links
 from streamspider.spiders.handler import Handler, Services
 
@@ -34,13 +36,16 @@ class ContentHandler(Handler):
             return listed
         if is_pdf(body) or not is_html(content_type, body):
             content = content_of_file(body, content_type, url)
-            return _parsed(content, Links([], [], None)) if content else Parsed()
+            return screened(_parsed(content, Links([], [], None)), content) if content else Parsed()
         document = parse_html(body, content_type)
         links = self._finder.find(document, url, response.headers)
         if links.refresh_to:
-            return Parsed(refresh_to=links.refresh_to)
+            return Parsed(
+                refresh_to=links.refresh_to, verdict=verdict_of(document, title_of(document))
+            )
         sitemaps = sitemap_requests(self._sitemaps_of(url), url) if entry.seed else []
-        return _parsed(content_of_html(document, url), links, sitemaps)
+        content = content_of_html(document, url)
+        return screened(_parsed(content, links, sitemaps), content, document)
 
 
 def _parsed(content: Content, links: Links, requests: Sequence[Request] = ()) -> Parsed:

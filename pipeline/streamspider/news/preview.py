@@ -128,6 +128,8 @@ def _fields(article: Article, found: Findings) -> Iterator[PreviewField]:
 
 
 def _why_no_article(found: Findings, rules: SiteRules | None) -> str:
+    if found.verdict:
+        return f"not an article: it is {found.verdict.reason}"
     if not found.is_list:
         return "no article text was found, or this is a later page of an article"
     if rules and rules.articles:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Request
+from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Parsed, Request, Verdict
 from streamspider.policy.health import Cause
 
 _LONGEST_RETRY_AFTER_S = 86400.0
@@ -28,6 +28,8 @@ class Problem:
     too_fast: bool = False  # the site asks for fewer requests
     retry_after: float = 0.0
     unanswered: bool = False  # the request went out, so the server may have acted on it
+    verdict: str | None = None
+    leads: Parsed | None = None  # the links of an empty page, which are followed all the same
 
 
 def is_idempotent(request: Request | HttpRequest) -> bool:
@@ -42,6 +44,20 @@ def is_free_to_repeat(request: HttpRequest, result: HttpResponse | Failure) -> b
     if isinstance(result, HttpResponse) or result.fault not in (Fault.OURS, Fault.AGAIN):
         return False
     return not result.sent or is_idempotent(request)
+
+
+NOTICE = Problem("not the page: the same short notice as at other addresses of the site", True)
+
+
+def problem_of_wall(
+    verdict: Verdict, response: HttpResponse, parsed: Parsed | None = None
+) -> Problem:
+    if verdict.kind != "blocked":
+        leads = parsed if verdict.kind == "empty" else None
+        return Problem(f"not the page: {verdict.reason}", True, verdict=verdict.kind, leads=leads)
+    status = "" if response.status == 200 else f" (HTTP {response.status})"
+    error = f"blocked: {verdict.reason}{status}"
+    return Problem(error, True, "limited", True, retry_after(response), verdict=verdict.kind)
 
 
 def problem_of(result: HttpResponse | Failure) -> Problem | None:

@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
+from streamspider.extract.copies import digest
+from streamspider.extract.walls import block_of, challenge_by_header
 from streamspider.model import (
     Attachment,
     Downloads,
     Entry,
     Failure,
     HttpResponse,
+    Likeness,
     Parsed,
     Request,
     Seed,
 )
+from streamspider.parse.compression import decode_body
+from streamspider.policy.copies import filter_sets
 from streamspider.policy.listings import body_of
-from streamspider.policy.problems import Problem, problem_of
+from streamspider.policy.problems import Problem, problem_of, problem_of_wall
 
 if TYPE_CHECKING:
     import requests
 
     from streamspider.spiders.api import Spider
     from streamspider.store.store import Store
+
+_BLOCK_STATUSES = (401, 403, 405, 406, 429, 503)
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,8 @@ class Handler:
     chooses_requests = False
     downloads = Downloads()
     spider: Spider | None = None  # if it is a user's
+    # The verdicts that fail a page. With any other, it is stored as the spider has read it.
+    fails: Container[str] = ("blocked", "consent", "login", "error", "empty")
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a seed."""
@@ -80,13 +90,23 @@ def parse_response(
 ) -> Parsed | Problem:
     """What the spider makes of a request's result, redirects aside. Only outages are raised."""
     if problem := problem_of(result):
-        return problem
+        return _block_behind(result, max_body) or problem
     assert isinstance(result, HttpResponse)
+    if "blocked" in handler.fails and (verdict := challenge_by_header(result.headers)):
+        return problem_of_wall(verdict, result)
     if result.withheld:
         return Parsed()
     try:
         body = body_of(entry.request, result, max_body)
-        return handler.handle(entry, result, body)
+        parsed = handler.handle(entry, result, body)
+        verdict = parsed.verdict
+        if (
+            verdict
+            and verdict.kind in handler.fails
+            and (verdict.kind == "blocked" or not parsed.refresh_to)
+        ):
+            return problem_of_wall(verdict, result, parsed)
+        return _with_likeness(parsed, entry.request.url, body) if body else parsed
     except (UnavailableError, KeyboardInterrupt):
         raise
     except PageError as error:
@@ -97,3 +117,24 @@ def parse_response(
         return Problem(f"blocked: {error}".removesuffix(": "), True, "limited", too_fast=True)
     except BaseException as error:  # parsers written in Rust raise outside Exception
         return Problem(describe(error))
+
+
+def _block_behind(result: HttpResponse | Failure, max_body: int) -> Problem | None:
+    if not isinstance(result, HttpResponse) or result.status not in _BLOCK_STATUSES:
+        return None
+    verdict = challenge_by_header(result.headers)
+    with suppress(PageError):
+        verdict = verdict or block_of(
+            result, decode_body(result.raw, result.content_encoding, max_body)
+        )
+    return problem_of_wall(verdict, result) if verdict else None
+
+
+def _with_likeness(parsed: Parsed, url: str, body: bytes) -> Parsed:
+    likeness = (
+        parsed.likeness._replace(body=digest(body)) if parsed.likeness else Likeness(digest(body))
+    )
+    if parsed.canonical:
+        links = [*parsed.high_links, *parsed.low_links]
+        likeness = likeness._replace(filters=filter_sets(url, parsed.canonical, links))
+    return replace(parsed, likeness=likeness)

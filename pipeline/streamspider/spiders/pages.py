@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from streamspider.config.settings import TaskOptions
+from streamspider.extract.copies import canonical_of
+from streamspider.extract.walls import verdict_of
 from streamspider.model import Entry, HttpResponse, Parsed
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
@@ -10,6 +12,8 @@ from streamspider.spiders.handler import Handler, Services
 
 
 class PagesHandler(Handler):
+    fails = ("blocked",)
+
     def __init__(self, user_agent: str = "streamspider") -> None:
         self._finder = LinkFinder(user_agent)
 
@@ -19,7 +23,15 @@ class PagesHandler(Handler):
             return Parsed()
         document = parse_html(body, content_type)
         high, low, refresh_to = self._finder.find(document, entry.request.url, response.headers)
-        return Parsed(title_of(document), high, low, refresh_to=refresh_to)
+        title = title_of(document)
+        return Parsed(
+            title,
+            high,
+            low,
+            refresh_to=refresh_to,
+            verdict=verdict_of(document, title, len(high) + len(low)),
+            canonical=canonical_of(document, entry.request.url),
+        )
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:

@@ -12,9 +12,10 @@ import turbohtml
 from requests.structures import CaseInsensitiveDict
 
 from streamspider.errors import PageError
+from streamspider.extract.walls import challenge_by_header, verdict_of
 from streamspider.model import HttpResponse, Json, Request
 from streamspider.parse.hrefs import resolve_href
-from streamspider.parse.html import decode_text, is_html, parse_html
+from streamspider.parse.html import decode_text, is_html, parse_html, title_of
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import without_credentials
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
@@ -88,6 +89,14 @@ class Response:
     @cached_property
     def text(self) -> str:
         return decode_text(self.body, self._content_type)
+
+    @cached_property
+    def verdict(self) -> str | None:
+        """None for an ordinary page, else "blocked", "consent", "login", "error" or "empty"."""
+        found = challenge_by_header(list(self.headers.items()))
+        if not found and is_html(self._content_type, self.body):
+            found = verdict_of(self._document, title_of(self._document))
+        return found.kind if found else None
 
     def json(self) -> Any:
         try:

@@ -30,6 +30,7 @@ MAX_OUTPUT_BYTES = 64 * 2**20
 
 class StagedHandler(Handler):
     chooses_requests = True
+    fails = ()  # a stage gets every page, and may ask for `response.verdict`
 
     def __init__(self, spider: Spider) -> None:
         self.spider = self._spider = spider

@@ -41,10 +41,10 @@ def try_url(
     with PoliteFetcher(worker, task, handler.session(), handler.downloads) as fetcher:
         while True:
             page = fetcher.fetch(entry, domain_of(url), handler.extra_headers)
-            if problem_of(page.response):
-                raise PageError(f"the site answered with status {page.response.status}")
             parsed = parse_response(handler, page.entry, page.response, task.max_body)
             if isinstance(parsed, Problem):
+                if problem_of(page.response) and not parsed.verdict:
+                    raise PageError(f"the site answered with status {page.response.status}")
                 raise PageError(parsed.error)
             if parsed.refresh_to in (None, page.url):
                 break

@@ -38,6 +38,8 @@ class ItemTable:
     searched: Sequence[ColumnElement[str]]
     # Fields that came with a later release. An export puts them last, so that no column moves.
     added_fields: Callable[[AnyRow], Json] = lambda row: {}
+    # Called with the id of a row that is deleted because it should never have been stored.
+    forget: Callable[[Connection, int], object] = lambda connection, id: None
 
     @property
     def is_pointed_at(self) -> ColumnElement[bool]:

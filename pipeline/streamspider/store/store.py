@@ -20,7 +20,7 @@ from streamspider.store.rows import read_task, task_row
 from streamspider.store.statements import BulkInsert
 from streamspider.store.tables import overflow, schema
 from streamspider.store.values import clean, compress, from_json, in_groups, in_parts
-from streamspider.store.writer import write
+from streamspider.store.writer import Written, write
 
 _LENGTH = struct.Struct(">I")
 _put_task = BulkInsert(tables.tasks, key=("id",))
@@ -71,7 +71,11 @@ class Store:
         A record whose content is refused is stored as a failed page instead. Returns the errors
         of those, by task and key.
         """
-        return write(self.database, records) if records else {}
+        return self.write_and_compare(records).refused
+
+    def write_and_compare(self, records: Sequence[Record]) -> Written:
+        """As `write`, and also tells which pages are copies or notices."""
+        return write(self.database, records)
 
     def save_task(self, status: TaskStatus, options: Json) -> None:
         row = task_row(status, options)

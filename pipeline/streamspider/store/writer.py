@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete
 from sqlalchemy.exc import StatementError
 
 from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.model import Attachment, Page, Record
+from streamspider.store.copies import Comparer, Comparison
 from streamspider.store.database import Database, RefusedError
 from streamspider.store.page_lookup import PageId, rows_of_pages
 from streamspider.store.rows import body_rows, item_row, page_row
@@ -37,33 +39,39 @@ _DROP_FURTHER_ITEMS = delete(items).where(
 )
 
 
-def write(database: Database, records: Sequence[Record]) -> dict[PageId, str]:
-    reason = _try_write(database, records)
-    if reason is None:
-        return {}
-    refused = {}
+class Written(NamedTuple):
+    refused: dict[PageId, str]  # the errors of pages that are stored as failures instead
+    compared: dict[PageId, Comparison]
+
+
+def write(database: Database, records: Sequence[Record]) -> Written:
+    refused, compared = written = Written({}, {})
+    if not records or _try_write(database, records, compared) is None:
+        return written
     hopeless = None
     for record in records:
-        if (reason := _try_write(database, [record])) is None:
+        if (reason := _try_write(database, [record], compared)) is None:
             continue
         page = record.page
         error = refused[page.task, page.key] = f"the store refused this page: {reason}"
         bare = Page(page.task, page.key, page.url[:65536], page.fetched_at, error=error)
         fuller = replace(page, error=error, title=None, headers=(), body=None)
-        if _try_write(database, [Record(fuller)]) is not None:
-            hopeless = _try_write(database, [Record(bare)]) or hopeless
+        if _try_write(database, [Record(fuller)], compared) is not None:
+            hopeless = _try_write(database, [Record(bare)], compared) or hopeless
     if hopeless:
         raise StoreUnavailableError(
             f"the store refuses even the record of a failure ({hopeless}):"
             " check the constraints and triggers on its pages table"
         )
-    return refused
+    return written
 
 
-def _try_write(database: Database, records: Sequence[Record]) -> str | None:
+def _try_write(
+    database: Database, records: Sequence[Record], compared: dict[PageId, Comparison]
+) -> str | None:
     """None if they are stored, else why their content is refused."""
     try:
-        database.transact(_Batch(records).write)
+        compared |= database.transact(_Batch(records).write)
     except InputError:
         raise
     except _REFUSALS as error:
@@ -91,15 +99,20 @@ class _Batch:
         ]
         self._ids = list(latest)
 
-    def write(self, connection: Connection) -> None:
+    def write(self, connection: Connection) -> dict[PageId, Comparison]:
         stored = rows_of_pages(connection, _SUCCEEDED, "pages", self._ids, lock=True)
         succeeded = {(task, key): success for task, key, success in stored}
+        comparer = Comparer(connection, [record for _, record, _, _ in self._prepared])
+        compared = comparer.compare()
         new: list[Values] = []
         replaced: list[Values] = []
         stale: list[Values] = []
         parts: list[Values] = []
         kept: list[tuple[Record, Values]] = []
         for page_id, record, row, body in self._prepared:
+            if comparison := compared.get(page_id):
+                record = _as_compared(record, comparison)
+                row = page_row(record.page)
             if page_id not in succeeded:
                 new.append(row)
             elif row["failed"] and succeeded[page_id]:
@@ -117,6 +130,19 @@ class _Batch:
             connection.execute(_DROP_FURTHER_ITEMS, stale)
         _add_bodies(connection, parts)
         _write_kept(connection, kept)
+        comparer.withdraw_notices()
+        return compared
+
+
+def _as_compared(record: Record, comparison: Comparison) -> Record:
+    likeness, original = record.likeness, comparison.duplicate_of
+    assert likeness
+    if comparison.is_notice and likeness.as_notice:
+        return Record(likeness.as_notice)
+    found = record.items
+    if likeness.sentences:  # a built-in spider's, so the field is not a user's own
+        found = [{**item, "duplicate_of": original} for item in found]
+    return replace(record, page=replace(record.page, duplicate_of=original), items=found)
 
 
 def _write_kept(connection: Connection, kept: Sequence[tuple[Record, Values]]) -> None:

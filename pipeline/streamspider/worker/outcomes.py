@@ -10,6 +10,7 @@ from typing import Any, Literal
 from streamspider.frontier import encode_seed, request_key
 from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
 from streamspider.parse.urls import without_credentials
+from streamspider.policy.decisions import Decision
 from streamspider.policy.redirects import is_return
 from streamspider.worker.context import TaskContext
 
@@ -20,8 +21,24 @@ class Outcomes:
         self._stage = task.stage_of(entry.request)
 
     def fetched(self, response: HttpResponse, parsed: Parsed) -> Outcome:
-        record = parsed.record(self._page(response, title=parsed.title))
+        verdict = parsed.verdict and parsed.verdict.kind
+        record = parsed.record(self._page(response, title=parsed.title, verdict=verdict))
         return self._stored("fetched", record, items=len(parsed.all_items), counts=parsed.counts)
+
+    def unless_notice(
+        self, fetched: Outcome, response: HttpResponse, decision: Decision
+    ) -> Outcome:
+        """Only the store can tell whether a short text is a notice, so both are prepared."""
+        failed, record = self.failed(decision.reason, response, "notice"), fetched.record
+        assert failed.record and record and record.likeness
+        counted = {"stage": self._stage, "items": fetched.items, "counts": fetched.counts}
+        likeness = record.likeness._replace(
+            as_notice=failed.record.page, counted={**counted, "wait": decision.seconds}
+        )
+        instead = (
+            self.later(decision.seconds, attempted=True) if decision.action == "retry" else failed
+        )
+        return fetched._replace(record=replace(record, likeness=likeness), as_notice=instead)
 
     def redirected(
         self, response: HttpResponse, target: str, follow_ups: Sequence[NewEntry]
@@ -29,12 +46,15 @@ class Outcomes:
         page = self._page(response, redirect_to=without_credentials(target))
         return self._stored("redirected", Record(page), follow_ups=follow_ups)
 
-    def failed(self, error: str, result: HttpResponse | Failure | None = None) -> Outcome:
+    def failed(
+        self, error: str, result: HttpResponse | Failure | None = None, verdict: str | None = None
+    ) -> Outcome:
         entry = self._entry
         if entry.robots_for:  # no page of the task
             return self.replaced_by()
         again = encode_seed(Entry(entry.request, entry.depth, seed=entry.seed))
-        return self._without_page("failed", self._page(result, error=error, entry=again))
+        page = self._page(result, error=error, entry=again, verdict=verdict)
+        return self._without_page("failed", page)
 
     def skipped(self, reason: str) -> Outcome:
         return self._without_page("skipped", self._page(None, error=reason))

@@ -16,6 +16,7 @@ from streamspider.model import DEFAULT_TASK, Outcome, Page
 from streamspider.outage import Outage
 from streamspider.store.results import Results
 from streamspider.store.store import Store
+from streamspider.worker.copies import Copies, as_compared
 from streamspider.worker.crawler import Crawled
 from streamspider.worker.routing import Router
 
@@ -29,6 +30,7 @@ class Recorder:
         self._frontier = Frontier(config.redis_url)
         self._store = Store(config.store_url, self._frontier.notes)
         self._router = Router(self._frontier)
+        self._copies = Copies()
         self._unstored: list[Crawled] = []
         self._unacknowledged: list[Report] = []
         self._store_outage, self._link_outage, self._redis_outage = Outage(1), Outage(0.1), Outage()
@@ -61,11 +63,23 @@ class Recorder:
     def _store_pages(self, counts: Counter[str]) -> None:
         reports = [report for crawled in self._unstored for report in crawled.reports]
         records = [one.record for report in reports for one in report.outcomes if one.record]
-        refused = self._store.write(records)
+        refused, compared = self._store.write_and_compare(records)
         standing = self._stored_successes([one.page for one in records if one.page.error])
+
+        left_out = {}
+        for found in (one for crawled in self._unstored for one in crawled.found):
+            page_id = found.task.id, found.key
+            kept = self._copies.thinned(found, compared.get(page_id))
+            if kept is not found:
+                left_out[page_id] = found.size - kept.size
+            self._router.accept(kept)
 
         def as_stored(outcome: Outcome) -> Outcome:
             """Without its body, which would else be held for as long as Redis is down or full."""
+            if compared or left_out:
+                outcome = as_compared(outcome, compared, left_out)
+            if outcome.as_notice:
+                outcome = outcome._replace(as_notice=None)
             if page := outcome.record and outcome.record.page:
                 if page.error and (page.task, page.key) in standing:
                     return outcome._replace(record=None, result="fetched")
@@ -81,8 +95,6 @@ class Recorder:
             counts["bytes"] += len(record.page.body or b"")
         for crawled in self._unstored:
             crawled.stored.set()
-            for found in crawled.found:
-                self._router.accept(found)
         self._unacknowledged += reports
         self._unstored = []
 

@@ -36,6 +36,8 @@ class Found(NamedTuple):
     high: Sequence[str] = ()
     low: Sequence[str] = ()
     requests: Sequence[Request] = ()
+    key: int = 0  # of the page
+    is_stub: bool = False
 
     @property
     def size(self) -> int:

@@ -30,7 +30,7 @@ from streamspider.policy import redirects, scope
 from streamspider.policy.decisions import after_problem, before_request
 from streamspider.policy.health import HEALTHY, after_home_page_answered
 from streamspider.policy.listings import voucher_of
-from streamspider.policy.problems import Problem, is_free_to_repeat, problem_of
+from streamspider.policy.problems import NOTICE, Problem, is_free_to_repeat, problem_of
 from streamspider.policy.robots import (
     crawl_delay_to_keep,
     read_robots,
@@ -140,7 +140,10 @@ class Visit:
             return (yield from self._redirect(target, result, outcomes))
         parsed = yield from self._parse(number, entry, result)
         if isinstance(parsed, Problem):
-            return self._retry_or_fail(entry, parsed, result, outcomes)
+            outcome = self._retry_or_fail(entry, parsed, result, outcomes)
+            if parsed.leads:
+                self._follow(entry, parsed.leads, outcome)
+            return outcome
         assert isinstance(result, HttpResponse)
         if parsed.refresh_to not in (None, entry.request.url):
             target = redirects.follow_refresh(entry, parsed.refresh_to)
@@ -148,10 +151,18 @@ class Visit:
 
         domain.answered()
         outcome = outcomes.fetched(result, parsed)
-        if task.links.goes_on_from(entry.depth):
-            links = parsed.high_links, parsed.low_links, parsed.requests
-            self.found.append(Found(self.lease, task, entry, domain.robots, *links))
+        if parsed.likeness and parsed.likeness.notice:
+            retries, patience = task.options.retries, self._shared.options.patience
+            decision = after_problem(NOTICE, entry.attempts, retries, patience)
+            outcome = outcomes.unless_notice(outcome, result, decision)
+        self._follow(entry, parsed, outcome)
         return outcome
+
+    def _follow(self, entry: Entry, parsed: Parsed, outcome: Outcome) -> None:
+        if self.task.links.goes_on_from(entry.depth):
+            page = self.lease, self.task, entry, self.domain.robots
+            links = parsed.high_links, parsed.low_links, parsed.requests
+            self.found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
 
     def _send(self, request: HttpRequest) -> Steps[Result]:
         result = yield request
@@ -200,13 +211,13 @@ class Visit:
     ) -> Outcome:
         if problem.cause:
             self.domain.failed(problem, new_url=not entry.attempts)
-        elif isinstance(result, HttpResponse) and not problem.may_pass:
+        elif isinstance(result, HttpResponse) and (problem.verdict or not problem.may_pass):
             self.domain.answered()
         retries, patience = self.task.options.retries, self._shared.options.patience
         decision = after_problem(problem, entry.attempts, retries, patience, entry.request)
         if decision.action == "retry":
             return outcomes.later(decision.seconds, attempted=True)
-        return outcomes.failed(decision.reason, result)
+        return outcomes.failed(decision.reason, result, problem.verdict)
 
     def _claim_robots(self) -> bool:
         return self._shared.frontier.origins.claim_robots(self.domain.origin, self.lease.token)

@@ -63,6 +63,8 @@ def script_arguments(reports: Sequence[Report]) -> dict[str, Any]:
         rows += token, len(outcomes), release is not None, *_release_row(release or Release(), now)
         for one in outcomes:
             alike = one.stage, one.result, one.items, one.replaces_redirect, *one.counts.items()
+            if one.uncounted:
+                alike = (*alike, ("uncounted", len(tallies)))
             if alike not in numbers:
                 tallies.append({"stage": one.stage, "counts": increments(one)})
                 numbers[alike] = len(tallies)

@@ -44,6 +44,11 @@ def stages_field(stages: Stages) -> str:
 
 def increments(outcome: Outcome) -> dict[str, int]:
     """What the outcome adds to its task's counts. Nothing else decides how a page counts."""
+    if outcome.uncounted:
+        rest = Counter(increments(outcome._replace(uncounted=())))
+        for earlier in outcome.uncounted:
+            rest.subtract(increments(earlier))
+        return {name: amount for name, amount in rest.items() if amount}
     if outcome.result is None:
         return {}
     counts = Counter({_SPIDER_COUNT + name: amount for name, amount in outcome.counts.items()})

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import chain
 from typing import cast
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError, Retry
+from streamspider.extract.copies import likeness_of
 from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
-from streamspider.news.model import Memo
+from streamspider.news.extract.dates import Clock
+from streamspider.news.model import Article, Memo
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
@@ -68,6 +71,30 @@ class NewsHandler(Handler):
         else:
             found = reader.read(entry, response, body, clock)
             self._count_rules(entry, found, reader, counts)
+        parsed = self._parsed(entry, response, found, reader, clock, counts)
+        likeness = None
+        for article in (one for one in parsed.attachments if isinstance(one, Article)):
+            notice = "" if article.paywalled else article.text
+            likeness = likeness_of(
+                url,
+                article.title,
+                article.text,
+                notice=notice,
+                canonical=found.canonical,
+                group=self._site,
+            )
+        return replace(parsed, verdict=found.verdict, likeness=likeness, canonical=found.canonical)
+
+    def _parsed(
+        self,
+        entry: Entry,
+        response: HttpResponse,
+        found: Findings,
+        reader: PageReader,
+        clock: Clock,
+        counts: Counter[str],
+    ) -> Parsed:
+        url = entry.request.url
         if found.refresh_to:
             return Parsed(found.title, refresh_to=found.refresh_to)
         leads: Iterable[Lead] = found.leads

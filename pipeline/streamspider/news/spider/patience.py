@@ -52,5 +52,7 @@ def is_lost(times_asked: int, history: Sequence[Visits]) -> bool:
 
 
 def _is_passing(visits: Visits) -> bool:
+    if visits.verdict == "blocked":
+        return True
     status = visits.status
     return status is None or status >= 500 or status in _PASSING_STATUSES

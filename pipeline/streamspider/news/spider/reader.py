@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo
 
 from turbohtml import Document
 
-from streamspider.model import Entry, HttpResponse, Request
+from streamspider.extract.copies import canonical_of
+from streamspider.extract.walls import verdict_of
+from streamspider.model import Entry, HttpResponse, Request, Verdict
 from streamspider.news.extract.addresses import first_pages_of, page_number
 from streamspider.news.extract.article import Expect, read_article
 from streamspider.news.extract.dates import Clock, find_date
@@ -25,6 +27,8 @@ from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
 from streamspider.policy.listings import CONTINUED, voucher_of
 
+_LONGEST_STUB = 200
+
 
 @dataclass
 class Findings:
@@ -35,6 +39,8 @@ class Findings:
     leads: Iterable[Lead] = ()
     is_list: bool = False  # a list page, feed or sitemap
     refresh_to: str | None = None
+    verdict: Verdict | None = None
+    canonical: str | None = None
 
 
 class PageReader:
@@ -59,7 +65,7 @@ class PageReader:
         return Clock(datetime.now(UTC), self._zone, self.rules.date_order if self.rules else "")
 
     def read(self, entry: Entry, response: HttpResponse, body: bytes, clock: Clock) -> Findings:
-        content_type = response.header("content-type")
+        url, content_type = entry.request.url, response.header("content-type")
         body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
             return Findings(leads=listing_leads(body, content_type, entry, clock), is_list=True)
@@ -67,9 +73,16 @@ class PageReader:
         if not is_html(content_type, body):
             return Findings(article=earlier)
         document = parse_html(body, content_type)
+        # Both are read before the tree is cut down.
+        verdict, canonical = verdict_of(document, title_of(document)), canonical_of(document, url)
         if earlier:
-            return self._read_further_page(earlier, entry, document, clock)
-        return self._read_page(entry, response, document, clock)
+            found = self._read_further_page(earlier, entry, document, clock)
+        else:
+            found = self._read_page(entry, response, document, clock)
+        if verdict and not (verdict.kind == "empty" and (earlier or _has_text(found))):
+            found.verdict, found.article, found.next_page = verdict, None, None
+        found.canonical = canonical
+        return found
 
     def _read_page(
         self, entry: Entry, response: HttpResponse, document: Document, clock: Clock
@@ -171,6 +184,14 @@ class PageReader:
         if listed and (own is None or (vague and own.date() == listed.when.date())):
             article = replace(article, published=listed.when, published_raw=listed.raw)
         return article, reading.matched
+
+
+def _has_text(found: Findings) -> bool:
+    """A page that shows nothing may still hold its story, as in a script."""
+    article = found.article
+    if article is None or article.text == article.title:
+        return False
+    return bool(found.matched.get("text")) or len(article.text) > _LONGEST_STUB
 
 
 def _has_refresh(document: Document) -> bool:

@@ -12,7 +12,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from streamspider.news.model import Article
 from streamspider.news.store.rows import article_row, read_article
@@ -75,6 +75,11 @@ def article_by_id(store: Store, id: int) -> Article | None:
     query = select(alias.url).where(alias.article_id == id, alias.kind != SHARED).limit(1000)
     urls = {row.url for row in store.database.rows(query)}
     return replace(article, aliases=tuple(sorted(urls - {article.url, article.canonical_url})))
+
+
+def forget_urls(connection: Connection, article_id: int) -> None:
+    """So that a site's next round fetches them again."""
+    connection.execute(delete(aliases).where(aliases.c.article_id == article_id))
 
 
 def store_articles(

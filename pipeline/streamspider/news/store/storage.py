@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlalchemy import Connection
 
 from streamspider.news.model import Article, Memo
-from streamspider.news.store.articles import store_articles
+from streamspider.news.store.articles import forget_urls, store_articles
 from streamspider.news.store.memos import store_memos
 from streamspider.news.store.rows import added_fields, article_fields
 from streamspider.news.store.tables import articles, memos, metadata
@@ -29,6 +29,7 @@ STORAGE = Storage(
             fields=article_fields,
             searched=(articles.c.title, articles.c.source, articles.c.text),
             added_fields=added_fields,
+            forget=forget_urls,
         )
     ],
     writers={Memo: store_memos},

@@ -14,7 +14,7 @@ from streamspider.store.statements import rows_among
 from streamspider.store.tables import pages
 from streamspider.store.values import clean, in_groups, short_hash
 
-_ENDING = (pages.c.url_hash, pages.c.status, pages.c.failed, pages.c.content_type)
+_ENDING = (pages.c.url_hash, pages.c.status, pages.c.failed, pages.c.content_type, pages.c.verdict)
 _VISITS = (
     select(*_ENDING, func.count(), func.max(pages.c.fetched_at))
     .where(pages.c.url_hash.in_(bindparam("hashes", expanding=True)))
@@ -30,6 +30,7 @@ class Visits(NamedTuple):
     content_type: str | None
     times: int
     last: datetime
+    verdict: str | None = None
 
 
 def visits_of(database: Database, urls: Sequence[str]) -> dict[str, list[Visits]]:
@@ -38,7 +39,9 @@ def visits_of(database: Database, urls: Sequence[str]) -> dict[str, list[Visits]
         by_hash = {short_hash(clean(url)): url for url in group}
         rows = database.run(partial(_grouped, list(by_hash)))
         for row in rows:
-            found.setdefault(by_hash[row.url_hash], []).append(Visits._make(row[1:]))
+            url_hash, status, failed, content_type, verdict, times, last = row
+            visits = Visits(status, failed, content_type, times, last, verdict)
+            found.setdefault(by_hash[url_hash], []).append(visits)
     return found
 
 

@@ -19,19 +19,24 @@ function item({ article_id: id, fields, url, task, fetched_at: fetched }) {
     h("small", origin));
 }
 
+const remark = ({ verdict, duplicate_of: original }) =>
+  (verdict && h("small", `Verdict: ${verdict}`)) || (original && h("small", "A copy of ", outsideLink(original)));
+
 const pageTable = (pages) => table([
   ["Page", (page) => [page.title, h("small", outsideLink(page.url), page.redirect_to && ` → ${page.redirect_to}`)], "name"],
-  ["Result", (page) => (page.error ? [badge("failed"), h("small", page.error.slice(0, 300))] : badge(String(page.status), "good")), "name"],
+  ["Result", (page) => (page.error ? [badge("failed"), h("small", page.error.slice(0, 300))] : [badge(String(page.status), "good"), remark(page)]), "name"],
   ["Task", (page) => taskLink(page.task), "name"],
   ["When", (page) => relative(page.fetched_at), "short"],
 ], pages);
 
 function downloads({ kind, task }) {
   const formats = [["csv", "CSV"], ["jsonl", "JSON Lines"], ...(kind === "items" ? [] : [["warc", "WARC"]])];
+  const target = (format, unique) => address("api/export", { task, format, items: kind === "items", unique });
+  const links = formats.map(([format, label]) => h("a.button", { href: target(format), download: true }, label));
+  const onchange = (event) => links.forEach((link, at) => link.setAttribute("href", target(formats[at][0], event.target.checked)));
   return [
     h("small", `Download all ${kind === "items" ? "items" : "pages"}${task ? ` of ${task}` : ""}`),
-    h("div.row", formats.map(([format, label]) =>
-      h("a.button", { href: address("api/export", { task, format, items: kind === "items" }), download: true }, label))),
+    h("div.row", links, h("label.row", h("input", { type: "checkbox", onchange }), "Without copies")),
   ];
 }
 

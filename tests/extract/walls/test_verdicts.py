@@ -1,0 +1,102 @@
+import gzip
+
+import pytest
+
+from streamspider.extract.walls import verdict_of
+from streamspider.parse.html import parse_html, title_of
+from tests.support.shared import shared
+
+NOINDEX = '<meta name="robots" content="noindex">'
+MENU = "<nav>" + "".join(f'<a href="/{n}">Section {n}</a>' for n in range(40)) + "</nav>"
+TWO = "<p>We are sorry for the trouble that this causes.</p><p>Please try again a little later.</p>"
+STORY = "".join(
+    f"<p>Part {n}. Sites ask you to verify you are human more often than they ever did before.</p>"
+    for n in range(6)
+)
+DATED = '<meta property="og:type" content="article"><time datetime="2024-03-05">5 March</time>'
+WIDGET = '<div class="g-recaptcha"></div>'
+LOGIN = "<form><input name=user><input type=password><button>Go</button></form>"
+
+
+def page(heading, body=TWO, head=""):
+    return f"<title>{heading} | The Daily</title>{head}<h1>{heading}</h1>{body}"
+
+
+def kind(html, links=0):
+    document = parse_html(html if isinstance(html, bytes) else html.encode(), "text/html")
+    verdict = verdict_of(document, title_of(document), links)
+    return verdict and verdict.kind
+
+
+WALLS = {
+    "blocked": [
+        page("Checking that you are not a robot", head=NOINDEX + DATED),
+        page("Bitte bestätigen Sie, dass Sie kein Roboter sind"),
+        page("Подтвердите, что вы не робот"),
+        page("请完成安全验证"),
+        page("Security check", f"<form>{WIDGET}</form>"),
+        page("Just a moment...", "<script>window._cf_chl_opt={}</script>"),
+        page("Access Denied", "You may not. <p>Reference #18.2d351ab8.1557333295.a4e16ab"),
+        '<script src="https://ct.captcha-delivery.com/c.js"></script><p>Please enable JS',
+        '<body><iframe src="/_Incapsula_Resource?CWUDNSAI=9"></iframe>',
+        f"<title>Uthibitisho</title><p>Thibitisha.</p><form>{WIDGET}</form>",
+        "<p>Our systems have detected unusual traffic from your computer network.</p>",
+    ],
+    "consent": [
+        page("Before you continue to The Daily", f"{STORY}<button>Accept all</button>"),
+        page("Wir verwenden Cookies", f"{TWO}<button>Zustimmen</button>"),
+    ],
+    "login": [page("Sign in to continue", MENU + LOGIN), page("ログイン", LOGIN)],
+    "error": [
+        page("Page not found", MENU + TWO, DATED),
+        page("Error 404: Page Not Found"),
+        page("Oops! We can’t find that page."),
+        page("Página no encontrada"),
+        page("抱歉，您访问的页面不存在"),
+        f"<title>The Daily</title><header><h1>The Daily</h1></header><h1>404</h1>{TWO}",
+    ],
+    "empty": [
+        '<title>A</title><a href="/">The Daily</a><div id="root"></div><script src=a.js></script>',
+        "<noscript>Enable JavaScript</noscript><div id=app>Loading…</div><script>go()</script>",
+        f"{MENU}<article><h1>Bridge to be mended</h1>{DATED}<div class=body></div></article>",
+    ],
+}
+PAGES = [
+    page("Are you a robot?", STORY, DATED),
+    page("Are you a robot? Why captchas are getting harder", TWO, DATED),
+    page("Access denied: how the town shuts out wheelchairs"),
+    page("Captchas", "<p>Sites say “verify you are human” a lot.</p>", DATED),
+    page("A short note", f"{TWO}<form><textarea></textarea>{WIDGET}</form>"),
+    page("Contact", f"<form><input name=email>{WIDGET}</form>"),
+    page("A short note", f"{TWO}<div><h1>Log in</h1>{LOGIN}</div>"),
+    page("Hours", "<div class=cookie-banner><h1>We use cookies</h1><button>OK</button></div>Nine"),
+    page("404 Not Found", "<p>The status of a missing page.</p><pre>HTTP/1.1 404</pre>"),
+    page("Login", "<p>Call this to get a token.</p>"),
+    page("Missing hiker not found"),
+    page("Markers", "<p>A challenge sets <code>window._cf_chl_opt</code>.</p>"),
+    page("Hours", "<p>Closed today.</p><div id=app></div><script src=a.js></script>"),
+    page("Hours", '<p>Closed.</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js">'),
+    page("A film", "<article><video src=a.mp4></video></article>", DATED),
+    page("Index", MENU),
+    "<h1>Hello</h1>",
+    "",
+]
+
+
+@pytest.mark.parametrize(("expected", "html"), [(k, one) for k in WALLS for one in WALLS[k]])
+def test_walls_and_stubs(expected, html):
+    assert kind(html.encode("utf-8-sig")) == expected
+
+
+@pytest.mark.parametrize("html", PAGES)
+def test_pages_that_only_resemble_one(html):
+    assert kind(html.encode("utf-8-sig")) is None
+
+
+@pytest.mark.parametrize(
+    "name", ["articles", "articles-zh", "news-en", "news-world", "news-zh", "pages-mixed"]
+)
+def test_no_labelled_page_is_taken_for_one(name):
+    files = list(shared(f"conformance/{name}/html").glob("*.gz"))
+    assert files
+    assert [one.name for one in files if kind(gzip.decompress(one.read_bytes()))] == []
