@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from turbohtml import Document, Element
 
 from streamspider.extract.main.blocks import Block, read_blocks
+from streamspider.extract.main.manuals import manual_content
 from streamspider.extract.main.page import find_content
 from streamspider.extract.main.pictures import place_pictures, read_flow
 from streamspider.extract.main.prepare import (
@@ -46,6 +47,9 @@ def main_content(document: Document, url: str, *, story: bool, title: str = "") 
 def main_element(document: Document, *, story: bool, title: str = "") -> Element:
     """The root of `main_content`, with its links as the page wrote them."""
     page = readable_copy(document)
+    if not story and (manual := manual_content(document, page)):
+        manual.tag = "div"
+        return manual.extract()
     small = fits(page, story)
     if small and story:
         shrink_menus(page)

@@ -125,6 +125,8 @@ def _narrow(root: Block, headline: Block | None) -> Block:
         inner = max(children, key=_plain)
         if inner.tag in _WHOLES or not inner.children or root.own_prose:
             break
+        if len(inner.element.select("pre")) < len(root.element.select("pre")):
+            break
         if _plain(inner) < 0.85 * _plain(root) or inner.size < 0.3 * root.size:
             break
         if any(_is_content(one, inner, headline) for one in children if one is not inner):

@@ -55,6 +55,7 @@ _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|t
 # These tell of a state, a subject or a style, and not of a purpose.
 _NO_PURPOSE = re.compile(
     r"(?:has|is|no|not|with|without|category|tag|format)-\w|author-(?!b[iol]|info|desc|card)"
+    r"|(?:func|function|method|member|type|tsd|doc|api)[-_]signature"
     r"|.*(?:[:\[]|[-_](?:has|with|no)-)"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
