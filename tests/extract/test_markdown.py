@@ -52,6 +52,8 @@ CASES = {
         '<a href="../x" title=t>a</a> <a href="javascript:b()">b</a> <code><a href=c>c</a></code>',
         "[a](http://a.test/x) b [`c`](http://a.test/docs/c)",
     ),
+    "one column": ("<table><tr><th>a<tr><td><p>b<p>c</table>", "| a |\n| --- |\n| b<br>c |"),
+    "anchors": ("<h2>1.&nbsp;a</h2><a id=b></a><p>c", "## 1. a\n\nc"),
     "card": ("<a href=/p><h3>a</h3><p>b</p></a>", "### [a](http://a.test/p)\n\nb"),
     "images": (
         '<img src="data:," data-src=i.png alt=a> <img src="data:image/png;base64,AA" alt=b>',

@@ -18,6 +18,7 @@ def tidy_links(root: Element, base: str) -> None:
     for link in root.select("a"):
         href = link.attr("href")
         if href is None:
+            link.unwrap()  # an empty anchor would leave blank lines
             continue
         is_sign = not link.text.strip(_PERMALINK_SIGNS)
         if is_sign and ("#" in href or not link.text.strip()) and not link.select_one("img"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
-from turbohtml import Element, Markdown
+from turbohtml import Element, Markdown, Text
 
 from streamspider.extract.markdown.code import tidy_code
 from streamspider.extract.markdown.links import tidy_images, tidy_links
@@ -31,6 +31,7 @@ def to_markdown(root: Element, base: str) -> str:
     tidy_images(holder, base)
     tidy_links(holder, base)
     _mark_terms(holder)
+    _plain_spaces(holder)
     tidy_tables(holder)
     return holder.to_markdown(_STYLE).replace(KEPT_SPACE, " ")
 
@@ -51,6 +52,15 @@ def _paragraph(text: str) -> str:
     block = Element("p")
     block.set_inner_html("<br>".join(escape(line) for line in text.split("\n") if line.strip()))
     return block.to_markdown()
+
+
+def _plain_spaces(root: Element) -> None:
+    """In a heading, a no-break space would be written as `&#160;`."""
+    for heading in root.select("h1, h2, h3, h4, h5, h6"):
+        if "\xa0" in heading.text:
+            for node in list(heading.descendants):
+                if isinstance(node, Text) and "\xa0" in node.text:
+                    node.replace_with(Text(node.text.replace("\xa0", " ")))
 
 
 def _mark_terms(root: Element) -> None:

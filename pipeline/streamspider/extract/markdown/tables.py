@@ -43,9 +43,12 @@ def _children(parent: Element, *tags: str) -> list[Element]:
 
 def _is_layout(table: Element, cells: list[list[Element]]) -> bool:
     """Whether it only places blocks on the page."""
-    if table.attr("role") in ("presentation", "none") or all(len(row) < 2 for row in cells):
+    if table.attr("role") in ("presentation", "none"):
         return True
-    if any(cell.tag == "th" for row in cells for cell in row):
+    has_header = any(cell.tag == "th" for row in cells for cell in row)
+    if all(len(row) < 2 for row in cells):
+        return not has_header or bool(table.select_one(f"table, {_HEADINGS}"))
+    if has_header:
         return False
     return bool(table.select_one("table, pre, h1, h2")) or (
         len(cells) == 1 and any(cell.select_one(_BLOCKS) for cell in cells[0])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from turbohtml import Document
 
+from streamspider.errors import PageError
 from streamspider.extract.data import data_of
 from streamspider.extract.main import main_content
 from streamspider.extract.markdown import to_markdown
@@ -13,6 +14,8 @@ from streamspider.extract.page.language import language_of
 from streamspider.model import Json
 from streamspider.parse.html import title_of
 from streamspider.parse.links import base_of
+
+_MOST_LINK_BYTES = 64 * 2**20
 
 
 def no_data() -> Json:
@@ -33,7 +36,10 @@ class Content:
 
 
 def content_of_html(document: Document, url: str) -> Content:
-    main, base = main_content(document, url, story=False), base_of(document, url)
+    base = base_of(document, url)
+    if len(base) * (len(document.select("a")) + len(document.select("img"))) > _MOST_LINK_BYTES:
+        raise PageError(f"the page's links take over {_MOST_LINK_BYTES >> 20} MB when written out")
+    main = main_content(document, url, story=False)
     data, warning = data_of(document, base)
     title = title_of(document)
     if title is None and (heading := document.select_one("h1")):
