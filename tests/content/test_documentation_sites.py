@@ -48,7 +48,7 @@ def lines_of(block):
 def faults_of(html, markdown):
     """Compares the page with what a Markdown reader shows."""
     page, shown = turbohtml.parse(html), turbohtml.parse(READER.render(markdown))
-    page.remove(f"{MENUS}, script")
+    page.remove(f"{MENUS}, script, noscript")
     main = page.select_one("[role=main]") or page.select_one("body")
     code = Counter(map(lines_of, shown.select("pre")))
     cell_code = "\n".join(map(lines_of, shown.select("td code")))

@@ -130,7 +130,7 @@ def _flatten(cell: Element) -> None:
             lines = block.text.split("\n")
             block.clear()
             for line in lines:
-                spaced = line.rstrip().expandtabs(4).replace(" ", KEPT_SPACE)
+                spaced = (line.rstrip().expandtabs(4) or " ").replace(" ", KEPT_SPACE)
                 block.extend([_new("code", spaced), Element("br")])
     for block in blocks:
         if block.parent:
