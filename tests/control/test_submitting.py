@@ -59,6 +59,7 @@ def test_an_accepted_task_survives_a_crash_of_redis(durable, site):
 
 
 def test_a_batch_waits_for_the_disk_once(durable):
+    durable.redis.cli("CONFIG", "RESETSTAT")  # Valkey reads its own settings as it starts
     with durable.client.batch():
         for _ in range(50):
             durable.submit(URL)
