@@ -16,9 +16,11 @@ _MOST_DATA_BYTES = 2**20  # of an item that is too large
 
 def item_of(content: Content) -> dict[str, Any]:
     """One that is too large is cut down, and its `warning` says so."""
-    if _size(content) > MAX_ITEM_BYTES and _size(content.data) > _MOST_DATA_BYTES:
+    size = _size(content)
+    if size > MAX_ITEM_BYTES and _size(content.data) > _MOST_DATA_BYTES:
         content = _warned(replace(content, data=no_data()), "its data is left out")
-    if (size := _size(content)) > MAX_ITEM_BYTES:
+        size = _size(content)
+    if size > MAX_ITEM_BYTES:
         whole = len(content.text)
         while size > MAX_ITEM_BYTES - 1000:
             share = 0.95 * MAX_ITEM_BYTES / size

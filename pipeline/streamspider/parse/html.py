@@ -46,7 +46,7 @@ def parse_html(body: bytes, content_type: str) -> Document:
     Like a browser, the parser nests 512 elements deep and makes deeper ones siblings. So time is
     linear, and the number of tags is what bounds memory.
     """
-    if len(body) > MAX_TAGS and body.count(b"<") - body.count(b"</") > MAX_TAGS:
+    if _has_too_many_tags(body):
         raise PageError(f"the page has more than {MAX_TAGS:,} tags")
     encoding = _declared_encoding(content_type)
     if "xhtml+xml" in content_type.lower():
@@ -60,6 +60,12 @@ def parse_html(body: bytes, content_type: str) -> Document:
         positions=False,
         allow_declarative_shadow_roots=False,  # keeps their content within reach of selectors
     )
+
+
+def _has_too_many_tags(body: bytes) -> bool:
+    if len(body) <= MAX_TAGS or (marks := body.count(b"<")) <= MAX_TAGS:
+        return False
+    return marks - body.count(b"</") > MAX_TAGS
 
 
 def _as_html(found: re.Match[bytes]) -> bytes:

@@ -84,8 +84,10 @@ def _size(sentences: set[Sentence]) -> int:
 
 
 def _is_short_prose(text: str) -> bool:
-    lines = [line.strip() for line in text[: _NOTICE_SIZES.stop].split("\n") if line.strip()]
-    size = len(text) + 2 * sum(letter >= "\u2e80" for letter in text[: _NOTICE_SIZES.stop])
+    if len(text) >= _NOTICE_SIZES.stop:
+        return False
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    size = len(text) + 2 * sum(letter >= "\u2e80" for letter in text)
     is_prose = any(line.endswith(_STOPS) for line in lines)
     return size in _NOTICE_SIZES and len(lines) <= _NOTICE_LINES and is_prose
 

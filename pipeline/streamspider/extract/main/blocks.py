@@ -19,9 +19,9 @@ _SENTENCE_HOLDERS = HEADINGS | {"p", "dt", "td"}
 _NEVER_IN_A_SENTENCE = re.compile("caption|credit|editsection")
 _SHORTEST_SENTENCE = 25
 _SMALL_PRINT = re.compile(
-    r"版权所有|ICP[备证]|未经.{0,12}(?:授权|许可)|免责声明|不代表.{0,12}(?:观点|立场)|^特别声明"
-    r"|^[(（【\[]?(?:责任编辑|责编|编辑|原标题)"
+    r"版权所有|ICP[备证]|未经.{0,12}(?:授权|许可)|免责声明|不代表.{0,12}(?:观点|立场)"
 )
+_SMALL_PRINT_START = re.compile(r"特别声明|[(（【\[]?(?:责任编辑|责编|编辑|原标题)")
 _LONGEST_SMALL_PRINT = 600
 
 
@@ -101,7 +101,7 @@ def read_blocks(page: Element) -> list[Block]:
             above.size += block.size
             above.linked += block.linked
             above.prose += block.prose
-            above.end = max(above.end, block.end)
+            above.end = above.children[-1].end
     return blocks
 
 
@@ -145,7 +145,7 @@ def _stands_apart(element: Element, tag: str, block: Block) -> bool:
 def _is_small_print(text: str) -> bool:
     if "©" in text or "ights reserved" in text or "ights Reserved" in text:
         return True
-    return not text.isascii() and _SMALL_PRINT.search(text) is not None
+    return not text.isascii() and bool(_SMALL_PRINT_START.match(text) or _SMALL_PRINT.search(text))
 
 
 def _has_sentence(text: str) -> bool:

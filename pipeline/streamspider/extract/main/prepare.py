@@ -9,8 +9,9 @@ from turbohtml import Document, Element, Text
 
 _NEVER_CONTENT = (
     "script, style, template, svg, iframe, object, embed, canvas, video, audio, select, textarea, "
-    "input, link, meta, source, rt, rp, a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *)"
+    "input, link, meta, source, rt, rp"
 )
+_CONTROLS = "a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *)"
 _COMMENTS = "#comments, .comments, .comment, .comment-list, .commentlist"
 _FEWEST_MENU_LINKS, _MOST_MENU_LINKS = 4, 2000
 _LONGEST_NOTICE = 500
@@ -21,7 +22,8 @@ def readable_copy(document: Document) -> Element:
     """The page's body, without what no reader takes for its text."""
     body = document.select_one("body")
     page = copy.deepcopy(body) if body else Element("div")
-    page.remove(_NEVER_CONTENT)
+    page.remove(_NEVER_CONTENT)  # a list of bare tags is matched far sooner than a mixed one
+    page.remove(_CONTROLS)
     # Some sites give their whole content only to browsers without scripts.
     for fallback in page.select("noscript")[:100]:
         if len(fallback.text) > _LONGEST_NOTICE and fallback.select_one("p"):
@@ -60,9 +62,9 @@ def _is_menu(element: Element) -> bool:
 
 def fits(page: Element, story: bool) -> bool:
     """Whether it is small enough to be read block by block, if need be without its comments."""
-    if story and _is_huge(page):
-        page.remove(f":is({_COMMENTS}):not(main, body)")
-    return not _is_huge(page)
+    if not _is_huge(page):
+        return True
+    return story and not _is_huge(page.remove(f":is({_COMMENTS}):not(main, body)"))
 
 
 def _is_huge(page: Element) -> bool:

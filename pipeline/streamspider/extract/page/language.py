@@ -9,7 +9,7 @@ from turbohtml import Document
 _CODE = re.compile(r"\s*([a-z]{2,3})(?![a-z])", re.IGNORECASE)
 _UNKNOWN = ("und", "zxx", "mul")
 _DECLARING = 'meta[property="og:locale"], meta[http-equiv="content-language" i]'
-_LATIN = re.compile(r"[a-zA-Z]")
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 # The detector's languages, in its three letters and in the usual two.
 _PAIRS = (
     "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy dan:da "
@@ -26,11 +26,16 @@ def language_of(text: str, document: Document | None = None) -> str | None:
     """An ISO 639 code: the one that the page declares, or else a guess from its text."""
     declared, start = _declared(document) if document else None, text[:1000]
     # Templates say "en" whatever their pages hold.
-    if declared == "en" and not start.isascii():
-        letters = sum(map(str.isalpha, start))
-        if len(_LATIN.findall(start)) < 0.6 * letters:
-            return _guess(start) or declared
+    if declared == "en" and not _is_mostly_latin(start):
+        return _guess(start) or declared
     return declared or _guess(text[:2000])
+
+
+def _is_mostly_latin(text: str) -> bool:
+    if text.isascii():
+        return True
+    latin = len(text.encode("ascii", "ignore").translate(None, _NOT_LETTERS))
+    return latin >= 0.6 * len(text) or latin >= 0.6 * sum(map(str.isalpha, text))
 
 
 def _declared(document: Document) -> str | None:

@@ -142,9 +142,9 @@ class LinkPlanner:
                 soon = "news" in lead.url.rpartition("/")[2] or (lead.changed or 0) > fresh
             elif lead.kind == "page":
                 soon = (lead.changed or self._day_in(lead.url, clock) or 0) > fresh
-            else:
+            elif soon := self._is_story(lead):
                 when = lead.changed or self._day_in(lead.url, clock)
-                soon = self._is_story(lead) and (when is None or when > fresh)
+                soon = when is None or when > fresh
             (plan.high if soon else plan.low).append(lead)
 
     def _recent(

@@ -73,23 +73,29 @@ class PageReader:
         if not is_html(content_type, body):
             return Findings(article=earlier)
         document = parse_html(body, content_type)
-        # Both are read before the tree is cut down.
-        verdict, canonical = verdict_of(document, title_of(document)), canonical_of(document, url)
+        # These are read before the tree is cut down.
+        title = title_of(document)
+        verdict, canonical = verdict_of(document, title), canonical_of(document, url)
         if earlier:
-            found = self._read_further_page(earlier, entry, document, clock)
+            found = self._read_further_page(earlier, entry, document, title, clock)
         else:
-            found = self._read_page(entry, response, document, clock)
+            found = self._read_page(entry, response, document, title, clock)
         if verdict and not (verdict.kind == "empty" and (earlier or _has_text(found))):
             found.verdict, found.article, found.next_page = verdict, None, None
         found.canonical = canonical
         return found
 
     def _read_page(
-        self, entry: Entry, response: HttpResponse, document: Document, clock: Clock
+        self,
+        entry: Entry,
+        response: HttpResponse,
+        document: Document,
+        title: str | None,
+        clock: Clock,
     ) -> Findings:
         url, rules = entry.request.url, self.rules
         expect = self._expectation(entry)
-        found = Findings(title=title_of(document))
+        found = Findings(title)
         # A round leaves an article's links alone: they lead into the archive.
         stops_at_articles = self.bounded and not entry.seed
         first_pages = first_pages_of(url) if expect and rules and rules.next_page else []
@@ -128,12 +134,9 @@ class PageReader:
         return found
 
     def _read_further_page(
-        self, earlier: Article, entry: Entry, document: Document, clock: Clock
+        self, earlier: Article, entry: Entry, document: Document, title: str | None, clock: Clock
     ) -> Findings:
-        title, next_url = (
-            title_of(document),
-            self._next_url(document, entry.request.url, earlier.url),
-        )
+        next_url = self._next_url(document, entry.request.url, earlier.url)
         part, _ = self._article(entry, document, clock, Expect.ARTICLE)
         if part and not self._has_paging_rule and not news_parts.same_title(earlier, part):
             return Findings(title, earlier, leads=[Lead(entry.request.url)])  # a story of its own
