@@ -1,6 +1,7 @@
 """Real MySQL and PostgreSQL servers on loopback, each started once per test process.
 
 `fresh_store_url(kind)` gives an empty database; `with outage(url):` takes it away for a while.
+With STREAMSPIDER_TEST_MARIADB=/usr, the MariaDB that is installed there takes MySQL's place.
 """
 
 import atexit
@@ -29,6 +30,7 @@ from tests.support.ports import free_port
 KINDS = ("sqlite", "mysql", "postgresql")
 USER = "crawler"
 PASSWORD = "s3cret-of-the-tests"
+MARIADB = os.environ.get("STREAMSPIDER_TEST_MARIADB")
 
 
 def fresh_store_url(kind):
@@ -43,7 +45,8 @@ def fresh_store_url(kind):
 
 @functools.cache
 def sql_server(kind):
-    server = {"mysql": MysqlServer, "postgresql": PostgresqlServer}[kind]()
+    mysql = MariadbServer if MARIADB else MysqlServer
+    server = {"mysql": mysql, "postgresql": PostgresqlServer}[kind]()
     atexit.register(server.discard)
     server.start()
     return server
@@ -83,7 +86,7 @@ class SqlServer:
             self._owner = {"user": nobody.pw_uid, "group": nobody.pw_gid}
             cache = {"XDG_CACHE_HOME": "/var/cache"}
         with mock.patch.dict(os.environ, cache):
-            self.prefix = install_conda([self.package], self.package.split()[0])
+            self.prefix = self.install()
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="streamspider-sql-"))
         self.data = self.folder / "data"
@@ -93,6 +96,9 @@ class SqlServer:
     @property
     def pid(self):
         return self._process.pid
+
+    def install(self):
+        return install_conda([self.package], self.package.split()[0])
 
     def start(self):
         """On the same port and files as before. Returns once it serves."""
@@ -194,6 +200,49 @@ class MysqlServer(SqlServer):
         ) as connection:
             connection.cursor().execute(statement)
 
+    def set_read_only(self):
+        self.execute("SET GLOBAL super_read_only = ON, read_only = ON")
+
+
+class MariadbServer(MysqlServer):
+    package = "MariaDB"
+
+    def install(self):
+        return Path(MARIADB)
+
+    def _fill_data_folder(self):
+        self._hand_over(self.folder)
+        grants = self._file(
+            "grants.sql",
+            f"FLUSH PRIVILEGES;\nCREATE USER {USER} IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER};\nREVOKE READ_ONLY ADMIN ON *.* FROM {USER};\n"
+            f"CREATE USER admin IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO admin;\n",
+        )
+        self._run(
+            self.prefix / "bin/mariadb-install-db",
+            "--no-defaults",
+            f"--basedir={self.prefix}",
+            f"--datadir={self.data}",
+            f"--extra-file={grants}",
+            "--skip-test-db",
+        )
+
+    def _mysqld(self):
+        return [
+            self.prefix / "sbin/mariadbd",
+            "--no-defaults",
+            f"--basedir={self.prefix}",
+            f"--datadir={self.data}",
+            "--innodb-flush-log-at-trx-commit=2",
+            "--innodb-use-native-aio=OFF",
+        ]
+
+    def set_read_only(self):
+        with pymysql.connect(
+            host="127.0.0.1", port=self.port, user="admin", password=PASSWORD
+        ) as connection:
+            connection.cursor().execute("SET GLOBAL read_only = ON")
+
 
 class PostgresqlServer(SqlServer):
     package = "postgresql 18.*"
@@ -237,3 +286,7 @@ class PostgresqlServer(SqlServer):
             autocommit=True,
         ) as connection:
             connection.execute(statement)
+
+    def set_read_only(self):
+        self.execute("ALTER SYSTEM SET default_transaction_read_only = ON")
+        self.execute("SELECT pg_reload_conf()")

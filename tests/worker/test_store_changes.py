@@ -3,20 +3,29 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import create_engine, make_url, select
 
+from streamspider import Client
+from streamspider.cli.job import long_lived_config
 from streamspider.cli.main import main
+from streamspider.cli.parser import job_parser
+from streamspider.config.settings import Location
+from streamspider.control.backend import Backend
 from streamspider.control.machine import settle_store
 from streamspider.errors import StoreLostError
 from streamspider.store.engines import parse_url
 from streamspider.store.storage import all_tables
 from streamspider.store.store import Store
+from streamspider.worker.crawler import Crawler
+from streamspider.worker.leaser import Leaser
 from tests.support.crawling import Rig
 from tests.support.machine import MovingAddress
 from tests.support.sql_servers import fresh_store_url, sql_server
 from tests.support.waiting import wait_for
+from tests.worker.processes import director
 from tests.worker.test_outages import DELAY, begin
 
 
@@ -30,6 +39,11 @@ def stop_of_workers(rig):
         return any(worker.waiting for worker in workers)
 
     wait_for(all_wait, "workers to wait")
+
+
+def back_up(source, target):
+    with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(target)) as copy:
+        live.backup(copy)
 
 
 def copy_rows(source_url, target_url):
@@ -50,14 +64,6 @@ def copy_rows(source_url, target_url):
     target.dispose()
 
 
-def set_read_only(server, kind, value):
-    if kind == "mysql":
-        server.execute(f"SET GLOBAL super_read_only = {value}, read_only = {value}")
-    else:
-        server.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
-        server.execute("SELECT pg_reload_conf()")
-
-
 @pytest.mark.parametrize("kind", ["postgresql", pytest.param("mysql", marks=pytest.mark.large)])
 def test_a_crawl_follows_the_address_from_a_demoted_server_to_a_new_primary(tmp_path, web, kind):
     new, url = sql_server(kind), make_url(fresh_store_url(kind))
@@ -71,7 +77,7 @@ def test_a_crawl_follows_the_address_from_a_demoted_server_to_a_new_primary(tmp_
         old.execute(f"CREATE DATABASE {url.database}")
         with MovingAddress(old.port) as address, Rig(tmp_path, store=at(address.port)) as rig:
             task = begin(rig, web, pages=40)
-            set_read_only(old, kind, "ON")
+            old.set_read_only()
             warned(rig, "point the store's address at the primary")
             copy_rows(at(old.port), at(new.port))
             address.target = new.port
@@ -137,11 +143,7 @@ def test_an_older_copy_of_the_store_is_named(rig, web, tmp_path):
         return rig.client._backend.frontier.notes.store_mark(str(tmp_path / "pages.db"))[1]
 
     begin(rig, web, pages=500)
-    with (
-        closing(sqlite3.connect(tmp_path / "pages.db")) as live,
-        closing(sqlite3.connect(tmp_path / "copy.db")) as copy,
-    ):
-        live.backup(copy)
+    back_up(tmp_path / "pages.db", tmp_path / "copy.db")
     then = serial()
     wait_for(lambda: serial() > then + 1)
     rig.stop()
@@ -151,3 +153,65 @@ def test_an_older_copy_of_the_store_is_named(rig, web, tmp_path):
         path.unlink()
     shutil.copy(tmp_path / "copy.db", tmp_path / "pages.db")
     warned(rig, "older copy")
+
+
+def test_a_store_is_known_however_its_path_is_spelt(rig, site, tmp_path, monkeypatch):
+    rig.crawl(site.page("/", "ok"))
+    rig.stop()
+    rig.client.close()
+    for path in tmp_path.glob("pages.db*"):
+        path.unlink()
+    monkeypatch.chdir(tmp_path / "redis")
+    with Client(redis=rig.redis.url, store="sqlite:///../pages.db") as client:
+        assert "has been deleted" in " ".join(client.status().warnings)
+        assert settle_store(client._backend, accept=True)
+    assert rig.crawl(site.url("/")).fetched == 1
+
+
+def test_a_restarted_news_worker_does_not_create_a_lost_store(rig, site, tmp_path, caplog):
+    rig.crawl(site.page("/", "ok"))
+    rig.stop()
+    rig.client.add_site(f"start: {site.url('/')}\ndelay: 0\n")
+    config, store = rig.config(), tmp_path / "pages.db"
+    with director(rig, config):
+        wait_for(lambda: any(task.site and task.pending for task in rig.client.status().tasks))
+        wait_for(lambda: not rig.client._backend.frontier.seeds.waiting_tasks())
+    for path in tmp_path.glob("pages.db*"):
+        path.unlink()
+    with closing(Leaser(config)) as leaser, closing(Crawler(config)) as crawler:
+        caplog.clear()
+        wait_for(lambda: crawler.step(leaser.step()) and (store.exists() or caplog.text))
+    assert not store.exists()
+    assert "has been deleted or moved" in caplog.text
+
+
+def test_a_job_that_is_given_another_store_says_what_it_lacks(rig, web, tmp_path, capsys):
+    def start_on(name):
+        flags = ["--redis", rig.redis.url, "--store", f"sqlite:///{tmp_path / name}"]
+        with Backend(Location(redis=flags[1], store=flags[3])) as backend:
+            long_lived_config(job_parser().parse_args(flags), backend)
+        return "".join(capsys.readouterr())
+
+    def serial():
+        return rig.client._backend.frontier.notes.store_mark(str(tmp_path / "pages.db"))[1]
+
+    task = begin(rig, web, pages=500)
+    back_up(tmp_path / "pages.db", tmp_path / "older.db")
+    then = serial()
+    wait_for(lambda: serial() > then + 1)
+    rig.stop()
+    back_up(tmp_path / "pages.db", tmp_path / "moved.db")
+    assert start_on("pages.db") == start_on("moved.db") == ""
+    assert task in start_on("older.db")
+    assert task in start_on("other.db")
+    rig.client.cancel(task)
+    rig.start()
+    rig.wait(task)
+    assert start_on("other.db") == ""
+
+
+def test_pruning_everything_is_not_taken_for_a_lost_store(rig, site):
+    rig.crawl(site.page("/", "ok"))
+    assert rig.client._backend.store.prune(datetime.now(UTC) + timedelta(days=1))["pages"] == 1
+    assert rig.crawl(site.url("/")).fetched == 1
+    assert rig.client.status().warnings == []

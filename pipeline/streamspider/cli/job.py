@@ -15,7 +15,7 @@ from streamspider.cli.parser import job_parser
 from streamspider.cli.terminal import say
 from streamspider.config.settings import JobConfig, Location, TaskOptions, WorkerOptions
 from streamspider.control.backend import Backend
-from streamspider.control.machine import settle_store
+from streamspider.control.machine import other_store_warning, settle_store
 from streamspider.errors import InputError, PageError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
@@ -95,7 +95,7 @@ def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
     defaults = TaskOptions(**{"scope": "domain", **TaskOptions.given(flags)})
     defaults, sources = with_code(defaults, worker)
     backend.frontier.now()
-    if remark := settle_store(backend, flags.accept_store):
+    if remark := settle_store(backend, flags.accept_store) or other_store_warning(backend):
         say(remark)
     backend.store.check()
     return replace(job_config(backend, worker, sources), defaults=defaults)

@@ -21,13 +21,12 @@ def settle_store(backend: Backend, accept: bool) -> str | None:
     Returns what to tell the user.
     """
     frontier = backend.frontier
-    if not frontier.notes.has_stores():
+    if not frontier.notes.store_marks():
         return None
     try:
         check_store(backend)
     except StoreLostError:
-        tasks = frontier.tasks.live()
-        begun = [task.id for task in tasks if not task.finished_at and task.fetched + task.failed]
+        begun = _begun_tasks(backend)
         if begun and not accept:
             raise
         address = backend.store.database.address
@@ -35,6 +34,26 @@ def settle_store(backend: Backend, accept: bool) -> str | None:
         lacking = f", such as those of task {begun[0]}" if begun else ""
         return f"Going on with the store {address}, which lacks earlier pages{lacking}."
     return None
+
+
+def other_store_warning(backend: Backend) -> str | None:
+    """For a job that serves all tasks, and is given a store at an address that is new."""
+    frontier, address = backend.frontier, backend.store.database.address
+    noted = frontier.notes.store_marks()
+    if not noted or frontier.notes.store_mark(address) or backend.store.is_among(noted):
+        return None
+    begun = [task for task in _begun_tasks(backend) if not frontier.tasks.is_solo(task)]
+    if not begun:
+        return None
+    return (
+        f"Warning: task {begun[0]} goes on with the store {address}, which lacks its earlier pages"
+        " and any URLs that it spilled: unless you mean that, stop and give the earlier --store"
+    )
+
+
+def _begun_tasks(backend: Backend) -> list[str]:
+    tasks = backend.frontier.tasks.live()
+    return [task.id for task in tasks if not task.finished_at and task.fetched + task.failed]
 
 
 def full_disks(backend: Backend) -> list[str]:

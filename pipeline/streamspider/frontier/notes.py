@@ -12,13 +12,15 @@ class Notes:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def has_stores(self) -> bool:
+    def store_marks(self) -> list[tuple[str, int]]:
+        """At any address."""
         with self._connection.commands() as redis:
-            return any(name.startswith(_STORE.encode()) for name in redis.hkeys(ServerKey.STATE))
+            state = redis.hgetall(ServerKey.STATE)
+        notes = (note for field, note in state.items() if field.startswith(_STORE.encode()))
+        return [mark for note in notes if (mark := _mark(note.decode()))]
 
     def store_mark(self, address: str) -> tuple[str, int] | None:
-        name, _, serial = self._get(_STORE + address).partition(" ")
-        return (name, int(serial)) if name else None
+        return _mark(self._get(_STORE + address))
 
     def note_store(self, address: str, mark: tuple[str, int]) -> None:
         self._set(_STORE + address, f"{mark[0]} {mark[1]}")
@@ -39,6 +41,11 @@ class Notes:
 
     def _set(self, field: str, value: str) -> None:
         self._connection.run("note", [_encoded(field)], value=value)
+
+
+def _mark(note: str) -> tuple[str, int] | None:
+    name, _, serial = note.partition(" ")
+    return (name, int(serial)) if name else None
 
 
 def _encoded(field: str) -> bytes:

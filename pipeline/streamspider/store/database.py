@@ -54,7 +54,8 @@ class Database:
         self._url, self._marks = parse_url(url), marks
         self.kind = self._url.get_backend_name()
         self.file = SqliteFile(str(self._url.database)) if self.kind == "sqlite" else None
-        self.address = str(self.file.path) if self.file else describe(self._url)
+        # As `anchored` spells it for workers, so that each command finds the same note.
+        self.address = os.path.abspath(self.file.path) if self.file else describe(self._url)
         self._read_only = bool(self.file and not marks and self.file.is_read_only)
         self._engine = open_engine(self._url, self.file if self._read_only else None)
         self._ready = False

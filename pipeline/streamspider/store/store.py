@@ -54,6 +54,12 @@ class Store:
         if noted := marks.store_mark(self.database.address):
             self.database.compare(noted, by_age=True)
 
+    def is_among(self, noted: Sequence[identity.Mark]) -> bool:
+        """Whether it is one of these stores, perhaps moved, and no older copy of it."""
+        name, serial = self.database.run(identity.read_mark) or ("", 0)
+        serials = [its_serial for its_name, its_serial in noted if its_name == name]
+        return bool(serials) and serial >= max(serials)
+
     def advance_mark(self, marks: identity.Marks) -> None:
         """From now on, any copy that was made earlier is known to be older."""
         self.check()

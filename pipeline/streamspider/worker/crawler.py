@@ -53,7 +53,8 @@ class Crawled(NamedTuple):
 
 class Crawler:
     def __init__(self, config: JobConfig) -> None:
-        self._frontier, self._store = Frontier(config.redis_url), Store(config.store_url)
+        self._frontier = Frontier(config.redis_url)
+        self._store = Store(config.store_url, self._frontier.notes)
         watchdog = Watchdog(config.worker.page_timeout + _FULL_STEP_S, self._frontier)
         self._watchdog = watchdog
         self._tasks = TaskContexts(config, self._frontier, self._store, watchdog)
