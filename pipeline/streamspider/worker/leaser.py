@@ -36,9 +36,9 @@ class Leaser:
         batch, config = Batch(self._worker, self._call), self._config
         if self._outage.may_try:
             with self._outage:
-                room = config.worker.concurrency + slow_lookups.of(self._worker)
+                room, resolving = config.worker.concurrency, slow_lookups.of(self._worker)
                 batch = self._leases.lease(
-                    self._worker, config.id, self._call, room, config.only_task
+                    self._worker, config.id, self._call, room, config.only_task, resolving
                 )
                 self._hold_ups.report([_KILLED] if batch.limited else [])
                 if batch.asked >= self._reclaim_at and not self._leases.reclaim():

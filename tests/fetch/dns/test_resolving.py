@@ -68,6 +68,26 @@ def test_search_domains_count(connect, dns, site, monkeypatch):
     assert connect("curl", dns_servers=[dns.address])(at("good", site)).raw == b"ok"
 
 
+def test_the_hosts_file_comes_before_the_server(get, dns, site, tmp_path, monkeypatch):
+    (hosts := tmp_path / "hosts").write_text("127.0.0.1 listed.test alias.test\n")
+    monkeypatch.setenv("CARES_HOSTS", str(hosts))
+    dns.names["listed.test"] = ["127.0.0.9"]
+    for host in ("listed.test", "alias.test"):
+        assert get(at(host, site)).raw == b"ok"
+    assert get(at("listed.test", site), allow_private=False).fault is Fault.PRIVATE_ADDRESS
+    assert not dns.asked
+    assert get(at("good.test", site)).raw == b"ok"
+
+
+def test_a_site_on_ipv6_is_reached_and_guarded(get, dns):
+    dns.names |= {"six.test": ["::1"], "both.test": ["127.0.0.9", "::1"]}
+    with WebServer("::1") as site:
+        for host in ("six.test", "both.test", "[::1]"):
+            assert get(at(host, site), allow_private=False).fault is Fault.PRIVATE_ADDRESS
+            assert get(at(host, site)).raw == b"ok"
+        assert len(site.visits) == 3
+
+
 def test_the_guard_judges_the_addresses(get, connect, dns, site):
     assert get(at("good.test", site), allow_private=False).fault is Fault.PRIVATE_ADDRESS
     proxied = connect("curl", dns_servers=[dns.address], proxies=[site.url()])
@@ -142,11 +162,19 @@ def test_nothing_is_sent_after_a_long_stall(get, dns, site, monkeypatch):
     assert not site.visits
 
 
-def test_names_that_hang_leave_the_concurrency_to_healthy_sites(rig, dns, site, monkeypatch):
+@pytest.mark.parametrize("after_kill", [False, True])
+def test_names_that_hang_leave_the_concurrency_to_healthy_sites(
+    rig, dns, site, monkeypatch, after_kill
+):
     monkeypatch.setattr(resolver, "LOOKUP_S", 3600)
     dead, healthy = ([f"{kind}{n}.test" for n in range(24)] for kind in ("dead", "healthy"))
     dns.names |= dict.fromkeys(dead, SILENT) | {name: ["127.0.0.1"] for name in healthy}
-    rig.start(dns_servers=[dns.address], concurrency=4, timeout=3600, patience=3600)
+    concurrency = 16 if after_kill else 4
+    rig.start(dns_servers=[dns.address], concurrency=concurrency, timeout=3600, patience=3600)
+    if after_kill:
+        with rig.redis.client() as redis:
+            not_recovering = int(time.time() + 3600) * 1000
+            redis.hset(f"spider:killed:{rig.job.id}", mapping={"limit": 4, "at": not_recovering})
     waiting = rig.submit(*(at(name, site) for name in dead))
     wait_for(lambda: set(dead) <= set(dns.asked))
     assert rig.crawl(*(at(name, site) for name in healthy)).fetched == 24

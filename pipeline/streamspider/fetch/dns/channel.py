@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import queue
 import threading
 import time
@@ -17,6 +18,7 @@ _ABSENT = (errno.ARES_ENOTFOUND, errno.ARES_ENODATA, errno.ARES_EBADNAME, errno.
 _TRIES = 6
 _MOST_ADDRESSES = 16
 _FLUSH_EVERY_S = 0.5
+_ARES_AI_ENVHOSTS = 1 << 8  # read the hosts file that CARES_HOSTS names
 
 
 class Reply(NamedTuple):
@@ -35,6 +37,7 @@ class Channel:
             servers=servers, tries=_TRIES, socket_receive_buffer_size=2**20
         )
         self._replies: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._flags = _ARES_AI_ENVHOSTS if os.environ.get("CARES_HOSTS") else 0
         self._has_cached = False
         self._flush_at = 0.0
 
@@ -44,7 +47,7 @@ class Channel:
 
     def ask(self, host: str, then: Callable[[Reply], None]) -> None:
         try:
-            self._ares.getaddrinfo(host, None, callback=self._callback(then))
+            self._ares.getaddrinfo(host, None, flags=self._flags, callback=self._callback(then))
         except ValueError:
             self._replies.put(partial(then, Reply("absent")))
 

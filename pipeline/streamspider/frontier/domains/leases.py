@@ -67,11 +67,22 @@ class Leases:
         self._run = connection.run
         self._abandoned: FIFOCache[str, None] = FIFOCache(_MOST_ABANDONED)
 
-    def lease(self, worker: str, job: str, call: int, concurrency: int, only: str = "") -> Batch:
-        """`call` grows with each call of this worker. `only` names the one task to serve."""
+    def lease(
+        self, worker: str, job: str, call: int, concurrency: int, only: str = "", resolving: int = 0
+    ) -> Batch:
+        """`call` grows with each call of this worker. `only` names the one task to serve.
+
+        `resolving` of its leases wait for DNS, and leave their room to others.
+        """
         asked = time.monotonic()
         now, wait, rows, limited = self._run(
-            "both/lease", worker=worker, job=job, call=call, concurrency=concurrency, only=only
+            "both/lease",
+            worker=worker,
+            job=job,
+            call=call,
+            concurrency=concurrency,
+            only=only,
+            resolving=resolving,
         )
         leases = list(map(_lease, rows))
         next_due = wait / 1000 if wait >= 0 else None

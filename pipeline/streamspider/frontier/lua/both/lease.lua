@@ -1,6 +1,6 @@
 #!lua flags=allow-oom,no-cluster
 -- Gives a worker the leases that it has room for. It is also the worker's heartbeat.
--- In: {worker, job, call, concurrency, only}
+-- In: {worker, job, call, concurrency, only, resolving: leases that wait for DNS and take no room}
 -- Out: {now, ms until the next domain is due, leases: [[token, task, version, scope_version,
 --       restarted, domain, delay, backoff, by_hand, troubled, cookies, high, entry...]],
 --       1 if a killed worker has lowered the concurrency}
@@ -25,7 +25,8 @@ local behind = own[2] and cjson.decode(own[2]) or { leases = 0 }
 local limit = lease_limit(args.job, args.concurrency)
 
 local function leases_at_work()
-  return math.max(call('SCARD', held_key) - math.min(behind.leases, MOST_WAITING * limit), 0)
+  local waiting = args.resolving + math.min(behind.leases, MOST_WAITING * limit)
+  return math.max(call('SCARD', held_key) - waiting, 0)
 end
 
 local function is_behind_with(task)
