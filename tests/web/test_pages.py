@@ -222,3 +222,17 @@ def test_another_page_in_the_browser_gets_nothing(rig, web, browser, site):
     )
     page.close()
     assert outcomes == ["rejected", "rejected"] and rig.client.tasks() == []
+
+
+def test_troubles_of_the_machine_are_all_shown(rig, web, page, site, tmp_path):
+    rig.crawl(site.page("/", "ok"))
+    page.goto(web.url)
+    expect(page.locator("#health")).to_contain_text("running")
+    frontier = rig.client._backend.frontier
+    frontier.notes.note_limit(rig.job.id, "the limit of 256 open files")
+    frontier.leases.note_hold_ups({f'spider "<b>{name}" holds up': 600 for name in "abc"})
+    for path in tmp_path.glob("pages.db*"):
+        path.unlink()
+    for text in ("has been deleted or moved", "256 open files", '"<b>a"', '"<b>b"', '"<b>c"'):
+        expect(page.locator("#banners")).to_contain_text(text)
+    assert not (tmp_path / "pages.db").exists()

@@ -17,7 +17,7 @@ import { taskView } from "./views/task.js";
 import { tasksView } from "./views/tasks.js";
 
 const POLL_MS = 1500;
-const MOST_WARNINGS = 3;
+const MOST_SITE_WARNINGS = 3;
 // By the first part of the address: its section, its view, and its view when a name follows.
 const ROUTES = new Map([
   ["", ["Overview", overviewView]],
@@ -56,10 +56,11 @@ function showHealth({ workers, warnings, has_token: hasToken }) {
   update(health,
     workers.length ? badge(`${plural(workers.length, "worker")} running`, "good") : badge("No worker running", "warn"),
     hasToken && h("button.small", { onclick: logOut }, "Log out"));
-  const others = warnings.length - MOST_WARNINGS;
+  // Only the warnings on sites can be read on another page.
+  const folded = warnings.filter((text) => text.startsWith("site ")).slice(MOST_SITE_WARNINGS);
   update(banners,
-    warnings.slice(0, MOST_WARNINGS).map((text) => notice("warn", text)),
-    others > 0 && notice("warn", `And ${plural(others, "more warning")}: see Sites.`));
+    warnings.filter((text) => !folded.includes(text)).map((text) => notice("warn", text)),
+    folded.length > 0 && notice("warn", `And ${plural(folded.length, "more warning")}: see Sites.`));
 }
 
 function showOutage(error) {
