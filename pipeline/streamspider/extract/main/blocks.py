@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
-from turbohtml import Element, Text
+from turbohtml import Element, NodeFilter, NodeIterator, Text
 
 from streamspider.extract.main.roles import HIDDEN, roles_in, roles_of
 from streamspider.extract.main.text import SENTENCE_MARK, weight
@@ -84,8 +85,8 @@ def read_blocks(page: Element) -> list[Block]:
     blocks = [Block(page, "body", None, 0)]
     # For each element: the block that its text belongs to, and whether that text is a link.
     places: dict[object, tuple[Block, bool]] = {page: (blocks[0], False)}
-    for node in page.descendants:
-        if type(node) is not Text or not (text := node.data.strip()):
+    for node in cast(Iterator[Text], NodeIterator(page, NodeFilter.SHOW_TEXT)):
+        if not (text := node.data.strip()):
             continue
         parent = node.parent
         block, in_link = places.get(parent) or _place(parent, places, blocks)
@@ -108,11 +109,11 @@ def read_blocks(page: Element) -> list[Block]:
 def _place(
     node: object, places: dict[object, tuple[Block, bool]], blocks: list[Block]
 ) -> tuple[Block, bool]:
-    unplaced = []
-    while node not in places and isinstance(node, Element):
+    unplaced, place = [], None
+    while place is None and isinstance(node, Element):
         unplaced.append(node)
-        node = node.parent
-    block, in_link = places.get(node) or (blocks[0], False)
+        place = places.get(node := node.parent)
+    block, in_link = place or (blocks[0], False)
     for element in reversed(unplaced):
         tag = element.tag
         if tag == "a":

@@ -11,6 +11,7 @@ PLAIN = PlainText(layout="strict", bullet="")
 SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
 # A numbered list with a class is mostly layout, as of a thread's posts.
 _INDENTED = "blockquote, dd, ul, ul > li, ol[class], ol[class] > li"
+_LAID_OUT = f"table, {_INDENTED}"
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\u200b\ufeff]")
 
 
@@ -40,8 +41,11 @@ def visible_lines(text: str) -> list[str]:
 
 def text_of(root: Element) -> str:
     """One block or table row a line. Code keeps its indentation."""
-    if root.select_one(f"table, {_INDENTED}") or root.matches(f"table, {_INDENTED}"):
-        root = Element("div", children=[copy.deepcopy(root)])
+    is_laid_out = root.matches(_LAID_OUT)
+    if is_laid_out or root.select_one(_LAID_OUT):
+        root = copy.deepcopy(root)
+        if is_laid_out:  # only then, as a move to another tree is a second copy
+            root = Element("div", children=[root])
         for element in root.select(_INDENTED):
             element.tag = "div"
         flatten_tables(root)

@@ -17,7 +17,7 @@ from streamspider.news.extract.byline import stated_time
 from streamspider.news.extract.clean import Body, clean_body
 from streamspider.news.extract.dates import Clock, Found, find_date
 from streamspider.news.extract.metadata import Metadata, closing_source
-from streamspider.news.extract.prose import measure_prose
+from streamspider.news.extract.prose import has_prose, measure_prose
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.links import base_of
@@ -191,7 +191,7 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
     if expect is Expect.ARTICLE:
         return True
     certain = signs.declared and signs.stamped
-    if certain and signs.headline and not looks_like_list(url) and _has_paragraph(document):
+    if certain and signs.headline and not looks_like_list(url) and has_prose(document):
         return True  # as below, without measuring the whole page
     prose = measure_prose(document)
     if looks_like_list(url):  # only a seed gets here
@@ -210,11 +210,6 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
     if mostly_links and not (signs.declared or signs.dated):
         return False  # a list under a few lines of introduction
     return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 3) and prose.longest > 0
-
-
-def _has_paragraph(document: Document) -> bool:
-    plain = (one for one in document.select("p")[:50] if not one.select_one("a"))
-    return any(weight(one.text.strip()) > _BRIEF and not one.closest("a") for one in plain)
 
 
 def _is_story(text: str, signs: _Signs) -> bool:

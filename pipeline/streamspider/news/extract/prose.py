@@ -52,6 +52,20 @@ class Prose:
         return len(self.runs) >= 3 and self.longest < 2.5 * self.runs[2]
 
 
+def has_prose(root: Node) -> bool:
+    """A quick look, which may miss some that `measure_prose` finds."""
+    for paragraph in root.select("p")[:50]:
+        if not paragraph.select_one("a, br"):
+            line = " ".join(paragraph.text.split())
+            if _is_prose(line, weight(line)) and not paragraph.closest("a, noscript"):
+                return True
+    return False
+
+
+def _is_prose(line: str, size: int) -> bool:
+    return size >= _SHORTEST_PARAGRAPH and (size > 200 or bool(SENTENCE_MARK.search(line)))
+
+
 def measure_prose(root: Node) -> Prose:
     if root.select_one("table"):
         root = copy.deepcopy(root)
@@ -69,6 +83,6 @@ def measure_prose(root: Node) -> Prose:
             if size >= _SHORTEST_HEADLINE or len(line.split()) > 1:
                 headlines += 1
                 runs.append(0)
-        elif size >= _SHORTEST_PARAGRAPH and (size > 200 or SENTENCE_MARK.search(line)):
+        elif _is_prose(line, size):
             runs[-1] += size
     return Prose(sorted(filter(None, runs), reverse=True), headlines)

@@ -124,7 +124,7 @@ class LinkPlanner:
             elif kind == "story" and rules and rules.articles and role is Role.LIST:
                 plan.dropped.append((lead, 'it does not match "articles"'))
             else:
-                plan.article_links += self._is_story(lead)
+                plan.article_links += kind == "story" and role is not Role.LIST
                 yield lead
 
     def _day_in(self, url: str, clock: Clock) -> float | None:
