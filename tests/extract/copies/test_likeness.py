@@ -1,3 +1,5 @@
+import pytest
+
 from streamspider.extract.copies import is_near, likeness_of
 
 LINES = [f"In week {n} the council met again, and talked about the old bridge." for n in range(8)]
@@ -27,3 +29,22 @@ def test_pages_that_share_a_template_are_not():
     assert not near([*LINES, "$12.00"], [*LINES, "$14.00"])
     assert not near([*LINES, "Ash", "Birch", "Cedar"], [*LINES, "Elm", "Fir", "Oak"])
     assert not near(LINES, LINES[:4])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "It costs ${}.99 today.",
+        "{},99 € inkl. MwSt.",
+        "Now {} EUR with VAT, plus the shipping to your door",
+    ],
+)
+def test_offers_at_two_prices_are_no_copies(line):
+    shared = "".join(f"Seam {n} of this shirt is sewn by hand in our workshop.\n" for n in range(6))
+    one, other = (
+        likeness_of(
+            "http://a.test/", "Shirt", shared + line.format(price), notice="", canonical=None
+        )
+        for price in (19, 24)
+    )
+    assert not is_near(one.sentences, other.sentences)

@@ -102,3 +102,19 @@ def test_a_story_is_found_above_a_huge_thread():
     page = f"<h1>Title</h1><div><p>{SENTENCE}</p></div><div id=comments>{thread}</div>"
     document = parse_html(page.encode(), "text/html")
     assert main_content(document, "http://a.test/", story=True).text == SENTENCE
+
+
+@pytest.mark.parametrize(
+    "fold",
+    [
+        "<div class=accordion><button aria-expanded=false>{}</button><div hidden>{}</div></div>",
+        '<div><h3>{}</h3><div style="display:none">{}</div></div>',
+        "<div><h3><button aria-expanded=false>{}</button></h3><div class=hidden>{}</div></div>",
+    ],
+)
+def test_folded_answers_are_kept_with_their_questions(fold):
+    pairs = [(f"Question {n}?", f"Yes, you may return it within {n} months.") for n in range(3)]
+    folds = "".join(fold.format(*pair) for pair in pairs)
+    document = parse_html(f"<main><h1>Help</h1>{folds}</main>".encode(), "text/html")
+    text = main_content(document, "http://a.test/", story=False).text
+    assert [line for pair in pairs for line in pair if line not in text] == []

@@ -15,6 +15,8 @@ STORY = "".join(
 )
 DATED = '<meta property="og:type" content="article"><time datetime="2024-03-05">5 March</time>'
 WIDGET = '<div class="g-recaptcha"></div>'
+STEPS = "<p>Do this.</p><ol><li>Open Settings.<li>Ask an owner to add you.</ol>"
+OFFER = "<img src=a.jpg><p>A game for three.</p><span>£7.99</span><button>Buy</button>"
 LOGIN = "<form><input name=user><input type=password><button>Go</button></form>"
 
 
@@ -34,6 +36,11 @@ WALLS = {
         page("Bitte bestätigen Sie, dass Sie kein Roboter sind"),
         page("Подтвердите, что вы не робот"),
         page("请完成安全验证"),
+        page("429 Too Many Requests"),
+        page("Bot Verification", "<p>Verifying that you are not a robot...</p>"),
+        "<h1>Please wait while your request is being verified...</h1>",
+        "<p>Please enable JavaScript and cookies to continue.</p>",
+        "<body><script>window.KPSDK={}</script><script src=/a/ips.js></script>",
         page("Security check", f"<form>{WIDGET}</form>"),
         page("Just a moment...", "<script>window._cf_chl_opt={}</script>"),
         page("Access Denied", "You may not. <p>Reference #18.2d351ab8.1557333295.a4e16ab"),
@@ -46,12 +53,21 @@ WALLS = {
         page("Before you continue to The Daily", f"{STORY}<button>Accept all</button>"),
         page("Wir verwenden Cookies", f"{TWO}<button>Zustimmen</button>"),
     ],
-    "login": [page("Sign in to continue", MENU + LOGIN), page("ログイン", LOGIN)],
+    "login": [
+        page("Sign in to continue", MENU + LOGIN),
+        page("ログイン", LOGIN),
+        page("Welcome back", LOGIN),
+        page("Sign in", "<form><input type=email><button>Next</button></form>"),
+    ],
     "error": [
         page("Page not found", MENU + TWO, DATED),
         page("Error 404: Page Not Found"),
         page("Oops! We can’t find that page."),
         page("Página no encontrada"),
+        page("This page isn't available"),
+        page("Not available in your region"),
+        page("Sorry, we couldn't find what you were looking for"),
+        page("Page not found", f"{TWO}<h2>You may like</h2>{OFFER * 3}"),
         page("抱歉，您访问的页面不存在"),
         f"<title>The Daily</title><header><h1>The Daily</h1></header><h1>404</h1>{TWO}",
     ],
@@ -78,6 +94,20 @@ PAGES = [
     page("Hours", '<p>Closed.</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js">'),
     page("A film", "<article><video src=a.mp4></video></article>", DATED),
     page("Index", MENU),
+    page("Access denied", STEPS),
+    page("Too many requests", STEPS),
+    page("404 Not Found", f"{TWO}<h2>Causes</h2>{TWO}<h2>Remedies</h2>{TWO}"),
+    page("Sign in to your account", STEPS + f"<footer>{LOGIN}</footer>"),
+    page("Anmeldung", f"{TWO}<form><input name=name><input type=email></form>"),
+    page("Module not found"),
+    page("Body not found", TWO, DATED),
+    page("Browser check", "<p>We support the last two versions of Firefox.</p>"),
+    page("Forbidden", OFFER),
+    page("Are You Human?", OFFER),
+    page("Mug", "<div>4,00 €</div><div id=app></div><script src=a.js></script>"),
+    page("Your privacy", f"<header><button>Menu</button></header>{STORY}"),
+    page("Consent", f"{STORY}<button>Share</button>", DATED),
+    page("Heute", "<main><p>Unser Laden ist geschlossen.</p></main><script src=a.js></script>"),
     "<h1>Hello</h1>",
     "",
 ]

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from turbohtml import Document
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
+from streamspider.extract.prices import has_price
 from streamspider.model import Likeness, Sentence
 from streamspider.parse.urls import normalize
 
@@ -17,6 +18,7 @@ _KEPT_SENTENCES = 256  # those with the lowest hashes, so that two texts keep th
 _PROBES = 4
 _SHARED = 0.75
 _LABEL = 40  # shorter, and without a full stop: a price, a size or a number in a list
+_PRICE_LINE = 70
 _NOTICE_SIZES, _NOTICE_LINES = range(25, 450), 4
 _STOPS = (".", "!", "?", "。", "！", "？", "।", "…")
 _DIGIT = re.compile(r"\d")
@@ -51,9 +53,9 @@ def likeness_of(
     found: dict[int, Sentence] = {}
     for piece in text.replace(". ", ".\n").replace("。", "。\n").split("\n"):
         if data := piece.encode(errors="replace").replace(b" ", b""):
-            is_figure = len(data) < _LABEL and not piece.endswith(_STOPS) and _DIGIT.search(piece)
+            is_figure = len(data) < _PRICE_LINE and _is_figure(piece, len(data))
             key = xxh32_intdigest(data)
-            found[key] = (key, len(data), bool(is_figure))
+            found[key] = (key, len(data), is_figure)
     sentences = [found[key] for key in sorted(found)[:_KEPT_SENTENCES]]
     name = _NOT_LETTERS.sub("", _PRINT_MARK.sub("", headline[:300])).lower()
     long = [key for key, size, _ in sentences if size >= _LABEL] or [one[0] for one in sentences]
@@ -77,6 +79,12 @@ def is_near(one: Sequence[Sentence], other: Sequence[Sentence]) -> bool:
     if min(map(len, own)) > max(1, (1 - _SHARED) * min(map(len, sides))):
         return False
     return _size(sides[0] & sides[1]) >= _SHARED * max(map(_size, sides))
+
+
+def _is_figure(piece: str, size: int) -> bool:
+    if not _DIGIT.search(piece):
+        return False
+    return (size < _LABEL and not piece.endswith(_STOPS)) or has_price(piece)
 
 
 def _size(sentences: set[Sentence]) -> int:

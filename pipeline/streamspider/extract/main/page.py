@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 
 from turbohtml import Document
 
@@ -85,13 +86,27 @@ def _is_frame(block: Block) -> bool:
     if not block.roles & _FRAME or block.element.select_one("pre"):
         return False
     if not block.roles & (FURNITURE | BESIDE):  # only hidden
-        return not (block.roles & PANEL or block.element.attr("hidden") == "until-found")
+        return not _is_folded(block)
     if block.tag in ("td", "th", "dt", "dd") or block.tag in HEADINGS:
         return False
     if block.roles & FURNITURE:
         return not (block.tag == "footer" and block.parent and block.parent.tag == "blockquote")
     # Manuals put footnotes and boxes of their own text in `aside`.
     return not block.element.matches(_NOTES)
+
+
+def _is_folded(block: Block) -> bool:
+    """Hidden only until it is opened, as the answer under a question is."""
+    if block.roles & PANEL or block.element.attr("hidden") == "until-found":
+        return True
+    if not block.prose or block.parent is None:
+        return False
+    siblings = block.parent.children
+    at = bisect_left(siblings, block.start, key=lambda one: one.start)
+    before = siblings[at - 1] if at else block.parent
+    if before.text.rstrip(" +").endswith(("?", "？", "؟")):
+        return True
+    return at > 0 and before.element.matches("[aria-expanded], :has(> [aria-expanded])")
 
 
 def _is_site_header(block: Block) -> bool:

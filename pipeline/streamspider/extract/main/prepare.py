@@ -11,7 +11,10 @@ _NEVER_CONTENT = (
     "script, style, template, svg, iframe, object, embed, canvas, video, audio, select, textarea, "
     "input, link, meta, source, rt, rp"
 )
-_CONTROLS = "a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *)"
+_CONTROLS = (
+    "a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *,"
+    " [class*=accordion], [class*=accordion] > *, [class*=faq], [class*=faq] > *)"
+)
 _COMMENTS = "#comments, .comments, .comment, .comment-list, .commentlist"
 _FEWEST_MENU_LINKS, _MOST_MENU_LINKS = 4, 2000
 _LONGEST_NOTICE = 500

@@ -14,6 +14,7 @@ _CHALLENGES = """
 (verify|verifying|confirm|confirming|prove|checking|check|make sure|making sure|show us)( that| if| whether)? you( a|')re (a |an )?(real )?(human|person|not a (ro)?bot)( being)?
 (checking|verifying) (your browser|your connection|if the site connection is secure)( before .{1,60})?
 (unusual|suspicious|automated) (traffic|activity|requests) from your .{1,30}
+(enable|turn on) (javascript|js) and cookies to continue
 (your browser|something about your browser) made us think you were a bot
 (bestätigen sie|bestätige|prüfen|überprüfen),? (dass|ob) (sie|du) (ein mensch|kein (ro)?bot(er)?) (sind|bist)
 (vérifi|confirm|prouv)\\pL* que vous (êtes (un )?humain|n'êtes pas un robot)
@@ -34,7 +35,8 @@ xác (minh|nhận) bạn (là con người|không phải là (robot|người má
 _HEADINGS: dict[str, str] = {
     "blocked": _CHALLENGES
     + """
-are you (a )?((ro)?bot|human)( or (a )?(human|robot))?|robot or human|(human|bot|robot|browser) (verification|check)
+are you (a )?((ro)?bot|human)( or (a )?(human|robot))?|robot or human|(human|robot) (verification|check)
+((error )?429 )?too many requests|rate limit exceeded|you are being rate limited|(wait while )?your request is being verified
 pardon our interruption|you( have|'ve) been blocked|your (request|ip|access)( address)? (has been|was|is) blocked
 access to this page has been denied|(unusual|suspicious) (traffic|activity) detected|bot detected
 (sind sie|bist du) ein (mensch|roboter)|êtes-vous un (robot|humain)|eres (un robot|humano)|sei un robot
@@ -51,15 +53,17 @@ voordat je verdergaat.{0,30}|cookiemuur|zanim przejdziesz .{1,30}|прежде �
     "login": """
 (member |user |account |subscriber )?(log|sign)[ -]?(in|on)( required| or (register|sign up)| to .{1,40})?
 authentication required|you (must|need to) (be logged|be signed|log|sign) in.{0,40}|members only
+welcome back|(your )?session (has )?expired
 anmelden|anmeldung( erforderlich)?|einloggen|melden sie sich an|connexion( requise)?|se connecter|(connectez|identifiez)-vous
 inici(ar|a|e) sesión.{0,20}|accedi|entrar|iniciar sessão|faça login|inloggen|zaloguj się|logowanie|logga in
 вход|войти|авторизация|giriş yap|masuk|đăng nhập|(用户|请先?|会员)?登[录錄入]|ログイン|로그인|تسجيل الدخول
 """,
     "error": """
 ((http|error|fehler|erreur|erro|errore|ошибка) )?(40[134]|410|50[0234])( error)?
-((error )?(40[134]|410|50[0234]) )?(((the|this|that) )?(requested )?(\\pL+ )?(was )?not found|forbidden|access denied|(internal )?server error|bad gateway|service (temporarily )?unavailable)
-(we )?(can't|cannot|couldn't|could not) find (that|this|the) page.{0,30}|something went wrong|an? (unexpected )?error (has )?occurred
-((the|this|that) )?(page|article|story|content|product)( you.{1,25})? (does not exist|doesn't exist|(can't|cannot|could not) be found|(is )?(no longer |not |un)available|has been removed)
+((error )?(40[134]|410|50[0234]) )?(((the|this|that) )?(requested )?((page|file|url|document|resource|object|article|story|post|content|product|item|site) )?(was )?not found|forbidden|access denied|(internal )?server error|bad gateway|service (temporarily )?unavailable)
+(we )?(can't|cannot|couldn't|could not) find ((that|this|the) page|what you).{0,30}|nothing (was )?found|something went wrong|an? (unexpected )?error (has )?occurred
+((the|this|that) )?(page|article|story|content|product)( you.{1,25})? (does not exist|doesn't exist|(can't|cannot|could not) be found|(is )?(no longer |not |un|isn't )available|has been removed)
+((this )?(content|site|website|page) is )?(not |un)available in your (region|country|location)
 (site |website )?((is )?(down for|under)|scheduled) maintenance|we'll be (right )?back( soon)?|error establishing a database connection
 ((die )?seite )?(wurde )?nicht gefunden|ein fehler ist aufgetreten|page (introuvable|non trouvée)|cette page n'existe (pas|plus)
 página (no|não) encontrada|pagina (non trovata|niet gevonden)|nie znaleziono strony|strona nie (istnieje|została znaleziona)
@@ -72,6 +76,7 @@ sidan (hittades inte|kunde inte hittas)|siden (ble ikke funnet|blev ikke fundet)
 # Ordinary pages have these headings too, so they need a further sign.
 _VAGUE = """
 just a moment|one moment|one more step|attention required|security (check|verification)|captcha|verification( required)?
+(bot|browser) (verification|check)
 access denied|einen moment|sicherheits(über)?prüfung|un instant|un momento|um momento|один момент|请稍候|安全验证|验证码
 """
 _FILLER = re.compile(

@@ -12,6 +12,7 @@ _UNSEEN = {"script", "style", "template", "noscript", "svg", "select", "textarea
 _FURNITURE = {"nav", "footer", "aside", "dialog"}
 _MEDIA = {"img", "video", "audio", "iframe", "object", "embed", "canvas", "input", "frame"}
 _BLOCKS = {"p", "li", "td", "dd", "pre", "blockquote"}
+_TELLING = {"ol", "h2", "h3", "button", "input", "textarea"}
 _BANNER = re.compile(r"(?i)(cookie|consent|gdpr).?(banner|bar|notice|popup|modal)|onetrust|logo")
 
 
@@ -24,6 +25,7 @@ class Shape:
     size: int = 0
     links: int = 0
     media: int = 0
+    parts: list[Element] = field(default_factory=list)  # those of `_TELLING`
 
     @property
     def text(self) -> str:
@@ -55,6 +57,8 @@ def shape_of(document: Document, most_text: int) -> Shape | None:
         elif isinstance(node, Element) and not _is_furniture(node):
             tag = node.tag
             shape.media += tag in _MEDIA
+            if tag in _TELLING:
+                shape.parts.append(node)
             if tag == "a":
                 shape.links += 1
             elif tag == "h1":

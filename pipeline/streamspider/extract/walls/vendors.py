@@ -34,6 +34,7 @@ _IN_SCRIPTS = {
     "AWS WAF": "gokuProps",
     "DataDome": "captcha-delivery.com",
     "HUMAN": "/captcha.js?a=",
+    "Kasada": "window.KPSDK",
     "Sucuri": "sucuri_cloudproxy_js",
     "Akamai": "bm-verify",
     "Alibaba Cloud": "acw_sc__v2",

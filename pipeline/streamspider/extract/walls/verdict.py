@@ -6,7 +6,7 @@ import re
 
 from turbohtml import Document
 
-from streamspider.extract.walls import phrases
+from streamspider.extract.walls import lookalikes, phrases
 from streamspider.extract.walls.shape import Shape, shape_of, size_of
 from streamspider.extract.walls.vendors import challenge_by_marker
 from streamspider.model import HttpResponse, Verdict
@@ -28,7 +28,10 @@ _OTHER_FIELDS = (
 _NOINDEX = 'meta[name="robots" i][content*="noindex" i]'
 _STORY = 'article, time, meta[property="og:type"][content="article"]'
 _MOUNT = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-view], [ng-app], main"
-_PLACEHOLDER = re.compile(r"(?i)javascript|loading|laden|chargement|cargando|загрузка|加载|読み込")
+_PLACEHOLDER = re.compile(
+    r"(?i)javascript|^\W*(?:loading|chargement|cargando|загрузка|laden\W*$)|wird geladen"
+    r"|(?:loading|laden)\s*(?:\.\.|…)|加载中|正在加载|読み込み中"
+)
 _BOT_CHECK = Verdict("blocked", "a bot check")
 
 
@@ -50,8 +53,13 @@ def verdict_of(document: Document, title: str | None, links: int = 0) -> Verdict
     if (shape := shape_of(document, 2 * _A_BYLINE if is_framed else _MOST_TEXT)) is None:
         return None
     kinds = _kinds(title, shape) if headed else set()
-    if _is_story(shape) and "consent" not in kinds and not document.select_one(_NOINDEX):
-        return None
+    if not document.select_one(_NOINDEX):
+        if _is_story(shape) and not ("consent" in kinds and lookalikes.asks_to_agree(shape)):
+            return None
+        if "consent" not in kinds and lookalikes.is_offer(shape):  # else "consent or pay"
+            return None
+        if kinds and lookalikes.is_advice(shape):
+            kinds &= {"consent"}
     return (
         _block(document, shape, kinds) or _stub(document, shape, kinds) or _empty(document, shape)
     )
@@ -119,7 +127,7 @@ def _stub(document: Document, shape: Shape, kinds: set[str]) -> Verdict | None:
     if "consent" in kinds and document.select_one("button, input[type=submit], a[href*=accept]"):
         return Verdict("consent", "a consent page")
     if "login" in kinds and shape.size <= _MIDDLING:
-        has_form = document.select_one("input:is([type=password], [type=email], [name*=user i])")
+        has_form = document.select_one("input[type=password]") or lookalikes.asks_only_who(shape)
         if has_form and not document.select_one("pre"):
             return Verdict("login", "a login page")
     if "error" in kinds and shape.size <= _MIDDLING and not document.select_one("pre, dl"):
