@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from streamspider.config.settings import TaskOptions
 from streamspider.model import Entry, HttpResponse, Page, Record, Request
-from streamspider.news.model import Article
+from streamspider.news.model import Article, Sequel
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.handler import NewsHandler
 from streamspider.parse.urls import path_of
@@ -114,6 +114,8 @@ def run(pages, store, rules=None, sitemaps=(), archive=False, long_ago=timedelta
             parsed = handler.handle(entry, reply(etag=etag), body)
         result.counts.update(parsed.counts)
         result.articles += filter(None, [article_of(parsed)])
+        for longer in (one.article for one in parsed.attachments if isinstance(one, Sequel)):
+            result.articles = [longer if one.url == longer.url else one for one in result.articles]
         records.append(parsed.record(row))
         plain = [Request(link, high=True) for link in parsed.high_links]
         for request in (*plain, *map(Request, parsed.low_links), *parsed.requests):

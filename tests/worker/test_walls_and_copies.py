@@ -1,5 +1,6 @@
 import io
 import json
+import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +11,7 @@ from streamspider.store.tables import fingerprints
 from tests.news.rounds import story
 from tests.support.crawling import Rig, links
 from tests.support.sql_servers import KINDS, fresh_store_url
+from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
 CHECK = "<meta name=robots content=noindex><h1>Checking that you are not a robot</h1><p>Wait.</p>"
@@ -156,3 +158,44 @@ def test_what_only_a_copy_links_to_is_fetched(rig, site):
         site.page(f"/{version}/guide/deep/leaf/", version)
     task = rig.crawl(site.url())
     assert (task.fetched, task.failed, dict(task.counts)) == (9, 0, {"copies": 3})
+
+
+@pytest.mark.parametrize("wall", [CHECK, "<article><h1>Report on the bridge</h1></article>"])
+def test_a_later_round_stores_the_story_that_a_wall_stood_for(rig, site, wall):
+    site.page("/", links("/news/bridge-40211"))
+    url = site.page("/news/bridge-40211", wall)
+    rig.start()
+    rig.client.add_site(f"start: {site.url()}\nevery: 1s\ndelay: 0\narticles: /news/")
+    wait_for(lambda: any(page.verdict and page.error for page in rig.client.pages()))
+    assert list(rig.client.items()) == []
+    site.page("/news/bridge-40211", story("the bridge"))
+    wait_for(lambda: list(rig.client.items()))
+    [item] = rig.client.items()
+    assert (item.url, "council" in item.fields["text"]) == (url, True)
+
+
+def test_a_block_cools_its_domain(rig, site):
+    asked = []
+
+    def answer(visit):
+        asked.append(time.monotonic())
+        return Answer(CHECK, headers={"Retry-After": "2"} if len(asked) == 1 else {})
+
+    rig.crawl(site.route("/a", answer), site.route("/b", answer), retries=0)
+    assert asked[1] - asked[0] >= 2
+
+
+def test_a_teaser_that_many_paywalled_stories_share_is_no_wall(rig, site):
+    locked = '{"@type": "NewsArticle", "isAccessibleForFree": false}'
+    urls = [
+        site.page(
+            f"/news/a-slug-4021{n}",
+            f"<meta property=og:type content=article><script type=application/ld+json>{locked}"
+            f"</script><article><h1>Vote number {n}</h1><time>2024-03-05</time><p>The council"
+            " voted on Tuesday to mend the old bridge, at a cost of four million.</p>"
+            "<p>Subscribe to read the rest</p></article>",
+        )
+        for n in range(6)
+    ]
+    rows = exported(rig, rig.crawl(*urls, spider="news"), items=True)
+    assert {row["url"]: row["paywalled"] for row in rows} == dict.fromkeys(urls, True)

@@ -31,6 +31,13 @@ class Article(Attachment):
 
 
 @dataclass(frozen=True, slots=True)
+class Sequel(Attachment):
+    """An article with one more page. It takes the place of what is stored of it so far."""
+
+    article: Article
+
+
+@dataclass(frozen=True, slots=True)
 class Memo(Attachment):
     """What a site's next round needs to know of a list page, feed or sitemap."""
 

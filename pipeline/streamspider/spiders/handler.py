@@ -11,7 +11,6 @@ from streamspider.errors import Blocked, PageError, Retry, UnavailableError, des
 from streamspider.extract.copies import digest
 from streamspider.extract.walls import block_of, challenge_by_header
 from streamspider.model import (
-    Attachment,
     Downloads,
     Entry,
     Failure,
@@ -71,10 +70,6 @@ class Handler:
     def extra_headers(self, entry: Entry) -> Mapping[str, str]:
         """Headers to add just before the fetch."""
         return {}
-
-    def left_over(self, entry: Entry) -> Sequence[Attachment]:
-        """What to store of the things that a request carries, when it has failed for good."""
-        return ()
 
     def session(self) -> requests.Session | None:
         """The spider's own session, if it must fetch through one."""

@@ -54,10 +54,10 @@ class Outcomes:
             return self.replaced_by()
         again = encode_seed(Entry(entry.request, entry.depth, seed=entry.seed))
         page = self._page(result, error=error, entry=again, verdict=verdict)
-        return self._without_page("failed", page)
+        return self._stored("failed", Record(page))
 
     def skipped(self, reason: str) -> Outcome:
-        return self._without_page("skipped", self._page(None, error=reason))
+        return self._stored("skipped", Record(self._page(None, error=reason)))
 
     def later(self, seconds: float, *, attempted: bool = False) -> Outcome:
         entry = replace(self._entry, attempts=self._entry.attempts + attempted)
@@ -65,10 +65,6 @@ class Outcomes:
 
     def replaced_by(self, *follow_ups: NewEntry) -> Outcome:
         return Outcome(self._number, self._stage, follow_ups=follow_ups)
-
-    def _without_page(self, result: Literal["failed", "skipped"], page: Page) -> Outcome:
-        left = Parsed(attachments=self._task.handler.left_over(self._entry))
-        return self._stored(result, left.record(page), items=len(left.all_items))
 
     def _stored(
         self,

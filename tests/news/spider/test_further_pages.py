@@ -3,6 +3,8 @@
 import pytest
 
 from tests.news.rounds import ORIGIN, links, run, story
+from tests.support.crawling import Rig
+from tests.support.sql_servers import KINDS, fresh_store_url
 
 FIRST = "/news/a-slug-40211"
 
@@ -50,3 +52,25 @@ def test_the_first_page_is_kept_when_the_next_cannot_be_had(rig, site, robots, o
     [item] = rig.client.items(task.id)
     assert (task.items, item.fields["missing_page"]) == (1, site.url(f"{FIRST}/2/"))
     assert site.count(f"{FIRST}/2/") == (not robots and not options)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_task_keeps_as_many_pages_as_it_has_reached(kind, site, tmp_path):
+    paths = [FIRST, f"{FIRST}/2/", f"{FIRST}/3/", None]
+    words = ["bridge", "tower", "school"]
+    for path, next_path, word in zip(paths, paths[1:], words, strict=False):
+        site.page(path, page("one", word, next_path))
+    with Rig(tmp_path, store=fresh_store_url(kind)) as rig:
+        for reached in 1, 2, 3, 3:
+            task = rig.crawl(site.url(FIRST), spider="news", max_pages=reached)
+            [item] = rig.client.items(task.id)
+            assert (task.items, item.url) == (1, site.url(FIRST))
+            assert [word for word in words if word in item.fields["text"]] == words[:reached]
+            assert item.fields.get("missing_page") == (paths[reached] and site.url(paths[reached]))
+
+
+def test_a_story_lacks_no_page_if_the_next_is_another_story(rig, site):
+    first = site.page(FIRST, page("one", "bridge", f"{FIRST}/2/"))
+    second = site.page(f"{FIRST}/2/", page("two", "tower"))
+    items = rig.client.items(rig.crawl(first, spider="news").id)
+    assert {one.url: one.fields.get("missing_page") for one in items} == {first: None, second: None}

@@ -15,12 +15,12 @@ from streamspider.extract.copies import likeness_of
 from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
 from streamspider.news.extract.dates import Clock
-from streamspider.news.model import Article, Memo
+from streamspider.news.model import Article, Memo, Sequel
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.memory import Memory
-from streamspider.news.spider.parts import cut_short, earlier_pages
+from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
 from streamspider.policy.links import LinkPolicy, Referrer
@@ -54,13 +54,6 @@ class NewsHandler(Handler):
             return {}
         memo = self._memory.recall(entry.request.url, self._version)
         return dict(memo["validators"]) if memo else {}
-
-    def left_over(self, entry: Entry) -> Sequence[Attachment]:
-        """The pages before one that failed. A round leaves them to the next, which tries again."""
-        if self._is_round or voucher_of(entry.request) != CONTINUED:
-            return ()
-        earlier = earlier_pages(entry.request.context)
-        return [cut_short(earlier, entry.request.url)] if earlier else ()
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         reader, url = self._current_reader(), entry.request.url
@@ -100,7 +93,8 @@ class NewsHandler(Handler):
         leads: Iterable[Lead] = found.leads
         if entry.seed and reader.discovers:
             leads = distinct(chain(sitemap_leads(self.sitemaps_of(url), url), leads))
-        if found.article and not (leads or found.next_page):  # most pages of a round
+        is_sequel = self._stores_early(entry.request)
+        if found.article and not (leads or found.next_page or is_sequel):  # most pages of a round
             tally = {**counts, "articles": 1}
             return Parsed(found.title, attachments=(found.article,), counts=tally)
         share = entry.request.context.get("share", 0)
@@ -117,14 +111,28 @@ class NewsHandler(Handler):
             memo = self._ask_for_next(entry, found, counts)
         elif self._is_round and found.article is None and not found.leads:
             memo = self._memory.no_text(url, self._version)
-        article = None if found.next_page else found.article
-        counts["articles"] = article is not None
+        article = self._to_store(found)
+        counts["articles"] = article is not None and not is_sequel
         high, high_requests = _split(plan.high, plan, high=True)
         low, low_requests = _split(plan.low, plan, high=False)
         requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
         tally = {name: int(count) for name, count in counts.items() if count}
-        attachments = [one for one in (article, memo) if one]
+        kept = Sequel(article) if article and is_sequel else article
+        attachments: list[Attachment] = [one for one in (kept, memo) if one]
         return Parsed(found.title, high, low, requests, attachments=attachments, counts=tally)
+
+    def _stores_early(self, request: Request) -> bool:
+        """Whether the pages before this one are stored, since the task may end without it.
+
+        A round leaves them to the next, which tries again.
+        """
+        return not self._is_round and voucher_of(request) == CONTINUED
+
+    def _to_store(self, found: Findings) -> Article | None:
+        if not (found.article and found.next_page):
+            return found.article
+        is_due = self._stores_early(found.next_page)
+        return cut_short(found.article, found.next_page.url) if is_due else None
 
     def _spare_fruitless(self, plan: Plan, reader: PageReader, counts: Counter[str]) -> None:
         stories = [

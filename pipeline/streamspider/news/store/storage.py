@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from sqlalchemy import Connection
 
-from streamspider.news.model import Article, Memo
+from streamspider.news.model import Article, Memo, Sequel
 from streamspider.news.store.articles import forget_urls, store_articles
 from streamspider.news.store.memos import store_memos
 from streamspider.news.store.rows import added_fields, article_fields
+from streamspider.news.store.sequels import POSITION, store_sequels
 from streamspider.news.store.tables import articles, memos, metadata
 from streamspider.store.changes import add_columns
 from streamspider.store.storage import ItemTable, Storage
@@ -23,7 +24,7 @@ STORAGE = Storage(
     item_tables=[
         ItemTable(
             table=articles,
-            position=-1,
+            position=POSITION,
             attachment=Article,
             write=store_articles,
             fields=article_fields,
@@ -32,7 +33,7 @@ STORAGE = Storage(
             forget=forget_urls,
         )
     ],
-    writers={Memo: store_memos},
+    writers={Memo: store_memos, Sequel: store_sequels},
     # The URLs of articles stay, or a site's next round would fetch its archive again.
     pruned={"articles": articles, "memos": memos},
 )
