@@ -199,3 +199,29 @@ def test_a_teaser_that_many_paywalled_stories_share_is_no_wall(rig, site):
     ]
     rows = exported(rig, rig.crawl(*urls, spider="news"), items=True)
     assert {row["url"]: row["paywalled"] for row in rows} == dict.fromkeys(urls, True)
+
+
+INTRODUCTION = "".join(f"<p>Seam {n} of our shirts is sewn by hand in Porto.</p>" for n in range(6))
+PRODUCT = '<script type=application/ld+json>{"@type": "Product", "sku": "OWN"}</script>'
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/OWN", "<img src=/OWN.jpg><p>All photographs are by the club's members.</p>"),
+        ("/OWN", f"{PRODUCT}<p>Delivery is free on all orders this week.</p>"),
+        ("/OWN", f"{PRODUCT}{INTRODUCTION}<p>Colour: WORD</p>"),
+        ("/list?page=OWN", f"{INTRODUCTION}<ul><li><a href=#OWN>The WORD one</a></ul>"),
+    ],
+    ids=["pictures", "data", "variants", "list"],
+)
+def test_pages_that_share_their_text_keep_their_items(rig, site, path, body):
+    urls = [
+        site.page(
+            path.replace("OWN", str(n)),
+            f"<h1>Shirts</h1>{body}".replace("OWN", str(n)).replace("WORD", word),
+        )
+        for n, word in enumerate(["red", "blue", "green", "grey", "pink", "white"], 1)
+    ]
+    rows = exported(rig, rig.crawl(*urls, spider="content", retries=0), items=True, unique=True)
+    assert sorted(row["url"] for row in rows) == urls

@@ -24,6 +24,7 @@ _STOPS = (".", "!", "?", "。", "！", "？", "।", "…")
 _DIGIT = re.compile(r"\d")
 _NOT_LETTERS = re.compile(r"\W+")
 _PRINT_MARK = re.compile(r"(?i)^print\s*:|\W+print(?:able|er.friendly)?(?: version| view)?\W*$")
+_FURTHER_PAGE = re.compile(r"(?i)(?:/page/|[?&](?:paged?|pg|start|offset)=)([2-9]|\d\d+)(?:[/&]|$)")
 _ID_PARAMETER = re.compile(r"(?i)(?:^|&)(?:p|\w*id)=[^&]*")
 _SESSION = re.compile(r"(?i)(?:sid|sess\w*|clid)=")
 
@@ -58,6 +59,8 @@ def likeness_of(
             found[key] = (key, len(data), is_figure)
     sentences = [found[key] for key in sorted(found)[:_KEPT_SENTENCES]]
     name = _NOT_LETTERS.sub("", _PRINT_MARK.sub("", headline[:300])).lower()
+    if further := _FURTHER_PAGE.search(url):  # the pages of a list share its introduction
+        name += f" {further[1]}"
     long = [key for key, size, _ in sentences if size >= _LABEL] or [one[0] for one in sentences]
     probes = [f"{name} {key}" for key in long[:_PROBES]]
     address = _address(url, canonical) if notice and _is_short_prose(text) else ""
