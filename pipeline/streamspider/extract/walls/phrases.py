@@ -7,8 +7,6 @@ import re
 from functools import cache
 from typing import Any
 
-import re2
-
 # Said to the visitor, so they also count in running text.
 _CHALLENGES = """
 (verify|verifying|confirm|confirming|prove|checking|check|make sure|making sure|show us)( that| if| whether)? you( a|')re (a |an )?(real )?(human|person|not a (ro)?bot)( being)?
@@ -89,6 +87,8 @@ _TRIMMED = " ,.!?¡¿…\"'()"
 
 
 def _compiled(lines: str) -> Any:
+    import re2  # only once a page is judged
+
     return re2.compile("|".join(filter(None, lines.splitlines())).replace("\\pL", "[^ ]"))
 
 
