@@ -118,3 +118,26 @@ def test_folded_answers_are_kept_with_their_questions(fold):
     document = parse_html(f"<main><h1>Help</h1>{folds}</main>".encode(), "text/html")
     text = main_content(document, "http://a.test/", story=False).text
     assert [line for pair in pairs for line in pair if line not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("part", "kept"),
+    [
+        ("<form action=/cart><span>£4.00</span><button>Add</button></form>", "£4.00"),
+        ("<aside><div>1.200 € a month</div></aside>", "1.200 €"),
+        ("<div class=subscription-plan><h2>Pro</h2><p>$9 a month</p></div>", "$9"),
+        ("<div class=share-price>123.40</div>", "123.40"),
+        ("<div id=pagination><h2>Pagination</h2><p>Pass page=2 for more.</p></div>", "page=2"),
+        (
+            "<div class=ad-listing><p>A bike in a good state, with two new tyres.</p></div>" * 9,
+            "bike",
+        ),
+    ],
+)
+def test_content_that_is_named_like_the_frame_is_kept(part, kept):
+    others = "<aside><a href=/jug>Jug</a> £77.00</aside>"
+    html = f"{FRAME}<main><h1>Mug</h1>{f'<p>{SENTENCE}</p>' * 3}{part}{others}</main>"
+    document = parse_html(html.encode("utf-8-sig"), "text/html")
+    text = main_content(document, "http://a.test/", story=False).text
+    assert kept in text
+    assert "77" not in text

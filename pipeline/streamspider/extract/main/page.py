@@ -8,6 +8,7 @@ from bisect import bisect_left
 from turbohtml import Document
 
 from streamspider.extract.main.blocks import HEADINGS, Block
+from streamspider.extract.main.misnamed import Misnamed
 from streamspider.extract.main.roles import (
     BESIDE,
     COMMENTS,
@@ -57,7 +58,7 @@ def _declared_main(blocks: list[Block]) -> Block | None:
 
 def _drop_frame(root: Block, headline: Block | None, declared: bool) -> None:
     """A block with half of the page's text is no frame, whatever it is called."""
-    half = 0.5 * _worth(root)
+    half, misnamed = 0.5 * _worth(root), Misnamed(root, declared)
     for block in root.walk():
         if not block.roles or _worth(block) >= half:
             continue
@@ -65,7 +66,9 @@ def _drop_frame(root: Block, headline: Block | None, declared: bool) -> None:
             continue
         if _holds_description(block):
             continue
-        if _is_frame(block) or (not declared and _is_site_header(block)):
+        if (_is_frame(block) and block not in misnamed) or (
+            not declared and _is_site_header(block)
+        ):
             block.drop()
 
 
