@@ -1,7 +1,11 @@
 """A user's code that blocks holds up its own spider, and no other."""
 
+import itertools
+import time
+
 import pytest
 
+from streamspider.frontier import Release, Report, Trouble
 from tests.support.crawling import links
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
@@ -83,6 +87,72 @@ def test_other_spiders_go_on_while_one_blocks(rig, web, new_site, tmp_path, plac
     assert rig.wait(stuck).fetched == 24
     assert all(site.count("/") == 1 and site.shortest_gap() >= 0.1 for site in sites)
     wait_for(lambda: "holds up" not in warnings(rig))
+
+
+@pytest.mark.parametrize("place", ["page", "session"])
+def test_a_spider_that_blocks_leaves_its_domain_to_others(rig, site, tmp_path, place):
+    gate = tmp_path / "gate"
+    rig.start(files=write_spiders(tmp_path / "spiders", stuck={place: str(gate)}))
+    own, other = ([site.page(f"/{kind}{n}", "") for n in range(6)] for kind in "ab")
+    try:
+        stuck = rig.submit(*own, spider="stuck", delay=0.1)
+        wait_for((tmp_path / "gate-reached").exists)
+        assert rig.crawl(*other, delay=0.1).fetched == 6
+        assert sum(site.count(f"/a{n}") for n in range(6)) <= 1
+        beside = rig.submit(*other, delay=0.1)
+        wait_for(lambda: rig.client.task(beside).fetched)
+    finally:
+        gate.touch()
+    assert rig.wait(stuck).fetched == rig.wait(beside).fetched == 6
+    assert [site.count(f"/a{n}") for n in range(6)] == [1] * 6
+    assert site.most_open == 1
+    assert site.shortest_gap() >= 0.1
+
+
+@pytest.mark.parametrize("ending", ["released", "reclaimed"])
+def test_a_lease_that_has_left_its_domain_does_not_free_it_again(rig, site, ending):
+    config, leases = rig.config(), rig.client._backend.frontier.leases
+    calls = itertools.count(1)
+
+    def lease(worker):
+        return leases.lease(worker, worker, next(calls), 8).leases
+
+    with director(rig, config):
+        task = rig.submit(*(site.url(f"/{n}") for n in range(3)), delay=0.01)
+        [first] = wait_for(lambda: lease("one"))
+    early = Report(first.token, release=Release(time.monotonic(), early=True))
+    leases.acknowledge([early])
+    [second] = wait_for(lambda: lease("two"))
+    assert second.texts != first.texts
+    leases.acknowledge([early])  # as after a lost reply
+    if ending == "released":
+        leases.acknowledge([Report(first.token, release=Release(time.monotonic() - 60))])
+    else:
+        leases.dismiss("one")
+    time.sleep(0.05)
+    assert not lease("three")
+    leases.acknowledge([Report(second.token, release=Release(time.monotonic()))])
+    leases.dismiss("two")
+    leases.dismiss("three")
+    rig.start()
+    ended = rig.wait(task)
+    assert (ended.fetched + ended.failed, ended.pending) == (3, 0)
+
+
+def test_trouble_that_a_slow_spider_finds_still_slows_the_domain(rig, site):
+    config, leases = rig.config(), rig.client._backend.frontier.leases
+    calls = itertools.count(1)
+    with director(rig, config):
+        rig.submit(site.url("/1"), site.url("/2"))
+        [lease] = wait_for(lambda: leases.lease("one", "job", next(calls), 8).leases)
+    late = Release(time.monotonic(), pause=600, backoff=5, trouble=Trouble("a wall", True))
+    leases.acknowledge([Report(lease.token, release=Release(late.ended, early=True))])
+    leases.acknowledge([Report(lease.token, release=late)])
+    batch = leases.lease("one", "job", next(calls), 8)
+    assert not batch.leases
+    assert batch.next_due > 300
+    [domain] = rig.client.status().domains
+    assert (domain.state, domain.delay) == ("blocked", 5)
 
 
 def test_the_director_and_a_worker_in_one_process_take_turns(rig, site, tmp_path):

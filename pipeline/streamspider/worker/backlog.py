@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from itertools import takewhile
 from typing import Any
 
 from streamspider.fetch.spool import LargeResponse
-from streamspider.frontier import Frontier, Load
+from streamspider.frontier import Frontier, Load, Report
 from streamspider.worker.hold_ups import HoldUps
 from streamspider.worker.spider_thread import Call, SpiderThread
 from streamspider.worker.visit import Visit
@@ -15,6 +16,7 @@ from streamspider.worker.visit import Visit
 _BYTES_AT_ONCE = 2 * 2**20
 _BYTES_PER_SPIDER = 4 * 2**20
 _BEHIND_S = 1.0
+_LEAVE_DOMAIN_S = 3.0
 _REPEAT_S = 2.0
 
 
@@ -68,6 +70,17 @@ class Backlog:
                 self._bodies[task] = waiting
         return taken
 
+    def leave_domains(self) -> list[Report]:
+        """Those of visits that have long waited for their spider, so that others can use them."""
+        long_ago = time.monotonic() - _LEAVE_DOMAIN_S
+        old = takewhile(lambda call: call.asked < long_ago, self._callers)
+        visits = (self._callers[call] for call in old if not call.done)
+        return [
+            Report(visit.lease.token, release=visit.domain.leave())
+            for visit in visits
+            if not visit.domain.has_left
+        ]
+
     def report(self, worker: str) -> None:
         """Tells the frontier what is behind, and `status` which spider that is due to."""
         load, now = self._load(), time.monotonic()
@@ -84,10 +97,14 @@ class Backlog:
             if waiting[0][1].ended < long_ago
         }
         slow = [thread for thread in self._threads if thread.behind > _BEHIND_S]
+        # A spider that has had to leave a domain would only take it again.
+        stuck = [
+            one for one in slow if len(one.calls) >= self._enough or one.behind > _LEAVE_DOMAIN_S
+        ]
         return Load(
             sum(tasks.values()) + sum(len(thread.calls) for thread in slow),
             frozenset(task for task, count in tasks.items() if count >= self._enough),
-            frozenset(self._threads[one] for one in slow if len(one.calls) >= self._enough),
+            frozenset(self._threads[one] for one in stuck),
         )
 
 

@@ -91,6 +91,8 @@ class Crawler:
             else:
                 self._work(batch)
         slow_lookups.note(batch.worker, self._fetchers.common.slow_lookups)
+        if self._backlog.has_calls:
+            self._reports += self._backlog.leave_domains()
         if self._report_outage.may_try:
             with self._report_outage:
                 self._backlog.report(batch.worker)

@@ -31,6 +31,7 @@ class LeasedDomain:
         self._ended: float | None = None
         self._crawl_delay: tuple[float, str] | None = None
         self._changes = Release()
+        self.has_left = False
 
     @property
     def release(self) -> Release:
@@ -44,10 +45,15 @@ class LeasedDomain:
     @property
     def takes_more(self) -> bool:
         """Whether the lease may go on to its next entry."""
-        if time.monotonic() > self._batch.asked + START_WINDOW_S:
+        if self.has_left or time.monotonic() > self._batch.asked + START_WINDOW_S:
             return False
         delayed = self._lease.delay or (self._crawl_delay and self._crawl_delay[0])
         return self._ended is None or not (delayed or self._changes.trouble)
+
+    def leave(self) -> Release:
+        """Gives the domain back, while the entry in hand waits for its spider."""
+        self.has_left = True
+        return self.release._replace(early=True)
 
     def turn_to(self, origin: str) -> None:
         if origin != self.origin:

@@ -39,10 +39,11 @@ class Release(NamedTuple):
     recovered: bool = False
     cookies: str | None = None
     origins: tuple[OriginUpdate, ...] = ()
+    early: bool = False  # the lease goes on without its domain, and sends no more requests
 
 
 class Report(NamedTuple):
-    """With `release` the lease ends, and its entries that have had no outcome go back."""
+    """A `release` that is not early ends the lease, and entries without an outcome go back."""
 
     token: str
     outcomes: Sequence[Outcome] = ()
@@ -86,6 +87,8 @@ def _release_row(release: Release, now: float) -> tuple[Any, ...]:
         rare["backoff"] = _ms(release.backoff)
     if trouble := release.trouble:
         rare["trouble"] = trouble._replace(lasts=_ms(trouble.lasts))._asdict()
+    if release.early:
+        rare["early"] = True
     if release.recovered:
         rare["recovered"] = True
     if release.cookies is not None:

@@ -105,6 +105,20 @@ local function save_crawl_delay(key, origin, crawl_delay)
   end
 end
 
+local function hold_until(key, time)
+  call('HSET', key, 'hold', math.max(time, call('HGET', key, 'hold') or 0))
+end
+
+-- Others have used the domain since this lease left it, so it may only slow the domain down.
+local function save_late_trouble(lease, release)
+  local key = domain_key(lease.domain)
+  save_trouble(key, lease.domain, release)
+  hold_until(key, now + (release.pause or 0))
+  if (release.backoff or 0) > tonumber(call('HGET', key, 'backoff') or 0) then
+    call('HSET', key, 'backoff', release.backoff)
+  end
+end
+
 -- Returns the earliest time at which the domain may be due. The lease script finds the true one.
 local function save_domain(task, lease, ended_ago, origin, crawl_delay, release)
   local key, size, returned = domain_key(lease.domain), lease.size, lease.left
@@ -136,9 +150,7 @@ local function save_domain(task, lease, ended_ago, origin, crawl_delay, release)
       call('HDEL', key, 'backoff')
     end
   end
-  if release.pause then
-    call('HSET', key, 'hold', math.max(last + release.pause, call('HGET', key, 'hold') or 0))
-  end
+  if release.pause then hold_until(key, last + release.pause) end
   return delay > 0 and last + delay or now
 end
 
@@ -155,11 +167,18 @@ for at = 1, #reports, REPORT_ROW do
     local task, trusted = get_task(lease.task), lease.restarted == restarted
     local follow_ups = trusted
       and settle(task, lease, settled_before + 1, settled_before + size, not ends)
-    if ends then
+    if release and release.early then
+      if holds_domain(lease) then
+        leave_domain(lease, save_domain(task, lease, ended_ago, origin, crawl_delay, release))
+        lease.has_left = true
+        call('APPEND', lease.key, pack_index(LEFT_DOMAIN))
+      end
+    elseif ends then
       release, leases[token] = release or NOTHING, false
       return_entries(lease)
       for i = 1, #(release.origins or NOTHING) do save_origin(release.origins[i], trusted) end
-      close_lease(lease, lease.domain ~= ''
+      if lease.has_left and release.trouble then save_late_trouble(lease, release) end
+      close_lease(lease, holds_domain(lease)
         and save_domain(task, lease, ended_ago, origin, crawl_delay, release))
     end
     if follow_ups and task.open then admit_all(task, lease, follow_ups) end

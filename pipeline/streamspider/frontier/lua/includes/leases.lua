@@ -2,6 +2,7 @@
 -- A lease is one string, so that a script reads or writes all of its leases in one command:
 -- a head, its entries in MessagePack, and then the index of each entry that has been settled.
 local HEAD, INDEX = '<ssssdddHHBI4c0', '<H'
+local LEFT_DOMAIN = 0 -- among those indexes: it has given its domain back early
 
 local function lease_key(token) return DomainKey.LEASE .. token end
 
@@ -24,7 +25,12 @@ local function unpack_lease(token, key, text)
     packed = packed,
   }
   for at = after, #text, 2 do
-    lease[struct.unpack(INDEX, text, at)], lease.left = true, lease.left - 1
+    local index = struct.unpack(INDEX, text, at)
+    if index == LEFT_DOMAIN then
+      lease.has_left = true
+    else
+      lease[index], lease.left = true, lease.left - 1
+    end
   end
   return lease
 end

@@ -29,12 +29,9 @@ end
 
 local function worker_of(token) return token:sub(1, token:find('/', 1, true) - 1) end
 
-local function close_lease(lease, due)
-  local worker = worker_of(lease.token)
-  local tokens = closed_tokens[worker] or {}
-  closed_tokens[worker], tokens[#tokens + 1] = tokens, lease.token
-  closed_keys[#closed_keys + 1] = lease.key
-  if lease.domain == '' then return end
+local function holds_domain(lease) return lease.domain ~= '' and not lease.has_left end
+
+local function leave_domain(lease, due)
   call('HDEL', domain_key(lease.domain), 'busy:' .. lease.connection)
   set_due(due_member(lease.domain, lease.connection), due)
   if lease.suffix then
@@ -43,6 +40,14 @@ local function close_lease(lease, due)
     end
     unpark(lease.suffix)
   end
+end
+
+local function close_lease(lease, due)
+  local worker = worker_of(lease.token)
+  local tokens = closed_tokens[worker] or {}
+  closed_tokens[worker], tokens[#tokens + 1] = tokens, lease.token
+  closed_keys[#closed_keys + 1] = lease.key
+  if holds_domain(lease) then leave_domain(lease, due) end
 end
 
 local function forget_closed()
@@ -59,7 +64,7 @@ local function revoke(token, rewrite)
   local lease = read_lease(token)
   if not lease then return call('ZREM', DomainKey.LEASES, token) end
   return_entries(lease, rewrite)
-  if lease.domain ~= '' then
+  if holds_domain(lease) then
     call('HSET', domain_key(lease.domain), 'last:' .. lease.connection, now)
   end
   close_lease(lease, now + lease.delay)
