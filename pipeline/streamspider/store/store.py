@@ -49,10 +49,10 @@ class Store:
         """Random, and the same in every copy of this store."""
         return self.database.run(identity.ensure_mark)[0]
 
-    def compare(self, marks: identity.Marks) -> None:
+    def compare(self, marks: identity.Marks, *, by_age: bool = True) -> None:
         """Raises StoreLostError if it lacks what the crawl has written at this address."""
         if noted := marks.store_mark(self.database.address):
-            self.database.compare(noted, by_age=True)
+            self.database.compare(noted, by_age=by_age)
 
     def is_among(self, noted: Sequence[identity.Mark]) -> bool:
         """Whether it is one of these stores, perhaps moved, and no older copy of it."""

@@ -24,6 +24,7 @@ from streamspider.news.flink.reader import ArticleReader
 from streamspider.news.model import Article
 from streamspider.store.store import Store
 from tests.flink.streams.crawls import KEEP_LOG, crash, saved_bytes, serve_news
+from tests.news.rounds import story
 from tests.support.crawling import Rig
 from tests.support.sql_servers import fresh_store_url, outage
 from tests.support.waiting import wait_for
@@ -343,3 +344,20 @@ def test_the_store_of_another_crawl_is_refused(rig, follow):
 def test_importing_the_package_loads_neither_flink_nor_the_store():
     code = "import sys, streamspider.flink; print({'pyflink', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@both_readers
+def test_a_restarted_reader_waits_for_a_store_that_was_moved_away(rig, site, tmp_path, kind):
+    follower = Follower(rig, kind)
+    follower.reader.close()
+    task = rig.crawl(site.page("/news/1.html", story("one")), spider="news", max_depth=0)
+    assert task.items == 1
+    rig.stop()
+    rig.client.close()
+    (tmp_path / "pages.db").rename(tmp_path / "away.db")
+    follower.reader = kind(Reading(redis_url=rig.redis.url, store_url=rig.store_url))
+    with contextlib.closing(follower.reader):
+        assert follower.poll() == []
+        assert not (tmp_path / "pages.db").exists()
+        (tmp_path / "away.db").rename(tmp_path / "pages.db")
+        assert follower.urls() == [site.url("/news/1.html")]

@@ -117,6 +117,8 @@ class Reader(Generic[T]):
 
     def _step(self, mark: Bookmark) -> Step[T]:
         stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else BATCH)
+        if stretch.entries:
+            self._check_store()
         if stretch.lost:
             log.warning("Redis has lost the last %d entries of its page log", len(stretch.lost))
             self._note_loss(mark, stretch.lost)
@@ -130,6 +132,10 @@ class Reader(Generic[T]):
         elif stretch.entries:
             mark.clock = max(mark.clock, stretch.entries[-1].time)
         return Step(found, bool(stretch.entries or stretch.lost), not stretch.is_end)
+
+    def _check_store(self) -> None:
+        """Or the pages of a lost store would be passed over as pruned."""
+        self._store.compare(self._frontier.notes, by_age=False)
 
     def _wants(self, entry: Logged) -> bool:
         task = self._reading.task

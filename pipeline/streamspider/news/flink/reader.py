@@ -44,6 +44,7 @@ class ArticleReader(Reader[StoredArticle]):
         return taken
 
     def _sweep(self, mark: Bookmark) -> Step[StoredArticle]:
+        self._check_store()
         feed = ArticleFeed(self._store)
         if mark.floor >= mark.next_floor:
             newest, now = feed.newest_id(), round(self._frontier.now() * 1000)
