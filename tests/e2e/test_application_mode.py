@@ -3,13 +3,14 @@
 import time
 from contextlib import ExitStack
 
+import psutil
 import pytest
 from sqlalchemy import make_url
 
 from tests.e2e.sites import Sites
 from tests.support import sql_servers
 from tests.support.commands import Shell
-from tests.support.flink_cluster import FlinkCluster
+from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.network import Network
 from tests.support.redis_server import RedisServer
 from tests.support.relay import LossyRelay
@@ -35,11 +36,13 @@ def test_a_restarted_jobmanager_runs_the_crawl_again(tmp_path):
         ):
             task = shell.submit(*sites.arguments)
             with sites.at_stop():
+                old = list(map(psutil.Process, cluster.python_workers()))
                 cluster.restart_jobmanager()
+                wait_for(lambda: not any(map(is_alive, old)), "the old job's workers to end", 120)
             with cluster.supervised():
                 shell.finish(task)
+                wait_for(lambda: shell.start("doctor", "--flink", cluster.url).wait() == 0)
             sites.check(shell, task, most_repeats=len(sites.servers))
-            shell.run("doctor", "--flink", cluster.url)
     assert {visit.headers["User-Agent"] for visit in sites.servers[0].visits} == {FLAGS[-1]}
     assert [log.name for log in cluster.logs.iterdir() if PASSWORD in log.read_text()] == []
 

@@ -19,7 +19,7 @@ from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.results import Results
 
-Verdict = Literal[
+Finding = Literal[
     "fetched", "failed", "queued", "disallowed", "out of scope", "excluded", "trap", "not found"
 ]
 _MOST_TASKS = 200
@@ -30,7 +30,7 @@ _BEFORE_THE_START = {"queued": "its task waits in its queue", "paused": "its tas
 
 @dataclass(frozen=True)
 class Answer:
-    verdict: Verdict
+    verdict: Finding
     explanation: str
     task: str | None = None
 

@@ -52,6 +52,13 @@ class Item:
     _added: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see `ItemTable`
 
 
+def is_minor_field(item: Item, name: str) -> bool:
+    """Whether a list of items leaves the field out: it repeats the text as markup, or is empty."""
+    if name in item._added:
+        return not item.fields[name] or name.endswith("markdown")
+    return bool(item.article_id) and name == "html"
+
+
 @dataclass(frozen=True, slots=True)
 class FailureGroup:
     error: str

@@ -5,6 +5,7 @@ import pytest
 from tests.news.rounds import ORIGIN, links, run, story
 from tests.support.crawling import Rig
 from tests.support.sql_servers import KINDS, fresh_store_url
+from tests.support.tasks import command
 
 FIRST = "/news/a-slug-40211"
 
@@ -74,3 +75,11 @@ def test_a_story_lacks_no_page_if_the_next_is_another_story(rig, site):
     second = site.page(f"{FIRST}/2/", page("two", "tower"))
     items = rig.client.items(rig.crawl(first, spider="news").id)
     assert {one.url: one.fields.get("missing_page") for one in items} == {first: None, second: None}
+
+
+def test_try_shows_the_first_page_and_the_request_for_the_next(site):
+    url = site.page(FIRST, page("one", "bridge", f"{FIRST}/2/"))
+    tried = command("try", url, "--spider", "news", "--json", "--delay", 0)
+    assert tried.status == 0, tried.err
+    assert tried.json["high"] == [site.url(f"{FIRST}/2/")]
+    assert "bridge" in tried.json["items"][0]["text"]

@@ -218,7 +218,7 @@ def make_handler(options: TaskOptions, services: Services) -> Handler:
     def site_text(site: str) -> str | None:
         return services.definition(SITE_PREFIX + site)
 
-    store = cast(Store, services.store)  # only a site's tasks read it, and they run in a job
+    store = cast(Store, services.store)  # outside a job, only memos are asked for
     return NewsHandler(options, store, site_text, services.user_agent, services.sitemaps)
 
 

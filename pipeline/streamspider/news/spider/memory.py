@@ -68,7 +68,7 @@ class Memory:
 
     def recall(self, url: str, version: str) -> Json | None:
         """The page's memo, unless it was made under other rules."""
-        memo = read_memo(self._store, self._site, url)
+        memo = self._store and read_memo(self._store, self._site, url)  # `try` has no store
         return memo if memo and memo.get("rules") == version else None
 
     def memo(self, url: str, version: str, response: HttpResponse, plan: Plan) -> Memo | None:

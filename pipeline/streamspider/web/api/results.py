@@ -13,7 +13,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from streamspider.export.formats import FORMATS
-from streamspider.store.results import MAX_SEARCH_LIMIT, Item
+from streamspider.store.results import MAX_SEARCH_LIMIT, Item, is_minor_field
 from streamspider.web.context import Crawl
 from streamspider.web.download import Download
 
@@ -121,9 +121,7 @@ def _row(item: Item) -> ItemRow:
     fields = {
         name: _excerpt(value)
         for name, value in islice(item.fields.items(), _FIELDS_SHOWN)
-        if value is not None
-        and not (item.article_id and name == "html")
-        and not (name in item._added and (not value or name.endswith("markdown")))
+        if value is not None and not is_minor_field(item, name)
     }
     return ItemRow(
         task=item.task, url=item.url, fetched_at=item.at, article_id=item.article_id, fields=fields
