@@ -25,6 +25,9 @@ DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
+# Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
+LEFT_OUT = "left_out:"
+DROPPED = "dropped:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,6 +245,7 @@ class Parsed:
     verdict: Verdict | None = None
     likeness: Likeness | None = None
     canonical: str | None = None  # if the page names another address as its own
+    stop: str = ""  # why the spider ends its task; what is still queued is skipped
 
     @property
     def all_items(self) -> Sequence[object]:

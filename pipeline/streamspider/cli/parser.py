@@ -99,7 +99,8 @@ def _crawling(commands: Any) -> None:
     retry.add_argument("--id", help="the new task's id")
 
     trial = _command(commands, "try", "trial.trial", "show what a spider makes of one page")
-    trial.add_argument("url", metavar="URL")
+    trial.add_argument("url", metavar="URL", help="or a saved page")
+    trial.add_argument("--meta", metavar="JSON", help="the metadata that the page would inherit")
     trial.add_argument("--stage", default="", metavar="NAME", help="default: the first stage")
     TaskOptions.add_flags(json_flag(trial), "task options")
     WorkerOptions.add_flags(trial, "worker options")
@@ -127,6 +128,10 @@ def _results(commands: Any) -> None:
     export = _command(commands, "export", "results.export", "write out pages or items")
     export.add_argument("--task", metavar="ID", help="only this task, with all its rounds")
     export.add_argument("--items", action="store_true", help="what spiders kept, not the pages")
+    export.add_argument(
+        "--stage", metavar="NAME", help="only what this stage of a spider got or gave"
+    )
+    export.add_argument("--files", metavar="DIR", help="write downloaded files here, with an index")
     export.add_argument("--bodies", action="store_true", help="add each page's body")
     export.add_argument("--unique", action="store_true", help="leave out copies of other pages")
     export.add_argument(

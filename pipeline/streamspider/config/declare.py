@@ -27,11 +27,14 @@ class Setting:
     check: Check
     metavar: str
     flag: str | None  # None: set by the program, not by users
+    short: str = ""  # a second spelling of the flag
 
 
-def setting(default: T, check: Check, metavar: str, help: str, *, flag: str | None = "") -> T:
+def setting(
+    default: T, check: Check, metavar: str, help: str, *, flag: str | None = "", short: str = ""
+) -> T:
     """A field of `Options`. A tuple default makes the flag repeatable, a bool one a switch."""
-    metadata = {"setting": Setting(help, check, metavar, flag)}
+    metadata = {"setting": Setting(help, check, metavar, flag, short)}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -83,7 +86,8 @@ class Options:
                 how["action"] = "append"
             elif default not in (None, ""):
                 text += f" (default: {default})"
-            group.add_argument(declared.flag, dest=name, help=text.replace("%", "%%"), **how)
+            spellings = filter(None, (declared.short, declared.flag))
+            group.add_argument(*spellings, dest=name, help=text.replace("%", "%%"), **how)
 
     @classmethod
     def given(cls, flags: argparse.Namespace) -> dict[str, Any]:

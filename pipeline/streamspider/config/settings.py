@@ -63,6 +63,12 @@ def _dns_server(value: Any) -> str:
     return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
 
 
+def _argument(value: Any) -> str:
+    if not text(value).partition("=")[0].isidentifier() or "=" not in value:
+        raise ValueError(f"write {value!r} as NAME=VALUE")
+    return str(value)
+
+
 def _media_type(value: Any) -> str:
     if not re.fullmatch(r"[\w.+*-]+/[\w.+*-]+", text(value)):
         raise ValueError(f"{value!r} is not a media type such as application/pdf or image/*")
@@ -98,6 +104,9 @@ class TaskOptions(Options):
 
     spider: str = setting(
         "pages", text, "NAME", "pages, news, content, a loaded spider's name, or FILE.py"
+    )
+    arguments: tuple[str, ...] = setting(
+        (), _argument, "NAME=VALUE", "pass this to a Scrapy spider", flag="--argument", short="-a"
     )
     delay: float = setting(1.0, number(0, 3600), "S", "seconds between requests to one top domain")
     max_depth: int | None = setting(
@@ -145,6 +154,9 @@ class TaskOptions(Options):
     )
     retry_of: tuple[str, ...] = setting((), text, "", "the tasks that it retries", flag=None)
     private_hosts: tuple[str, ...] = setting((), text, "", "exempt from the guard", flag=None)
+    pinned: tuple[str, ...] = setting(
+        (), text, "", "given at their default, and so not for the spider to set", flag=None
+    )
 
     @cached_property
     def header_map(self) -> dict[str, str]:
@@ -156,6 +168,7 @@ class SubmitOptions(TypedDict, total=False):
     """The task options as keywords of `Client.submit`. A test keeps it in step with the above."""
 
     spider: str
+    arguments: str | Sequence[str]
     delay: float
     max_depth: int | None
     max_pages: int | None
@@ -201,6 +214,9 @@ class WorkerOptions(Options):
     )
     ca_file: str = setting("", text, "FILE", "trust these certificate authorities instead")
     spiders: str = setting("", text, "DIR", "load the spider files in this folder")
+    accept_code: bool = setting(
+        False, switch, "", "run spider files that come with a task: submit --spider FILE.py"
+    )
     patience: float = setting(
         60.0, number(1, 7 * 86400), "S", "how long a site may stay down before its URLs fail"
     )

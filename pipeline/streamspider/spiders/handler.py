@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
 from streamspider.extract.copies import digest
@@ -28,7 +28,6 @@ from streamspider.policy.problems import Problem, problem_of, problem_of_wall
 if TYPE_CHECKING:
     import requests
 
-    from streamspider.spiders.api import Spider
     from streamspider.store.store import Store
 
 _BLOCK_STATUSES = (401, 403, 405, 406, 429, 503)
@@ -44,6 +43,15 @@ class Services:
     sitemaps: Callable[[str], Sequence[str]] = lambda url: ()  # that its origin's robots.txt names
 
 
+@dataclass(frozen=True)
+class Failed:
+    """Why a request has given no page. An exception in the spider's own code is no such case."""
+
+    error: str
+    result: HttpResponse | Failure | None = None  # None if nothing was sent, as for robots.txt
+    body: bytes = b""  # of a response, decompressed
+
+
 class Handler:
     """One task's spider. A worker makes one per task, and calls it from one thread.
 
@@ -57,7 +65,12 @@ class Handler:
     # in metadata each get their own.
     chooses_requests = False
     downloads = Downloads()
-    spider: Spider | None = None  # if it is a user's
+    spider: Hashable | None = None  # stands for a user's code, which has a thread of its own
+    # Task options that it declares. Those that the user gives win.
+    options: Mapping[str, Any] = {}
+    starts_itself = False  # so a task needs no seed, and `start` then gets one blank `Seed`
+    hosts: Sequence[str] = ()  # that its code names; `crawl` and `try` let them through the guard
+    warnings: Sequence[str] = ()  # what its user must be told before it runs
     # The verdicts that fail a page. With any other, it is stored as the spider has read it.
     fails: Container[str] = ("blocked", "consent", "login", "error", "empty")
 
@@ -78,6 +91,20 @@ class Handler:
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         """Called for status 200 to 299 and 304, with the body decompressed."""
         raise NotImplementedError
+
+    def takes_redirect(self, entry: Entry, status: int) -> bool:
+        """Whether `handle` gets this redirect as a page, so that it is not followed."""
+        return False
+
+    def wants_failure(self, entry: Entry) -> bool:
+        return False
+
+    def handle_failure(self, entry: Entry, failed: Failed) -> Parsed:
+        """Called, if wanted, once no retry is left. The page stays a failure, with these items."""
+        raise NotImplementedError
+
+    def close(self, reason: str) -> None:
+        """Called once: "finished" or "cancelled" after its task's end, else "shutdown"."""
 
 
 def parse_response(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,7 +50,7 @@ class TaskContexts:
         self, config: JobConfig, frontier: Frontier, store: Store, watchdog: Watchdog | None = None
     ) -> None:
         self._job, self._watchdog = config.id, watchdog
-        self._threads: dict[Spider | None, SpiderThread] = {}
+        self._threads: dict[Hashable, SpiderThread] = {}
         self._worker, self._tasks = config.worker, frontier.tasks
         self._known: LRUCache[str, TaskContext] = LRUCache(_KEPT_TASKS)
         self.robots = RobotsCache(frontier, config.worker.user_agent)
