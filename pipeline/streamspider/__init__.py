@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from streamspider.control.why import Answer
     from streamspider.extract.page import Content
     from streamspider.spiders.api import Spider
-    from streamspider.spiders.response import Element, Response, Selection
+    from streamspider.spiders.response import Response
+    from streamspider.spiders.selectors.selection import Element, Selection
     from streamspider.store.results import FailureGroup, Item
 
 __all__ = [
@@ -82,7 +83,8 @@ _LAZY = {
     "control.why": ["Answer"],
     "extract.page": ["Content"],
     "spiders.api": ["Spider"],
-    "spiders.response": ["Element", "Response", "Selection"],
+    "spiders.response": ["Response"],
+    "spiders.selectors.selection": ["Element", "Selection"],
     "store.results": ["FailureGroup", "Item"],
 }
 

@@ -76,6 +76,10 @@ def checked_request(request: Request, url: str, stage: str) -> Request:
     )
 
 
+def is_item(output: object) -> bool:
+    return isinstance(output, Mapping) or _field_names(output) is not None
+
+
 def checked_fields(fields: object, what: str, limit: int) -> dict[str, Any]:
     """A copy that is safe as JSON."""
     plain = _plain(fields, what, 0)
@@ -96,6 +100,12 @@ def _header(name: str, value: object) -> tuple[str, str]:
     except ValueError as error:
         raise PageError(f"a request's header {name[:40]!r} is refused: {error}") from None
     return name.title(), text
+
+
+def _field_names(value: Any) -> list[str] | None:
+    if dataclasses.is_dataclass(type(value)):
+        return [field.name for field in dataclasses.fields(value)]
+    return None
 
 
 def _plain(value: Any, what: str, depth: int) -> Any:
@@ -125,8 +135,7 @@ def _plain(value: Any, what: str, depth: int) -> Any:
             return [_plain(inner, what, depth + 1) for inner in value]
         case set() | frozenset():
             return _plain(sorted(value, key=str), what, depth)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return _plain(fields, what, depth)
+    if (names := _field_names(value)) is not None:
+        return _plain({name: getattr(value, name) for name in names}, what, depth)
     hint = "use its .text or .attr()" if hasattr(value, "attr") else "turn it into text or a number"
     raise PageError(f"{what} holds a value of type {type(value).__name__}; {hint}")

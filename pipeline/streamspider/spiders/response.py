@@ -19,54 +19,11 @@ from streamspider.parse.html import decode_text, is_html, parse_html, title_of
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import without_credentials
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
+from streamspider.spiders.selectors.links import Link, href_of
+from streamspider.spiders.selectors.selection import Selection, select_css, select_xpath
 
 if TYPE_CHECKING:
     from streamspider.extract.page import Content
-
-
-class Element:
-    """One element of a page."""
-
-    __slots__ = ("_node",)
-
-    def __init__(self, node: turbohtml.Element) -> None:
-        self._node = node
-
-    def __repr__(self) -> str:
-        return f"<Element {self._node.tag}>"
-
-    @property
-    def text(self) -> str:
-        """All text inside, on one line."""
-        return " ".join(self._node.text.split())
-
-    @property
-    def html(self) -> str:
-        return self._node.html
-
-    def attr(self, name: str) -> str | None:
-        return self._node.attr(name)
-
-    def css(self, selector: str) -> Selection:
-        return _css(self._node, selector)
-
-    def xpath(self, expression: str) -> list[Any]:
-        return _xpath(self._node, expression)
-
-
-class Selection(list[Element]):
-    """The elements that a selector matched. `text` and `attr` read the first, or give None."""
-
-    @property
-    def text(self) -> str | None:
-        return self[0].text if self else None
-
-    @property
-    def texts(self) -> list[str]:
-        return [element.text for element in self]
-
-    def attr(self, name: str) -> str | None:
-        return self[0].attr(name) if self else None
 
 
 class Response:
@@ -119,11 +76,11 @@ class Response:
         raise PageError(f"response.content reads HTML, PDF, text and Markdown; this is {kind}")
 
     def css(self, selector: str) -> Selection:
-        return _css(self._document, selector)
+        return select_css(self._document, selector)
 
     def xpath(self, expression: str) -> list[Any]:
         """Elements, or strings for attributes and text. A single value comes as a list of one."""
-        return _xpath(self._document, expression)
+        return select_xpath(self._document, expression)
 
     def absolute(self, href: str | None) -> str | None:
         """The normalised address that a link on this page leads to, or None if it is junk."""
@@ -135,7 +92,7 @@ class Response:
 
     def follow(
         self,
-        link: str | Element | Selection | None,
+        link: Link,
         stage: Stage | None = None,
         *,
         high: bool = False,
@@ -151,9 +108,7 @@ class Response:
 
         A missing or junk link gives None, which a stage may yield.
         """
-        if link is not None and not isinstance(link, str):
-            link = link.attr("href") or link.attr("src") or link.attr("action")
-        url = self.absolute(link)
+        url = self.absolute(href_of(link))
         if url is None:
             return None
         name = self._stage if stage is None else stage_name(stage)
@@ -163,7 +118,7 @@ class Response:
         return with_body(request, form, json)
 
     def follow_all(
-        self, links: Iterable[str | Element | None], stage: Stage | None = None, **options: Any
+        self, links: Iterable[Link], stage: Stage | None = None, **options: Any
     ) -> Iterator[Request]:
         """`follow` for each link that is not junk."""
         if isinstance(links, str):
@@ -177,19 +132,3 @@ class Response:
     @cached_property
     def _base(self) -> str:
         return base_of(self._document, self.url)
-
-
-def _css(node: turbohtml.Node, selector: str) -> Selection:
-    if "::text" in selector or "::attr(" in selector:
-        raise PageError(f'in "{selector}", write css(...).text or css(...).attr(name) instead')
-    return Selection(map(Element, node.select(selector)))
-
-
-def _xpath(node: turbohtml.Node, expression: str) -> list[Any]:
-    result = node.xpath(expression)
-    if not isinstance(result, list):
-        return [result]
-    return [
-        Element(found) if isinstance(found, turbohtml.Element) else getattr(found, "text", found)
-        for found in result
-    ]

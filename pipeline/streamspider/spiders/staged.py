@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -20,6 +20,7 @@ from streamspider.spiders.outputs import (
     MAX_ITEM_BYTES,
     checked_fields,
     checked_request,
+    is_item,
     stage_name,
 )
 from streamspider.spiders.response import Response
@@ -88,7 +89,7 @@ class StagedHandler(Handler):
                     if url := _address(output, page):
                         found.append(request := checked_request(output, url, target))
                         size += _size(request)
-                elif isinstance(output, Mapping) or is_dataclass(output):
+                elif is_item(output):
                     items.append(checked_fields(output, "an item", MAX_ITEM_BYTES))
                     size += len(orjson.dumps(items[-1]))
                 else:
@@ -124,7 +125,7 @@ def _feeders(stage: str, may_request: Mapping[str, set[str]]) -> tuple[str, ...]
 
 
 def _each(result: Any) -> Iterator[Any]:
-    single = isinstance(result, Mapping | str | bytes) or not isinstance(result, Iterable)
+    single = is_item(result) or isinstance(result, str | bytes) or not isinstance(result, Iterable)
     for count, output in enumerate([result] if single else result):
         if count == MAX_OUTPUTS:
             raise PageError(f"the spider gave more than {MAX_OUTPUTS:,} items and requests at once")
