@@ -152,6 +152,11 @@ class TaskOptions(Options):
         "when a name that users' spiders may have too means the built-in one",
         flag=None,
     )
+    code: str = setting("", text, "", "the digest of the spider that came with it", flag=None)
+    kept_code: str = setting("", text, "", "in the store: that spider, for a retry", flag=None)
+    withheld: tuple[str, ...] = setting(
+        (), text, "", "in the store: the names of the secrets that were left out", flag=None
+    )
     retry_of: tuple[str, ...] = setting((), text, "", "the tasks that it retries", flag=None)
     private_hosts: tuple[str, ...] = setting((), text, "", "exempt from the guard", flag=None)
     pinned: tuple[str, ...] = setting(

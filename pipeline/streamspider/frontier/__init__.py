@@ -22,6 +22,7 @@ from streamspider.frontier.keys import ServerKey
 from streamspider.frontier.notes import Notes
 from streamspider.frontier.overview import Overview
 from streamspider.frontier.saving import wait_until_saved
+from streamspider.frontier.tasks.code import Code
 from streamspider.frontier.tasks.definitions import Definitions
 from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
 from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
@@ -82,6 +83,7 @@ class Frontier:
         self.seeds = Seeds(connection)
         self.schedules = Schedules(connection)
         self.definitions = Definitions(connection)
+        self.code = Code(connection)
         self.inbox = Inbox(connection)
         self.events = Events(connection)
         self.page_log = PageLog(connection)

@@ -26,6 +26,8 @@ class TaskKey(StrEnum):
     QUEUES = "spider:queues"
     SCHEDULE = "spider:schedule:"
     SCHEDULES = "spider:schedules"
+    CODE = "spider:code"
+    CODE_USERS = "spider:code-users:"
     EVENTS = "spider:events"
     PAGE_LOG = "spider:log"
     TOTALS = "spider:totals"

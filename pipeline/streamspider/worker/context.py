@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cachetools import LRUCache
 
 from streamspider.config.settings import JobConfig, TaskOptions
-from streamspider.errors import PageError
+from streamspider.errors import PageError, UnavailableError
 from streamspider.fetch.building import RequestBuilder
 from streamspider.frontier import Frontier
 from streamspider.model import Request
 from streamspider.policy.links import LinkPolicy
-from streamspider.spiders.api import Spider
-from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 from streamspider.worker.definitions import DefinitionCache
+from streamspider.worker.loaded_spiders import LoadedSpiders
 from streamspider.worker.robots_cache import RobotsCache
 from streamspider.worker.spider_thread import SpiderThread
+from streamspider.worker.submitted_spiders import BrokenCodeError, SubmittedSpiders
 from streamspider.worker.watchdog import Watchdog
 
 _KEPT_TASKS = 500
+_TIDY_EVERY_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -49,45 +51,65 @@ class TaskContexts:
     def __init__(
         self, config: JobConfig, frontier: Frontier, store: Store, watchdog: Watchdog | None = None
     ) -> None:
-        self._job, self._watchdog = config.id, watchdog
-        self._threads: dict[Hashable, SpiderThread] = {}
         self._worker, self._tasks = config.worker, frontier.tasks
         self._known: LRUCache[str, TaskContext] = LRUCache(_KEPT_TASKS)
         self.robots = RobotsCache(frontier, config.worker.user_agent)
         definitions = DefinitionCache(frontier)
         services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
-        self.catalog = Catalog(config.sources, services, self._load)
+        self._own = LoadedSpiders(config.id, config.sources, services, watchdog)
+        self._submitted = SubmittedSpiders(config, frontier, services, watchdog)
+        self.catalog = self._own.catalog
+        self._tidy_at = 0.0
 
     def get(self, task: str, version: int = 0) -> TaskContext | None:
-        """None if the task is gone, or if this job cannot run it; then it is paused, not failed."""
+        """None if the task is gone, if its spider is still loading, or if this job cannot run it.
+
+        In that last case the task is stopped, with a note that says why.
+        """
         known = self._known.get(task)
         if known and known.version == version:
             return known
         try:
-            if (found := self._tasks.options(task)) is None:
-                return None
-            options, started = found
-            handler = self.catalog.handler(options)
-            builder = RequestBuilder(self._worker, options, handler.downloads)
+            known = self._make(task, version)
         except (PageError, ValueError, TypeError) as error:
-            self._tasks.control("pause", task, note=str(error))
+            self._stop(task, error)
             return None
-        links, thread = LinkPolicy(options), self._threads.get(handler.spider)
-        known = TaskContext(task, version, options, started, handler, links, builder, thread)
-        self._known[task] = known
+        if known:
+            self._known[task] = known
         return known
 
-    def close(self) -> None:
-        for thread in self._threads.values():
-            thread.close()
+    def tidy(self) -> None:
+        """Frees the spiders that came with tasks which have ended. Call it at every step."""
+        if time.monotonic() < self._tidy_at:
+            return
+        self._tidy_at = time.monotonic() + _TIDY_EVERY_S
+        with suppress(UnavailableError):
+            for digest in self._submitted.unneeded():
+                for task in [one.id for one in self._known.values() if one.options.code == digest]:
+                    del self._known[task]
+                self._submitted.free(digest)
 
-    def _load(self, file: str, run_file: Callable[[], Spider | None]) -> Spider | None:
-        thread, spider = SpiderThread((self._job, file), self._watchdog), None
-        try:
-            spider = thread.load(run_file)
-        finally:
-            if spider:
-                self._threads[spider] = thread
-            else:
-                thread.close()
-        return spider
+    def close(self) -> None:
+        self._own.close()
+        self._submitted.close()
+
+    def _make(self, task: str, version: int) -> TaskContext | None:
+        if (found := self._tasks.options(task)) is None:
+            return None
+        options, started = found
+        spiders, spider = self._own, options.spider
+        if options.code:
+            if (submitted := self._submitted.get(options.code)) is None:
+                return None
+            spiders, spider = submitted
+        handler = spiders.catalog.handler(replace(options, spider=spider))
+        builder = RequestBuilder(self._worker, options, handler.downloads)
+        links, thread = LinkPolicy(options), spiders.threads.get(handler.spider)
+        return TaskContext(task, version, options, started, handler, links, builder, thread)
+
+    def _stop(self, task: str, error: Exception) -> None:
+        """A paused task holds up its queue, so one with broken code and nothing to lose ends."""
+        self._tasks.control("pause", task, note=str(error))
+        status = self._tasks.get(task) if isinstance(error, BrokenCodeError) else None
+        if status and not status.stages:
+            self._tasks.control("cancel", task)
