@@ -12,7 +12,7 @@ PACKAGE = Path(streamspider.__file__).parent
 LAYERS = [
     "news content",
     "__main__ __init__ cli",
-    "web",
+    "web runner",
     "client",
     "flink",
     "director",

@@ -21,6 +21,9 @@ class Progress:
         self._next_line = 0.0
         self._samples: deque[tuple[float, int]] = deque()
 
+    def started(self, task_id: str, resumed: bool) -> None:
+        self.say(f"{'Resuming' if resumed else 'Starting'} task {task_id}.")
+
     def counts(self, task: TaskStatus, note: str = "") -> None:
         now, done = time.monotonic(), task.fetched + task.failed
         self._samples.append((now, done))

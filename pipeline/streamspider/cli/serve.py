@@ -7,12 +7,13 @@ from contextlib import ExitStack
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.job import long_lived_config, worker_options
-from streamspider.cli.supervise import Watch, local_job, stop_signal
+from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
 from streamspider.config.settings import WebOptions
 from streamspider.errors import StoreLostError
 from streamspider.flink.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
+from streamspider.runner.job import Watch, local_job
 from streamspider.web.server import address_of, listen, serving
 
 

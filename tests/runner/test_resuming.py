@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from streamspider.cli.resuming import choose_task, note_origin
 from streamspider.config.settings import Location, TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.model import Seed
+from streamspider.runner.resuming import choose_task, note_origin
 from streamspider.submission import Submission, submit
 
 SEEDS = [Seed("http://a.test/")]

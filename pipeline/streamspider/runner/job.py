@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,22 +14,6 @@ from streamspider.fetch.connections import descriptor_warning
 from streamspider.flink.local.job import LocalJob
 
 _DRAIN_S = 5.0
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-@contextmanager
-def stop_signal() -> Iterator[threading.Event]:
-    """Ctrl-C, `kill` and a closed terminal set the event, so that clean-up is never cut short."""
-    stop = threading.Event()
-    wanted = [
-        one for one in _SIGNALS if one != signal.SIGHUP or signal.getsignal(one) != signal.SIG_IGN
-    ]
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextmanager
