@@ -18,7 +18,8 @@ from streamspider.config.settings import header_line
 from streamspider.errors import PageError
 from streamspider.model import Request
 
-MAX_ITEM_BYTES = 2**20
+# As JSON. Escaped for MySQL it can double, and still fits MariaDB's default packet of 16 MiB.
+MAX_ITEM_BYTES = 8_000_000
 MAX_BODY_BYTES = 2**20
 MAX_META_BYTES = 16 * 1024  # also for a request's context, headers and key
 MAX_NESTING = 32
@@ -77,7 +78,8 @@ def checked_request(request: Request, url: str, stage: str) -> Request:
 
 
 def is_item(output: object) -> bool:
-    return isinstance(output, Mapping) or _field_names(output) is not None
+    """A dict, a dataclass, or an instance of an attrs or Pydantic class."""
+    return isinstance(output, Mapping) or _is_model(output) or _field_names(output) is not None
 
 
 def checked_fields(fields: object, what: str, limit: int) -> dict[str, Any]:
@@ -105,7 +107,26 @@ def _header(name: str, value: object) -> tuple[str, str]:
 def _field_names(value: Any) -> list[str] | None:
     if dataclasses.is_dataclass(type(value)):
         return [field.name for field in dataclasses.fields(value)]
+    if (fields := getattr(type(value), "__attrs_attrs__", None)) is not None:
+        return [field.name for field in fields]
     return None
+
+
+def _is_model(value: object) -> bool:
+    return any(
+        base.__name__ == "BaseModel" and base.__module__.startswith("pydantic.")
+        for base in type(value).__mro__
+    )
+
+
+def _dumped(model: Any) -> Any:
+    """As Pydantic writes it, so that the model's serializers and exclusions count."""
+    if not hasattr(model, "model_dump"):  # Pydantic 1
+        return model.dict()
+    try:
+        return model.model_dump(mode="json")
+    except ValueError:  # a type that Pydantic does not know, but `_plain` may
+        return model.model_dump()
 
 
 def _plain(value: Any, what: str, depth: int) -> Any:
@@ -135,7 +156,15 @@ def _plain(value: Any, what: str, depth: int) -> Any:
             return [_plain(inner, what, depth + 1) for inner in value]
         case set() | frozenset():
             return _plain(sorted(value, key=str), what, depth)
+    if _is_model(value):
+        return _plain(_dumped(value), what, depth)
+    if type(value).__module__.startswith(("pydantic.", "pydantic_core.")):  # such as a URL
+        return _plain(str(value), what, depth)
     if (names := _field_names(value)) is not None:
         return _plain({name: getattr(value, name) for name in names}, what, depth)
-    hint = "use its .text or .attr()" if hasattr(value, "attr") else "turn it into text or a number"
+    hint = (
+        "use its .text, .attr() or .get()"
+        if hasattr(value, "attr")
+        else "turn it into text or a number"
+    )
     raise PageError(f"{what} holds a value of type {type(value).__name__}; {hint}")
