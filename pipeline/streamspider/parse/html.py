@@ -46,8 +46,7 @@ def parse_html(body: bytes, content_type: str) -> Document:
     Like a browser, the parser nests 512 elements deep and makes deeper ones siblings. So time is
     linear, and the number of tags is what bounds memory.
     """
-    if _has_too_many_tags(body):
-        raise PageError(f"the page has more than {MAX_TAGS:,} tags")
+    check_tag_count(body)
     encoding = _declared_encoding(content_type)
     if "xhtml+xml" in content_type.lower():
         body = _XML_ONLY.sub(_as_html, body)
@@ -60,6 +59,11 @@ def parse_html(body: bytes, content_type: str) -> Document:
         positions=False,
         allow_declarative_shadow_roots=False,  # keeps their content within reach of selectors
     )
+
+
+def check_tag_count(body: bytes) -> None:
+    if _has_too_many_tags(body):
+        raise PageError(f"the page has more than {MAX_TAGS:,} tags")
 
 
 def _has_too_many_tags(body: bytes) -> bool:

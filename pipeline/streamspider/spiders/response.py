@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
 
 import turbohtml
 from requests.structures import CaseInsensitiveDict
@@ -18,9 +19,11 @@ from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html, title_of
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import without_credentials
+from streamspider.parse.xml import is_xml, parse_xml
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 from streamspider.spiders.selectors.links import Link, href_of
-from streamspider.spiders.selectors.selection import Selection, select_css, select_xpath
+from streamspider.spiders.selectors.selection import Selection, selection_of
+from streamspider.spiders.selectors.tree import Tree
 
 if TYPE_CHECKING:
     from streamspider.extract.page import Content
@@ -76,11 +79,20 @@ class Response:
         raise PageError(f"response.content reads HTML, PDF, text and Markdown; this is {kind}")
 
     def css(self, selector: str) -> Selection:
-        return select_css(self._document, selector)
+        return selection_of(self._tree.css(selector), self._tree)
 
-    def xpath(self, expression: str) -> list[Any]:
+    def xpath(
+        self, expression: str, namespaces: Mapping[str, str] | None = None, **variables: Any
+    ) -> Selection:
         """Elements, or strings for attributes and text. A single value comes as a list of one."""
-        return select_xpath(self._document, expression)
+        return selection_of(self._tree.xpath(expression, namespaces, variables), self._tree)
+
+    def urljoin(self, href: str | None) -> str | None:
+        """The link made whole, and otherwise as it is written. `absolute` also normalises it."""
+        if href is None:
+            return None
+        base = self._base if is_html(self._content_type, self.body) else self.url
+        return urljoin(base, href.strip())
 
     def absolute(self, href: str | None) -> str | None:
         """The normalised address that a link on this page leads to, or None if it is junk."""
@@ -118,9 +130,19 @@ class Response:
         return with_body(request, form, json)
 
     def follow_all(
-        self, links: Iterable[Link], stage: Stage | None = None, **options: Any
+        self,
+        links: Iterable[Link] | None = None,
+        stage: Stage | None = None,
+        *,
+        css: str | None = None,
+        xpath: str | None = None,
+        **options: Any,
     ) -> Iterator[Request]:
-        """`follow` for each link that is not junk."""
+        """`follow` for each link that is not junk. `css` or `xpath` selects the links."""
+        if [links, css, xpath].count(None) != 2:
+            raise TypeError("follow_all takes one of links, css= and xpath=")
+        if links is None:
+            links = self.xpath(xpath or "") if css is None else self.css(css)
         if isinstance(links, str):
             raise TypeError("follow_all takes several links, such as response.css(selector)")
         return filter(None, (self.follow(link, stage, **options) for link in links))
@@ -128,6 +150,14 @@ class Response:
     @cached_property
     def _document(self) -> turbohtml.Document:
         return parse_html(self.body, self._content_type)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        if is_xml(self._content_type, self.body) and (
+            document := parse_xml(self.body, self._content_type)
+        ):
+            return Tree(document, is_xml=True)
+        return Tree(self._document)
 
     @cached_property
     def _base(self) -> str:
