@@ -38,8 +38,8 @@ class Expect(Enum):
     """How much is known of a page before it is read."""
 
     ARTICLE = "the site's rules say so"
-    LIKELY = "a seed, or a feed's entry"
-    UNKNOWN = "any link"
+    LIKELY = "a feed's entry"
+    UNKNOWN = "any link or seed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def read_article(
     site: str = "",
 ) -> Reading:
     """Changes the document, so take its links first."""
-    if expect is Expect.UNKNOWN and looks_like_list(url):
+    if expect is Expect.UNKNOWN and looks_like_list(url) and not _is_marked_up(document):
         return Reading(None)
     metadata = Metadata(document, url, clock, _ruled_headline(document, fields.get("title", ())))
     values: dict[str, Any] = {
@@ -194,14 +194,15 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
     if certain and signs.headline and not looks_like_list(url) and has_prose(document):
         return True  # as below, without measuring the whole page
     prose = measure_prose(document)
-    if looks_like_list(url):  # only a seed gets here
+    if looks_like_list(url):
         little_else = signs.headline and prose.headlines < 5
         if certain or little_else:
             return not prose.teasers and prose.longest >= (_BRIEF if certain else 3 * _BRIEF)
         return not prose.teasers and prose.longest >= _STORY and signs.dated and signs.headline
     if certain or (signs.declared and signs.dated and not prose.teasers):
         return prose.longest >= (_BRIEF if prose.teasers and not signs.headline else _SENTENCE)
-    votes = signs.declared + signs.dated + looks_like_article(url) + (expect is Expect.LIKELY)
+    likely = expect is Expect.LIKELY or _is_marked_up(document)
+    votes = signs.declared + signs.dated + looks_like_article(url) + likely
     if prose.teasers:
         return prose.longest >= _STORY and signs.headline and votes >= 2
     if prose.longest >= _STORY:
@@ -210,6 +211,11 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
     if mostly_links and not (signs.declared or signs.dated):
         return False  # a list under a few lines of introduction
     return votes + signs.headline >= (2 if prose.longest >= _BRIEF else 3) and prose.longest > 0
+
+
+def _is_marked_up(document: Document) -> bool:
+    """Whether its headline stands in an `<article>`, and no other does."""
+    return len(document.select("article h1")) == 1
 
 
 def _is_story(text: str, signs: _Signs) -> bool:

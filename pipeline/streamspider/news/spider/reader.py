@@ -158,8 +158,8 @@ class PageReader:
             return None
         if role in (Role.LIST, Role.UNMATCHED):
             return None
-        vouched = entry.seed or "published" in entry.request.context
-        return Expect.LIKELY if vouched else Expect.UNKNOWN
+        # Being a seed counts for nothing, or `try` would judge a page unlike a crawl that finds it.
+        return Expect.LIKELY if "published" in entry.request.context else Expect.UNKNOWN
 
     def _next_url(self, document: Document, url: str, first: str) -> str | None:
         if self.rules and self._has_paging_rule:
