@@ -246,6 +246,7 @@ class Parsed:
     likeness: Likeness | None = None
     canonical: str | None = None  # if the page names another address as its own
     stop: str = ""  # why the spider ends its task; what is still queued is skipped
+    keeps_body: bool | None = None  # if not None, it overrides --no-body
 
     @property
     def all_items(self) -> Sequence[object]:

@@ -20,6 +20,7 @@ from streamspider.extract.walls import verdict_of
 from streamspider.model import Downloads, Entry, HttpResponse, Parsed, Request
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder, Links
+from streamspider.spiders.files import with_files
 from streamspider.spiders.handler import Handler, Services
 
 
@@ -55,4 +56,4 @@ def _parsed(content: Content, links: Links, requests: Sequence[Request] = ()) ->
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:
-    return ContentHandler(services)
+    return with_files(ContentHandler(services), options)

@@ -37,7 +37,7 @@ class LinkFinder:
 
     def find(self, document: Document, url: str, headers: Headers = ()) -> Links:
         base = base_of(document, url)
-        inert = _inert_elements(document)
+        inert = inert_elements(document)
         refresh_to = _refresh_target(document, url, base, headers)
         if self._forbids_following(document, headers, inert):
             return Links([], [], refresh_to)
@@ -69,7 +69,7 @@ def base_of(document: Document, url: str) -> str:
     return url
 
 
-def _inert_elements(document: Document) -> set[Element]:
+def inert_elements(document: Document) -> set[Element]:
     """What lies in templates, which a browser neither shows nor follows."""
     inert: set[Element] = set()
     for template in document.select("template"):

@@ -9,6 +9,7 @@ from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
+from streamspider.policy.files import EMBEDDED, FILE_VOUCHERS
 from streamspider.policy.listings import CONTINUED
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.policy.scope import marks_of
@@ -62,9 +63,10 @@ class LinkPolicy:
         """
         if self.scope != "any" and not voucher and scope.isdisjoint(marks_of(url, self.scope)):
             return Refusal("out of scope", f'it is outside the scope "{self.scope}"')
-        if (self._included and not self._included(url)) or (self._excluded and self._excluded(url)):
+        lacks_match = self._included and voucher != EMBEDDED and not self._included(url)
+        if lacks_match or (self._excluded and self._excluded(url)):
             return Refusal("excluded", "--include or --exclude leaves it out")
-        if referrer is None:
+        if referrer is None or voucher in FILE_VOUCHERS:
             return None
         if not chosen and voucher != CONTINUED:
             robots = referrer.robots if url.startswith(referrer.root) else None

@@ -8,6 +8,7 @@ from streamspider.extract.walls import verdict_of
 from streamspider.model import Entry, HttpResponse, Parsed
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
+from streamspider.spiders.files import with_files
 from streamspider.spiders.handler import Handler, Services
 
 
@@ -35,4 +36,4 @@ class PagesHandler(Handler):
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:
-    return PagesHandler(services.user_agent)
+    return with_files(PagesHandler(services.user_agent), options)

@@ -22,7 +22,8 @@ class Outcomes:
 
     def fetched(self, response: HttpResponse, parsed: Parsed) -> Outcome:
         verdict = parsed.verdict and parsed.verdict.kind
-        record = parsed.record(self._page(response, title=parsed.title, verdict=verdict))
+        page = self._page(response, parsed.keeps_body, title=parsed.title, verdict=verdict)
+        record = parsed.record(page)
         return self._stored("fetched", record, items=len(parsed.all_items), counts=parsed.counts)
 
     def unless_notice(
@@ -83,12 +84,15 @@ class Outcomes:
             **more,
         )
 
-    def _page(self, result: HttpResponse | Failure | None, **fields: Any) -> Page:
+    def _page(
+        self, result: HttpResponse | Failure | None, keeps_body: bool | None = None, **fields: Any
+    ) -> Page:
         entry, request = self._entry, self._entry.request
         if isinstance(result, HttpResponse):
             fields["status"] = result.status
             fields["content_type"] = result.header("content-type") or None
-            if not self._task.options.no_body and not result.withheld:
+            keeps_body = not self._task.options.no_body if keeps_body is None else keeps_body
+            if keeps_body and not result.withheld:
                 fields["headers"], fields["body"] = result.headers, result.raw
                 fields["body_coding"] = result.content_encoding
         return Page(

@@ -26,9 +26,10 @@ from streamspider.model import (
 )
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, origin_of, seed_url
-from streamspider.policy import redirects, scope
+from streamspider.policy import files, redirects, scope
 from streamspider.policy.decisions import after_problem, before_request
 from streamspider.policy.health import HEALTHY, after_home_page_answered
+from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import NOTICE, Problem, is_free_to_repeat, problem_of
 from streamspider.policy.robots import (
@@ -132,13 +133,14 @@ class Visit:
         home = scope.home_mark(self.lease.domain)
         trusted = not task.requests.has_credentials or bool(self._in_scope(home))
         extra = task.handler.extra_headers(entry)
+        read_as = files.as_link(entry) if self._is_link_too(entry) else entry
         request = task.requests.page(entry.request, domain.jar, extra, trusted=trusted)
         result = yield from self._send(request)
 
         if isinstance(result, HttpResponse) and redirects.is_redirect(result):
             target = redirects.follow_response(entry, result)
             return (yield from self._redirect(target, result, outcomes))
-        parsed = yield from self._parse(number, entry, result)
+        parsed = yield from self._parse(number, read_as, result)
         if isinstance(parsed, Problem):
             outcome = self._retry_or_fail(entry, parsed, result, outcomes)
             if parsed.leads:
@@ -158,8 +160,18 @@ class Visit:
         self._follow(entry, parsed, outcome)
         return outcome
 
+    def _is_link_too(self, entry: Entry) -> bool:
+        """Whether a plain link to this file would be followed, so that a page there is crawled."""
+        if not files.may_be_page(entry):
+            return False
+        url, links = entry.request.url, self.task.links
+        in_scope = self._in_scope(*scope.marks_of(url, links.scope))
+        return not links.refusal(url, in_scope, Referrer.at(url, entry.depth - 1, None))
+
     def _follow(self, entry: Entry, parsed: Parsed, outcome: Outcome) -> None:
-        if self.task.links.goes_on_from(entry.depth):
+        if not (goes_on := self.task.links.goes_on_from(entry.depth)):
+            parsed = Parsed(requests=[*filter(files.is_file_request, parsed.requests)])
+        if goes_on or parsed.requests:
             page = self.lease, self.task, entry, self.domain.robots
             links = parsed.high_links, parsed.low_links, parsed.requests
             self.found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
@@ -196,6 +208,8 @@ class Visit:
         if isinstance(target, str):
             return outcomes.failed(target, response)
         task, url = self.task, target.request.url
+        if task.options.download and not task.handler.chooses_requests:
+            target = files.vouched_if_file(target, task.options.download)
         if not target.seed:
             marks = scope.marks_of(url, task.options.scope)
             ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease

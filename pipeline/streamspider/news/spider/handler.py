@@ -25,6 +25,7 @@ from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import CONTINUED, voucher_of, vouching
+from streamspider.spiders.files import with_files
 from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
@@ -219,7 +220,8 @@ def make_handler(options: TaskOptions, services: Services) -> Handler:
         return services.definition(SITE_PREFIX + site)
 
     store = cast(Store, services.store)  # outside a job, only memos are asked for
-    return NewsHandler(options, store, site_text, services.user_agent, services.sitemaps)
+    handler = NewsHandler(options, store, site_text, services.user_agent, services.sitemaps)
+    return with_files(handler, options)
 
 
 def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], list[Request]]:
