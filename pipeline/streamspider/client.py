@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import io
+import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
 
@@ -18,12 +20,13 @@ from streamspider.config.settings import Location, SubmitOptions, TaskOptions
 from streamspider.control import status
 from streamspider.control.backend import Backend
 from streamspider.control.status import QueueStatus, Status
+from streamspider.control.waiting import NoJobWarning
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
 from streamspider.export.files import replacing
 from streamspider.export.formats import format_of
 from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus, WorkerStatus
 from streamspider.news import sites
-from streamspider.submission import Submission, checked_name, new_task_id, submit
+from streamspider.submission import Submission, checked_name, names_file, new_task_id, submit
 
 if TYPE_CHECKING:
     from streamspider.control.why import Answer
@@ -41,6 +44,8 @@ _REFUSALS = {
 }
 # The clients whose `batch` this thread is in.
 _batching: ContextVar[tuple[Client, ...]] = ContextVar("batching", default=())
+
+log = logging.getLogger(__name__)
 
 
 class Client:
@@ -60,6 +65,7 @@ class Client:
     ) -> None:
         given = argparse.Namespace(data=data, redis=redis, store=store)
         self._backend = Backend(Location.from_flags(given), create)
+        self._no_job = NoJobWarning()
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +78,7 @@ class Client:
 
     def submit(
         self,
-        items: Iterable[str | Seed],
+        items: Iterable[str | Seed] = (),
         *,
         id: str | None = None,
         queue: str | None = None,
@@ -83,10 +89,13 @@ class Client:
         """Adds a task, and returns its id once Redis has it on disk. A known id changes nothing.
 
         `items` are its seeds, each a URL or a `Seed`. `options` are as in `max_depth=2`.
+        `spider` is a name, or a FILE.py for a job with `--accept-code`.
         """
         seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
         task_id = new_task_id() if id is None else id
         task = Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
+        if self._is_file(task.options.spider):
+            task = _with_file(task)
         return self._submit(task, own_id=id is not None)
 
     @contextmanager
@@ -99,17 +108,26 @@ class Client:
             _batching.reset(token)
         self._backend.wait_until_saved()
 
-    def retry(self, task: str, *, id: str | None = None) -> str:
-        """Queues a task's failed URLs again, as a new task, and returns its id."""
-        from streamspider.control.retrying import retry_of
+    def retry(
+        self,
+        task: str,
+        *,
+        id: str | None = None,
+        headers: str | Sequence[str] = (),
+        arguments: str | Sequence[str] = (),
+        webhook: str | None = None,
+    ) -> str:
+        """Queues a task's failed URLs again, as a new task, and returns its id.
 
-        old = self.task(task)
-        options = self._backend.frontier.tasks.stored_options(
-            old.id
-        ) or self._backend.store.task_options(old.id)
-        seeds, new = retry_of(self._results, old, TaskOptions(**options or {}))
+        Ten minutes after a task's end its secrets are forgotten, and must be given here again.
+        """
+        from streamspider.control.retrying import retry_submission
+
+        values = {"headers": headers, "arguments": arguments, "webhook": webhook}
+        given = TaskOptions.from_user({name: one for name, one in values.items() if one})
         task_id = new_task_id("retry") if id is None else id
-        return self._submit(Submission(task_id, seeds, new, old.queue, direct=old.queue is None))
+        old = self.task(task)
+        return self._submit(retry_submission(self._backend, old, task_id, given, webhook == ""))
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
@@ -134,14 +152,17 @@ class Client:
     def wait(self, id: str, *, timeout: float | None = None) -> TaskStatus:
         """Returns when the task has ended and its counts are final. Raises TimeoutError.
 
-        It waits out an outage that begins meanwhile.
+        It waits out an outage that begins meanwhile, and logs a warning if no job is running.
         """
         if id == DEFAULT_TASK:
             raise InputError(f"task {id} never ends: see `streamspider status`")
         deadline = None if timeout is None else time.monotonic() + timeout
         task = self.task(id)
         while task.finished_at is None:
-            if deadline is not None and time.monotonic() >= deadline:
+            is_late = deadline is not None and time.monotonic() >= deadline
+            with suppress(UnavailableError):
+                self._no_job.look(self._backend.frontier, task.id, last_chance=is_late)
+            if is_late:
                 raise TimeoutError(f"task {id} is still {task.state} after {timeout:g} s")
             time.sleep(_POLL_S)
             with suppress(UnavailableError):
@@ -293,6 +314,12 @@ class Client:
 
         return Results(self._backend.store)
 
+    def _is_file(self, spider: str) -> bool:
+        """A Scrapy spider may be named after a domain that ends in .py."""
+        return names_file(spider) and (
+            os.path.exists(spider) or spider not in self._backend.frontier.job.status().spiders
+        )
+
     def _submit(self, task: Submission, own_id: bool = True) -> str:
         submit(self._backend.frontier, self._backend.store if own_id else None, task)
         if self not in _batching.get():
@@ -305,6 +332,16 @@ class Client:
             result = self.task(id).state
         if result != "done" and (action, result) != ("cancel", "cancelled"):
             raise InputError(f"task {id} {_REFUSALS[result]}")
+
+
+def _with_file(task: Submission) -> Submission:
+    from streamspider.spiders.checking import checked_file
+
+    name, code, handler = checked_file(task.options)
+    for warning in handler.warnings:
+        log.warning('spider "%s": %s', name, warning)
+    options = replace(task.options, spider=name)
+    return replace(task, options=options, code=code, needs_seeds=not handler.starts_itself)
 
 
 def _task_id(id: object) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from streamspider.plugins import PLUGINS, RESERVED_NAMES, is_built_in, with_sett
 
 if TYPE_CHECKING:
     from streamspider.frontier import Frontier, Submitted
+    from streamspider.spiders.code import SpiderCode
     from streamspider.store.store import Store
 
 _RESERVED = tuple(plugin.id_prefix for plugin in PLUGINS.values() if plugin.id_prefix)
@@ -34,6 +36,9 @@ class Submission:
     direct: bool = False
     every: str | None = None
     solo: bool = False  # served only by the job of the `crawl` command that submits it
+    # The spider, if it comes with the task. Nothing here reads a file, whatever `options` name.
+    code: SpiderCode | None = None
+    needs_seeds: bool = False  # that spider does not start itself
 
 
 def new_task_id(kind: str = "task") -> str:
@@ -60,12 +65,7 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
     # Redis first: a finished task leaves Redis only well after it is in SQL.
     if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
-    if not task.solo and task.options.spider not in RESERVED_NAMES:
-        published = tasks.published_spiders()
-        if not task.options.retry_of:  # a retry keeps the spider of the task before it
-            task = replace(task, options=with_settled_spider(task.options, published))
-        if not is_built_in(task.options):
-            _check_spider(task.options.spider, published)
+    task = _with_spider(frontier, task)
     first = 0.0
     if task.every is not None:
         try:
@@ -73,45 +73,77 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
         except ValueError as error:
             raise InputError(f"--every: {error}") from None
     queue = None if task.direct else task.queue or DEFAULT_QUEUE
-    seeds = _checked_seeds(task)
-    return tasks.submit(
-        task.id,
-        seeds,
-        task.options,
-        queue=queue,
-        solo=task.solo,
-        every=task.every,
-        first_round=first,
-    )
-
-
-def _check_spider(spider: str, published: list[str]) -> None:
-    if spider not in published:
-        has = ", ".join(name for name in dict.fromkeys([*PLUGINS, *published]) if name != spider)
-        raise InputError(
-            f"the job has no spider {spider!r} (it has: {has}): "
-            "start it with --spiders DIR, and give the spider's name"
+    seeds, code, repeats = _checked_seeds(task), task.code, task.every is not None
+    with frontier.code.keeping(code.digest, code.text, task.id, repeats) if code else nullcontext():
+        return tasks.submit(
+            task.id,
+            seeds,
+            task.options,
+            queue=queue,
+            solo=task.solo,
+            every=task.every,
+            first_round=first,
         )
 
 
+def names_file(spider: str) -> bool:
+    return spider.lower().endswith(".py") or "/" in spider
+
+
+def _with_spider(frontier: Frontier, task: Submission) -> Submission:
+    """Only a running job can refuse a spider. With none, the task waits for one that has it."""
+    options, spider = task.options, task.options.spider
+    if task.solo or spider in RESERVED_NAMES:
+        return replace(task, needs_seeds=is_built_in(options))
+    job = frontier.job.status()
+    if task.code:
+        if job.state == "running" and not job.accepts_code:
+            raise InputError(
+                "the job runs no spider that comes as a file: restart it with --accept-code, "
+                "or with --spiders DIR and give the spider's name"
+            )
+        return replace(task, options=replace(options, code=task.code.digest))
+    published = job.spiders or frontier.tasks.published_spiders()
+    if not options.retry_of:  # a retry keeps the spider of the task before it
+        options = with_settled_spider(options, published)
+    if not is_built_in(options) and spider not in published:
+        if names_file(spider):
+            raise InputError(
+                f"the job has no spider {spider!r}: give a spider's name. "
+                "Only `streamspider submit` and `Client.submit` can send a FILE.py"
+            )
+        if job.state == "running" or not spider.strip():
+            has = ", ".join(one for one in dict.fromkeys([*PLUGINS, *published]) if one != spider)
+            raise InputError(
+                f"the job has no spider {spider!r} (it has: {has}): "
+                "start it with --spiders DIR, and give the spider's name"
+            )
+    needs_seeds = is_built_in(options) or spider in job.need_seeds
+    return replace(task, options=options, needs_seeds=needs_seeds)
+
+
 def _checked_seeds(task: Submission) -> Iterator[Submitted]:
+    number = 0
     for number, seed in enumerate(task.seeds, 1):
         if isinstance(seed, Seed):
             try:
-                seed = _checked_seed(seed, task.options)
+                seed = _checked_seed(seed, task)
             except InputError as error:
                 raise InputError(f"item {number}: {error}") from None
         yield seed
+    if not number and not task.needs_seeds:
+        yield Seed()
 
 
-def _checked_seed(seed: Seed, options: TaskOptions) -> Seed:
+def _checked_seed(seed: Seed, task: Submission) -> Seed:
+    options = task.options
     if not isinstance(seed.url, str) or not is_text(seed.keyword):
         raise InputError("its URL and keyword must be text, in UTF-8 and without NUL")
     if not isinstance(seed.meta, dict):
         raise InputError("its metadata must be a JSON object")
     if seed.url:
         return Seed(seed_url(seed.url), seed.keyword, seed.meta)
-    if not seed.keyword.strip():
+    if not seed.keyword.strip() and (seed.keyword or task.needs_seeds):
         raise InputError("it has neither a URL nor a keyword")
     if is_built_in(options):
         raise InputError(

@@ -27,7 +27,7 @@ REFUSED = {
     f"submit {URL} --every 0s": "shorter than one second",
     f"submit {URL} --queue absent": "no queue",
     f"submit {URL} --id ''": "cannot be a task id",
-    f"submit {URL} --spider shop.py": "--spiders DIR",
+    f"submit {URL} --spider shop.py": "cannot read shop.py",
     f"submit {URL} --id '\udcff'": "not UTF-8",
     f"submit '{URL}\udcff'": "not UTF-8",
     "task pause '\udcff'": "not UTF-8",

@@ -97,6 +97,15 @@ def _crawling(commands: Any) -> None:
     retry = _command(commands, "retry", "tasks.retry", "queue a task's failed URLs as a new task")
     retry.add_argument("--task", metavar="ID", required=True, help="the task that had failures")
     retry.add_argument("--id", help="the new task's id")
+    again = retry.add_argument_group("secrets that are no longer kept; an empty value drops one")
+    lists: dict[str, Any] = {"action": "append", "default": []}
+    again.add_argument(
+        "--header", dest="headers", metavar="'NAME: VALUE'", help="send this header", **lists
+    )
+    again.add_argument(
+        "-a", "--argument", dest="arguments", metavar="NAME=VALUE", help="for the spider", **lists
+    )
+    again.add_argument("--webhook", metavar="URL", help="POST the task's events here")
 
     trial = _command(commands, "try", "trial.trial", "show what a spider makes of one page")
     trial.add_argument("url", metavar="URL", help="or a saved page")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.job import long_lived_config, worker_options
 from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
 from streamspider.config.settings import WebOptions
-from streamspider.errors import StoreLostError
+from streamspider.control.backend import Backend
+from streamspider.errors import StoreLostError, UnavailableError
 from streamspider.flink.local.lock import crawl_lock
 from streamspider.local.programs import ensure_program
 from streamspider.runner.job import Watch, local_job
@@ -26,6 +28,7 @@ def run(flags: Namespace) -> int:
         backend = stack.enter_context(backend_of(flags, create=True))
         stack.enter_context(crawl_lock(backend.location.folder))
         config = long_lived_config(flags, backend)
+        stack.enter_context(_noted_as_starting(backend))
         ensure_program("java")  # while Ctrl-C can still cut a download short
         stop = stack.enter_context(stop_signal())
         job = stack.enter_context(local_job(backend, config))
@@ -52,6 +55,17 @@ def run(flags: Namespace) -> int:
                     say(f"Warning: {(said := str(error))}")
         say("Stopping.")
     return 130
+
+
+@contextmanager
+def _noted_as_starting(backend: Backend) -> Iterator[None]:
+    """So submitters neither go by an earlier job's spiders, nor warn that there is no job."""
+    backend.frontier.job.note_state("starting")
+    try:
+        yield
+    finally:
+        with suppress(UnavailableError):
+            backend.frontier.job.note_state("stopped")
 
 
 def web(flags: Namespace) -> int:

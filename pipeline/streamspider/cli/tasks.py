@@ -2,41 +2,59 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stdout, suppress
 from itertools import chain
 
-from streamspider.cli.inputs import client_of, seeds_of
+from streamspider.cli.inputs import backend_of, client_of, seeds_of
 from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, UnknownNameError
-from streamspider.model import WorkerStatus
+from streamspider.model import Seed, TaskStatus, WorkerStatus
+from streamspider.plugins import PLUGINS, RESERVED_NAMES
+from streamspider.submission import names_file
 
 
 def submit(flags: Namespace) -> None:
-    options, seeds = TaskOptions.from_flags(flags), seeds_of(flags)
-    first = next(seeds, None)  # a wrong flag, URL or file is refused before any folder is made
-    if first is None:
-        raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
+    # A wrong flag, URL or file is refused before any folder is made.
+    options, seeds = TaskOptions.from_flags(flags), _seeds(flags)
     with client_of(flags, create=True) as client:
         is_new = flags.id is None or not _is_known(client, flags.id)
-        task_id = client.submit(
-            chain([first], seeds),
-            id=flags.id,
-            queue=flags.queue,
-            direct=flags.direct,
-            every=flags.every,
-            **options.changed(),
-        )
+        with redirect_stdout(sys.stderr):  # what a spider's file prints is not part of the id
+            task_id = client.submit(
+                seeds,
+                id=flags.id,
+                queue=flags.queue,
+                direct=flags.direct,
+                every=flags.every,
+                **TaskOptions.given(flags),
+            )
         show_line(task_id)
         if is_new:
-            note_no_worker(client.workers())
+            note_no_worker(client.workers(), _flag_of_job(options.spider))
         else:
             say("This id was submitted before, so nothing has changed.")
+
+
+def _seeds(flags: Namespace) -> Iterable[Seed]:
+    may_start_itself = flags.spider and flags.spider not in RESERVED_NAMES
+    if may_start_itself and not (flags.urls or flags.keyword or flags.seeds):
+        return ()
+    seeds = seeds_of(flags)
+    if (first := next(seeds, None)) is None:
+        raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
+    return chain([first], seeds)
+
+
+def _flag_of_job(spider: str) -> str:
+    if spider in PLUGINS:
+        return ""
+    return " --accept-code" if names_file(spider) else " --spiders DIR"
 
 
 def _is_known(client: Client, task_id: str) -> bool:
@@ -47,13 +65,15 @@ def _is_known(client: Client, task_id: str) -> bool:
 
 def retry(flags: Namespace) -> None:
     with client_of(flags) as client:
-        show_line(client.retry(flags.task, id=flags.id))
+        given = {name: getattr(flags, name) for name in ("headers", "arguments", "webhook")}
+        show_line(client.retry(flags.task, id=flags.id, **given))
         note_no_worker(client.workers())
 
 
-def note_no_worker(workers: Sequence[WorkerStatus]) -> None:
+def note_no_worker(workers: Sequence[WorkerStatus], flag: str = "") -> None:
     if not workers:
-        say("No job is running yet. Unless one is starting, start one with `streamspider run`.")
+        command = f"streamspider run{flag}"
+        say(f"No job is running yet. Unless one is starting, start one with `{command}`.")
 
 
 def _steer(flags: Namespace, action: Callable[[Client], None]) -> None:
@@ -79,11 +99,19 @@ def move_up(flags: Namespace) -> None:
 
 def wait(flags: Namespace) -> int:
     with client_of(flags) as client:
-        if not client.task(flags.id).finished_at:
-            note_no_worker(client.workers())
         task = client.wait(flags.id, timeout=flags.timeout)
-    show_tasks([task])
+        show_tasks([task])
+        _say_leftovers(flags, task)
     return 0 if task.state == "completed" else 1
+
+
+def _say_leftovers(flags: Namespace, task: TaskStatus) -> None:
+    if task.failed:
+        from streamspider.control.leftovers import leftovers  # imports SQLAlchemy
+
+        with backend_of(flags) as backend:
+            for remark in leftovers(backend, task):
+                say(remark)
 
 
 def show(flags: Namespace) -> None:
@@ -93,6 +121,7 @@ def show(flags: Namespace) -> None:
             show_json(task)
             return
         failures = client.failures(task.id)
+        _say_leftovers(flags, task)
     show_tasks([task])
     if task.stages:
         show_line()

@@ -7,13 +7,46 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from streamspider.config.settings import TaskOptions
+from streamspider.control.backend import Backend
+from streamspider.control.credentials import as_typed, restored, without_webhook
 from streamspider.errors import InputError
 from streamspider.frontier import Inheritance, Submitted, decode_seed
 from streamspider.model import Entry, Page, TaskStatus
 from streamspider.parse.urls import host_of
+from streamspider.spiders.code import SpiderCode
 from streamspider.store.results import Results
+from streamspider.submission import Submission
 
 _PAGES_PER_SEED = 400
+
+
+def retry_submission(
+    backend: Backend, task: TaskStatus, new_id: str, given: TaskOptions, no_webhook: bool
+) -> Submission:
+    """`given` has headers, arguments or a webhook that take the place of the task's."""
+    frontier = backend.frontier
+    stored = frontier.tasks.stored_options(task.id) or backend.store.task_options(task.id)
+    seeds, options = retry_of(Results(backend.store), task, TaskOptions(**stored or {}))
+    options = restored(options, TaskOptions(**frontier.kept_options.get(task.id) or {}), given)
+    if no_webhook:
+        options = without_webhook(options)
+    if options.withheld:
+        raise InputError(
+            f"task {task.id} had secrets that are no longer kept: give `retry` "
+            f"{' '.join(map(as_typed, options.withheld))} again, or an empty value to go without"
+        )
+    code = _code_of(backend, task.id, options.code) if options.code else None
+    options = replace(options, kept_code="")
+    return Submission(new_id, seeds, options, task.queue, direct=task.queue is None, code=code)
+
+
+def _code_of(backend: Backend, task: str, digest: str) -> SpiderCode:
+    """Redis first: the code leaves it only after it is in SQL."""
+    text = backend.frontier.code.get(digest)
+    text = text or (backend.store.task_options(task) or {}).get("kept_code")
+    if not text:
+        raise InputError(f"the spider's file of task {task} is no longer kept: submit it again")
+    return SpiderCode.from_text(text)
 
 
 def retry_of(

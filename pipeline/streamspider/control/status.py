@@ -8,6 +8,7 @@ from datetime import datetime
 
 from streamspider.control.backend import Backend
 from streamspider.control.machine import check_store, full_disks
+from streamspider.control.waiting import missing_spiders
 from streamspider.errors import InputError, StoreLostError, StoreUnavailableError
 from streamspider.model import (
     DEFAULT_TASK,
@@ -93,6 +94,9 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
             "work is waiting, but no worker is running: unless a job is starting, "
             "start `streamspider run` or repeat the `crawl` command"
         )
+    waiting = [(one.id, one.spider) for one in tasks if one.state in ("queued", "running")]
+    waiting += [(one.id, one.spider) for one in repeats if not one.paused]
+    warnings += missing_spiders(frontier, waiting)
     limit = frontier.notes.limit({worker.job for worker in workers})
     warnings += filter(None, [overview.full_message(), limit])
     warnings += dict.fromkeys(

@@ -8,6 +8,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from streamspider.config.schedule import parse_schedule
@@ -17,6 +18,7 @@ from streamspider.director.callbacks import Callbacks
 from streamspider.director.inbox import InboxReader
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
+from streamspider.errors import UnavailableError
 from streamspider.frontier import Frontier
 from streamspider.outage import Outage
 from streamspider.plugins import hook
@@ -51,6 +53,7 @@ class Director:
             _Chore(0, frontier.lists.wake_tasks),
             _Chore(0, self._spiller.balance),
             _Chore(0.4, lambda: archive_finished(frontier, store)),
+            _Chore(1, frontier.code.free_unused),
             _Chore(1, self._mark_store),
             _Chore(2, self._trim),
             _Chore(10, self._spiller.sweep),
@@ -70,6 +73,9 @@ class Director:
         time.sleep(0.002 if any(more) else _REST_S)
 
     def close(self) -> None:
+        if self._seeder.announced:
+            with suppress(UnavailableError):
+                self._frontier.job.note_state("stopped")
         self._seeder.close()
         self._store.close()
         self._frontier.close()

@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from streamspider.config.settings import JobConfig
+from streamspider.director.announcing import job_status
 from streamspider.errors import PageError, UnavailableError, describe
 from streamspider.frontier import (
     Admitted,
     Frontier,
     Inheritance,
+    JobStatus,
     Submitted,
     encode_seed,
     request_key,
@@ -44,6 +46,7 @@ class Seeder:
         self._config, self._frontier, self._store = config, frontier, store
         self._contexts = TaskContexts(config, frontier, store)
         self._announced_on: int | None = None  # which connection to Redis
+        self._status: JobStatus | None = None
         self._turn = 0
         self._starting: dict[str, _Starting] = {}
         self._hold_ups = HoldUps(frontier)
@@ -55,6 +58,9 @@ class Seeder:
     def announce(self) -> None:
         """Publishes the job's spiders and the task `default`, again after a reconnect."""
         frontier, catalog, defaults = self._frontier, self._contexts.catalog, self._config.defaults
+        self._status = self._status or job_status(self._config, catalog)
+        frontier.job.publish(self._status)
+        self._contexts.tidy()
         reconnected = self._announced_on != frontier.connections_made
         if reconnected or not frontier.tasks.published_spiders():
             frontier.tasks.announce(catalog.names(), defaults, catalog.handler(defaults).stages)

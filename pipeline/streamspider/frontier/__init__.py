@@ -26,6 +26,8 @@ from streamspider.frontier.tasks.code import Code
 from streamspider.frontier.tasks.definitions import Definitions
 from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
 from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
+from streamspider.frontier.tasks.job import Job, JobStatus
+from streamspider.frontier.tasks.kept_options import KeptOptions
 from streamspider.frontier.tasks.page_log import Logged, PageLog, Place
 from streamspider.frontier.tasks.queues import Queues
 from streamspider.frontier.tasks.schedules import RepeatingTask, Schedules
@@ -46,6 +48,7 @@ __all__ = [
     "Frontier",
     "InboxMessage",
     "Inheritance",
+    "JobStatus",
     "Lease",
     "Load",
     "Logged",
@@ -84,6 +87,8 @@ class Frontier:
         self.schedules = Schedules(connection)
         self.definitions = Definitions(connection)
         self.code = Code(connection)
+        self.kept_options = KeptOptions(connection)
+        self.job = Job(connection)
         self.inbox = Inbox(connection)
         self.events = Events(connection)
         self.page_log = PageLog(connection)

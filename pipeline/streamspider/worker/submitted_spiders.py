@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from streamspider.worker.watchdog import Watchdog
 _QUICK_LOAD_S = 0.05
 _SLOW_LOAD_S = 3.0
 
+log = logging.getLogger(__name__)
+
 
 class BrokenCodeError(PageError):
     """A task's own spider cannot be loaded here."""
@@ -29,6 +32,7 @@ class _Loading(NamedTuple):
     file: str
     since: float
     spiders: Future[LoadedSpiders]
+    said: set[str]  # its warnings that are in the log
 
 
 class SubmittedSpiders:
@@ -62,6 +66,13 @@ class SubmittedSpiders:
             raise BrokenCodeError(f"its spider does not load in the job: {cause}")
         return loading.spiders.result(), loading.file
 
+    def log_warnings(self, digest: str, spider: str, warnings: Iterable[str]) -> None:
+        said = self._versions[digest].said
+        for warning in warnings:
+            if warning not in said:
+                said.add(warning)
+                log.warning('spider "%s": %s', spider, warning)
+
     def unneeded(self) -> list[str]:
         """The digests of those whose tasks have all ended."""
         return self._code.gone(list(self._versions)) if self._versions else []
@@ -77,7 +88,7 @@ class SubmittedSpiders:
         if (text := self._code.get(digest)) is None:
             raise BrokenCodeError("Redis has lost its spider's file: submit it again")
         code = SpiderCode.from_text(text)
-        loading = self._versions[digest] = _Loading(code.file, time.monotonic(), Future())
+        loading = self._versions[digest] = _Loading(code.file, time.monotonic(), Future(), set())
         work = loading.spiders, lambda: self._load(code)
         threading.Thread(target=_fulfil, args=work, name="loader", daemon=True).start()
         wait([loading.spiders], _QUICK_LOAD_S)

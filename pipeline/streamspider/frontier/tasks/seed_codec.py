@@ -31,7 +31,7 @@ def encode_seed(seed: Submitted) -> str:
         return entries.encode(seed)
     if isinstance(seed, Inheritance):
         return json.dumps(asdict(seed))
-    if not seed.keyword and not seed.meta:
+    if seed.url and not seed.keyword and not seed.meta:
         return seed.url
     fields = {"url": seed.url, "keyword": seed.keyword, "meta": seed.meta}
     name = (seed.url or seed.keyword)[:100]

@@ -7,7 +7,10 @@ from typing import Annotated, Any, Literal, get_type_hints
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, TypeAdapter
 
+from streamspider import submission
 from streamspider.config.settings import TaskOptions
+from streamspider.control.credentials import is_secret_header
+from streamspider.errors import InputError
 from streamspider.model import Seed, TaskStatus
 from streamspider.plugins import PLUGINS
 from streamspider.store.results import FailureGroup
@@ -34,7 +37,9 @@ class NewItem(Body):
 
 
 class NewTask(Body):
-    items: list[str | NewItem] = Field(description="URLs, or objects", fail_fast=True)
+    items: list[str | NewItem] = Field(
+        default=[], description="URLs, or objects. A Scrapy spider needs none", fail_fast=True
+    )
     id: str | None = Field(default=None, description="Submitting it again changes nothing")
     queue: str | None = None
     direct: bool = Field(default=False, description="Start at once, in no queue")
@@ -48,6 +53,7 @@ class Control(Body):
 
 class Retry(Body):
     id: str | None = Field(default=None, description="Of the new task")
+    headers: list[str] = Field(default=[], description="Credentials that are no longer kept")
 
 
 class NewQueue(Body):
@@ -75,11 +81,13 @@ def add_queue(crawl: Crawl, queue: NewQueue) -> None:
 @router.post("/tasks")
 def submit(crawl: Crawl, task: NewTask) -> TaskId:
     """Answers once Redis has the task on disk."""
-    options = TaskOptions.from_user(task.options).changed()
-    items = (one if isinstance(one, str) else Seed(**one.model_dump()) for one in task.items)
-    task_id = crawl.client.submit(
-        items, id=task.id, queue=task.queue, direct=task.direct, every=task.every, **options
-    )
+    # Not through `Client.submit`, which would run a file that the request names.
+    backend, options = crawl.backend, TaskOptions.from_user(task.options)
+    seeds = (Seed(one) if isinstance(one, str) else Seed(**one.model_dump()) for one in task.items)
+    task_id = submission.new_task_id() if task.id is None else task.id
+    new = submission.Submission(task_id, seeds, options, task.queue, task.direct, task.every)
+    submission.submit(backend.frontier, None if task.id is None else backend.store, new)
+    backend.wait_until_saved()
     return TaskId(id=task_id)
 
 
@@ -116,4 +124,8 @@ def control(crawl: Crawl, id: str, body: Control) -> None:
 @router.post("/tasks/{id}/retry")
 def retry(crawl: Crawl, id: str, body: Retry | None = None) -> TaskId:
     """Queues its failed URLs again, as a new task."""
-    return TaskId(id=crawl.client.retry(id, id=body.id if body else None))
+    body = body or Retry()
+    # Another header, such as Host, could lead the credentials that are still kept elsewhere.
+    if not all(map(is_secret_header, body.headers)):
+        raise InputError("headers: a retry takes only credentials, such as Authorization")
+    return TaskId(id=crawl.client.retry(id, id=body.id, headers=body.headers))

@@ -5,6 +5,7 @@ import { choice, field, form, go, heading, route } from "../parts.js";
 
 const SPIDERS = new Map([["pages", "pages: keep every page"], ["news", "news: extract articles"]]);
 const SCOPES = [
+  ["", "The same site, or as the spider says"],
   ["site", "The same site"], ["domain", "The whole domain"], ["prefix", "The same folder"], ["any", "Anywhere"],
 ];
 // No queue can have these names.
@@ -71,13 +72,13 @@ export async function submitView(root) {
       queue: name === DIRECT ? null : name,
       direct: name === DIRECT,
       every: every.value.trim() || null,
-      options: { ...Object.fromEntries(given), no_body: noBody.checked },
+      options: { ...Object.fromEntries(given), ...(noBody.checked && { no_body: true }) },
     });
     go(route("tasks", task.id));
   }
 
   root.append(heading("New task"), form("form.card.narrow", { work, messages, explain },
-    field("Addresses", urls, "Where the crawl starts, one on each line."),
+    field("Addresses", urls, "Where the crawl starts, one on each line. A Scrapy spider needs none."),
     keywordField,
     h("div.pairs",
       field("Spider", options.spider, "What to follow and keep."),
@@ -94,7 +95,7 @@ export async function submitView(root) {
         field("Include", options.include, "Follow only links that match."),
         field("Exclude", options.exclude, "Never follow links that match."),
         field("Fetch first", options.high, "Links that match go first.")),
-      field("Headers", options.headers, "Sent with each request, and never shown again."),
+      field("Headers", options.headers, "Sent with each request, and never shown again. Credentials are forgotten soon after the task ends."),
       h("label.check", noBody, "Do not store the pages' HTML")),
     messages,
     h("div.row", h("button.primary", "Start task"), h("a.button", { href: route("tasks") }, "Back"))));

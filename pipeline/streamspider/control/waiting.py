@@ -1,0 +1,66 @@
+"""Warns those who wait for a task that no job will run."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from streamspider.plugins import PLUGINS
+
+if TYPE_CHECKING:
+    from streamspider.frontier import Frontier
+
+_LOOK_EVERY_S = 0.5
+_GRACE_S = 3.0  # a `run` that was started a moment ago has yet to say so
+_SOLO_GRACE_S = 60.0  # `crawl` never says so
+
+log = logging.getLogger(__name__)
+
+
+class NoJobWarning:
+    """Given once, and again only after a job has come and gone."""
+
+    def __init__(self) -> None:
+        self._absent_since: float | None = None
+        self._look_at, self._said = 0.0, False
+
+    def look(self, frontier: Frontier, task: str, last_chance: bool = False) -> None:
+        now = time.monotonic()
+        if now < self._look_at and not last_chance:
+            return
+        self._look_at = now + _LOOK_EVERY_S
+        if frontier.job.status().state != "stopped" or frontier.overview.workers():
+            self._absent_since, self._said = None, False
+            return
+        since = self._absent_since = self._absent_since or now
+        grace = _SOLO_GRACE_S if frontier.tasks.is_solo(task) else 0 if last_chance else _GRACE_S
+        if not self._said and now - since >= grace:
+            self._said = True
+            log.warning("No job is running, so task %s waits: start `streamspider run`.", task)
+
+
+def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> list[str]:
+    """A warning for each spider that the job lacks. `waiting` has task ids and their spiders."""
+    job = frontier.job.status()
+    if job.state == "starting":
+        return []
+    which = "the job" if job.state == "running" else "the next job"
+    first_of_each = {spider: task for task, spider in reversed(waiting)}
+    warnings = []
+    for spider, task in first_of_each.items():
+        options = None if spider in PLUGINS else frontier.kept_options.get(task)
+        if options is None or frontier.tasks.is_solo(task):
+            continue
+        if options.get("code"):
+            if not job.accepts_code:
+                warnings.append(
+                    f"task {task} came with its spider's file: start {which} with --accept-code"
+                )
+        elif spider not in job.spiders:
+            warnings.append(
+                f'task {task} waits for the spider "{spider}": '
+                f"start {which} with it in --spiders DIR, or cancel the task"
+            )
+    return warnings
