@@ -42,7 +42,9 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
         if not os.path.isdir(os.path.expanduser(worker.spiders)):
             raise InputError(f"--spiders: {worker.spiders} is not a folder")
         paths.append(worker.spiders)
-    if not paths and not worker.actions and task.spider in PLUGINS:
+    if task.spider in PLUGINS and task.spider != TaskOptions.spider:
+        _warn_of_namesake(task.spider)
+    if not (paths or worker.actions or task.arguments) and task.spider in PLUGINS:
         return with_settled_spider(task, RESERVED_NAMES), {}
 
     from streamspider.spiders import loading
@@ -54,6 +56,15 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     for action in worker.actions:
         loading.load_function(sources, action)
     catalog = catalog_of(sources, worker)
+    is_known = task.spider in (*PLUGINS, *catalog.names())
+    if not is_known and (file := loading.file_in_project(task.spider)):
+        sources = loading.read_sources([*paths, file])
+        catalog = catalog_of(sources, worker)
+    if worker.workers > 1 and catalog.is_scrapys(task.spider):
+        say(
+            f"Each of the {worker.workers} workers has its own copy of the Scrapy spider and its "
+            "pipelines: they share nothing on self, and must not write to the same file."
+        )
     if not catalog.problems:  # a file that does not load may be the one that is meant
         task = with_settled_spider(task, catalog.names())
     try:
@@ -61,6 +72,13 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     except PageError as error:
         raise InputError(f"--spider: {error}; or give a FILE.py") from None
     return task, sources
+
+
+def _warn_of_namesake(name: str) -> None:
+    from streamspider.spiders.projects import namesake
+
+    if file := namesake(name):
+        say(f'"{name}" is a built-in spider. For the Scrapy project\'s own, give --spider {file}')
 
 
 def catalog_of(sources: dict[str, str], worker: WorkerOptions) -> Catalog:

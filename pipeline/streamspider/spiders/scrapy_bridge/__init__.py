@@ -1,0 +1,1 @@
+"""Runs Scrapy spiders: their requests, responses and pipelines, without Scrapy's engine."""

@@ -1,0 +1,88 @@
+"""Which of a callback's requests go to the frontier, and under which key."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+import scrapy
+from scrapy.http import Response
+from w3lib.url import canonicalize_url
+
+from streamspider.config.settings import TaskOptions
+from streamspider.model import LEFT_OUT, Entry, Request
+from streamspider.spiders.scrapy_bridge.incoming import carried_by
+from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
+
+_REMEMBERED_REQUESTS = 200_000
+
+
+class Follower:
+    """Drops the requests that this worker has made before, such as a site's navigation.
+
+    It notes which page made each, so that a page which is parsed again makes them again.
+    """
+
+    def __init__(self, outgoing: Outgoing, options: TaskOptions, depth_limit: int) -> None:
+        self._outgoing, self._max_depth = outgoing, options.max_depth
+        self._depth_limit = depth_limit if options.max_depth is None else 0
+        self._made_by: dict[int, int] = {}
+
+    def follow(
+        self,
+        requests: Iterable[scrapy.Request],
+        entry: Entry,
+        parent: Response | None,
+        depth: int,
+        counts: Counter[str],
+    ) -> list[Request]:
+        """`depth` is the page's, as its spider sees it."""
+        page, seed = identity(entry), repr(entry.request.meta)
+        me, made_by = hash(page), self._made_by
+        inherited = {name: one for name, one in carried_by(entry).items() if name == "attributes"}
+        made: set[int] = set()
+        repeats: Counter[tuple[str, str, bytes]] = Counter()
+        found = []
+        for request in requests:
+            as_written = hash((request.url, request.method, request.body, seed))
+            is_filtered = not request.dont_filter
+            if is_filtered and (as_written in made or made_by.get(as_written, me) != me):
+                continue
+            url, key = address(request), ""
+            reason = self._outgoing.refusal(request, url) or self._deepen(request, depth, entry)
+            if reason or not url:
+                counts[f"{LEFT_OUT}{reason}"] += 1
+                continue
+            if is_filtered:
+                spelt = canonicalize_url(url) if "?" in url or "%" in url else url
+                canonical = hash((spelt, request.method, request.body, seed))
+                is_known = canonical in made or made_by.get(canonical, me) != me
+                made.add(as_written)
+                if is_known:
+                    continue
+                made.add(canonical)
+            else:
+                repeats[same := (url, request.method, request.body)] += 1
+                key = unique_key(page, same, repeats[same])
+            found.append(self._outgoing.convert(request, url, parent, key, inherited))
+        if self._max_depth is None or entry.depth < self._max_depth:
+            if len(made_by) > _REMEMBERED_REQUESTS:
+                made_by.clear()
+            made_by.update(dict.fromkeys(made, me))
+        return found
+
+    def _deepen(self, request: scrapy.Request, parent_depth: int, entry: Entry) -> str | None:
+        """Sets the request's depth, or says that it is too deep."""
+        depth = 0 if request.meta.pop("depth_reset", False) else parent_depth + 1
+        if self._depth_limit and depth > self._depth_limit:
+            return "it is deeper than DEPTH_LIMIT"
+        request.meta["depth"] = depth
+        if depth == entry.depth + 1:  # which the frontier knows
+            del request.meta["depth"]
+        return None
+
+
+def identity(entry: Entry) -> tuple[str, str, bytes, str]:
+    """The same each time that this entry is parsed."""
+    request = entry.request
+    return request.url, request.method, request.body, request.key

@@ -1,0 +1,158 @@
+"""Takes one page's items through the pipelines."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import orjson
+import scrapy
+from itemadapter import ItemAdapter
+from scrapy import signals
+from scrapy.exceptions import CloseSpider, DropItem
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from streamspider.errors import PageError
+from streamspider.model import DROPPED, LEFT_OUT, Entry, Json, Request
+from streamspider.policy.links import LinkPolicy, Referrer
+from streamspider.policy.listings import CHOSEN, vouching
+from streamspider.spiders.outputs import MAX_ITEM_BYTES, checked_fields
+from streamspider.spiders.scrapy_bridge.following import identity
+from streamspider.spiders.scrapy_bridge.incoming import carried_by
+from streamspider.spiders.scrapy_bridge.media import FileNeeded, Progress
+from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
+from streamspider.spiders.scrapy_bridge.pipelines import Pipeline
+from streamspider.spiders.scrapy_bridge.running import Running
+from streamspider.spiders.scrapy_bridge.travel import CannotTravelError
+
+log = logging.getLogger(__name__)
+
+FILE_STAGE = "files"
+
+
+class Items:
+    def __init__(
+        self,
+        running: Running,
+        pipelines: list[Pipeline],
+        outgoing: Outgoing,
+        links: LinkPolicy,
+        entry: Entry,
+        response: Response | None,
+    ) -> None:
+        self._running, self._pipelines, self._outgoing = running, pipelines, outgoing
+        self._links, self._entry, self._response = links, entry, response
+        self.kept: list[Json] = []
+        self.file_requests: list[Request] = []  # each carries an item that is not finished
+        self.counts: Counter[str] = Counter()
+
+    async def add(self, item: Any) -> None:
+        if not isinstance(item, dict) and not ItemAdapter.is_item(item):
+            raise PageError(
+                f"a callback gave a value of type {type(item).__name__}; yield items or requests"
+            )
+        await self._process(item, 0, Progress())
+
+    async def resume(self, waiting: Json, arrived: Response | Exception) -> None:
+        """Goes on with the item that waited for this file."""
+        names, travel = [one.name for one in self._pipelines], self._running.travel
+        if names[waiting["at"] :][:1] != [waiting["pipeline"]]:
+            raise PageError(
+                f"the file is for {waiting['pipeline']}, which is no longer at its place in "
+                "ITEM_PIPELINES; put it back, or start a new task"
+            )
+        progress = Progress(travel.unpack(waiting["results"]), {waiting["key"]: arrived})
+        await self._process(travel.unpack(waiting["item"]), waiting["at"], progress)
+
+    async def _process(self, item: Any, first: int, progress: Progress) -> None:
+        running, response = self._running, self._response
+        for at, pipeline in enumerate(self._pipelines[first:], first):
+            try:
+                if pipeline.media:
+                    item = await self._with_files(item, at, progress if at == first else Progress())
+                else:
+                    item = await pipeline.call("process_item", item)
+            except FileNeeded:
+                return
+            except (PageError, CloseSpider):
+                raise
+            except DropItem as error:
+                self._drop(f"by {pipeline.name}")
+                await running.send(
+                    signals.item_dropped, item=item, response=response, exception=error
+                )
+                return
+            except Exception as error:
+                log.exception("%s failed on an item of %s", pipeline.name, self._entry.request.url)
+                self._drop(f"{pipeline.name} raised {type(error).__name__}")
+                failure = Failure(error)  # type: ignore[no-untyped-call]
+                await running.send(
+                    signals.item_error, item=item, response=response, failure=failure
+                )
+                return
+            if item is None and at == len(self._pipelines) - 1:
+                self._drop("a pipeline's process_item() does not return the item")
+                return
+        self.kept.append(checked_fields(_serialized(item), "an item", MAX_ITEM_BYTES))
+        running.spend(len(orjson.dumps(self.kept[-1])))
+        running.stats.inc_value("item_scraped_count")
+        await running.send(signals.item_scraped, item=item, response=response)
+
+    async def _with_files(self, item: Any, at: int, progress: Progress) -> Any:
+        pipeline, travel = self._pipelines[at], self._running.travel
+        assert pipeline.media
+        try:
+            before = travel.pack(item, "the item that waits for a file")
+        except CannotTravelError as error:
+            before = error  # no fault unless it has to wait
+        try:
+            process = partial(pipeline.call, "process_item", item)
+            return await pipeline.media.process(process, progress, self._refusal)
+        except FileNeeded as needed:
+            if isinstance(before, CannotTravelError):
+                raise before from None
+            results = travel.pack(progress.results, "a file's result")
+            waiting = {"item": before, "at": at, "pipeline": pipeline.name, "results": results}
+            self._request(needed.request, {**waiting, "key": needed.key})
+            raise
+
+    def _request(self, request: scrapy.Request, waiting: Json) -> None:
+        url, key = address(request), unique_key(identity(self._entry), len(self.file_requests))
+        assert url
+        more = {name: one for name, one in carried_by(self._entry).items() if name == "attributes"}
+        more |= {"waiting": waiting, "failure": True}
+        ours = self._outgoing.convert(request, url, None, key, more)
+        context = {**ours.context, **vouching(CHOSEN)}
+        self.file_requests.append(replace(ours, stage=FILE_STAGE, high=True, context=context))
+
+    def _refusal(self, request: scrapy.Request) -> str | None:
+        """Judged here, since the item would be lost with a request that is left out later."""
+        url, entry = address(request), self._entry
+        if not (reason := self._outgoing.refusal(request, url)) and url:
+            referrer = Referrer.at(entry.request.url, entry.depth, None)
+            refusal = self._links.refusal(url, set(), referrer, chosen=True, voucher=CHOSEN)
+            reason = refusal and refusal.reason
+        if reason:
+            self.counts[LEFT_OUT + reason] += 1
+        return reason
+
+    def _drop(self, reason: str) -> None:
+        self.counts[DROPPED + reason] += 1
+        self._running.stats.inc_value("item_dropped_count")
+
+
+def _serialized(item: Any) -> Any:
+    """With its fields' own serializers applied, as Scrapy's exporters do."""
+    if isinstance(item, dict) or not ItemAdapter.is_item(item):
+        return item
+    adapter = ItemAdapter(item)
+    changed = {
+        name: serializer(value)
+        for name, value in adapter.items()
+        if (serializer := adapter.get_field_meta(name).get("serializer"))
+    }
+    return {**adapter, **changed} if changed else item
