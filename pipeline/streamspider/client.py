@@ -202,13 +202,17 @@ class Client:
             ::-1
         ]
 
-    def pages(self, task: str | None = None, *, bodies: bool = False) -> Iterator[Page]:
+    def pages(
+        self, task: str | None = None, *, bodies: bool = False, stage: str | None = None
+    ) -> Iterator[Page]:
         """A task's pages, of all its rounds, streamed."""
-        return self._results.pages(task, bodies)
+        self._check_stage(task, stage)
+        return self._results.pages(task, bodies, stage=stage)
 
-    def items(self, task: str | None = None) -> Iterator[Item]:
+    def items(self, task: str | None = None, *, stage: str | None = None) -> Iterator[Item]:
         """What its spider kept, streamed. Each has `fields`, `meta`, `url`, `stage` and `at`."""
-        return self._results.items(task)
+        self._check_stage(task, stage)
+        return self._results.items(task, stage=stage)
 
     def failures(self, task: str, *, limit: int = 20) -> list[FailureGroup]:
         """Its most common errors; for a repeating task, those of its newest round."""
@@ -224,6 +228,7 @@ class Client:
         bodies: bool = False,
         compress: bool | None = None,
         unique: bool = False,
+        stage: str | None = None,
     ) -> int:
         """Writes pages or items to a path or a binary file, and returns how many.
 
@@ -234,25 +239,42 @@ class Client:
 
         if isinstance(out, io.TextIOBase):
             raise InputError('an export is bytes: give a path, or open the file with "wb"')
-        location, store = self._backend.location, self._backend.store
-        has_redis = location.redis or not location.store
-        if task is not None and has_redis and not (next(self.pages(task), 0) or store.task(task)):
-            self.task(task)  # a task without results is fine; a mistyped id is not
+        self._check_export(task, stage)
         name = os.fspath(out) if isinstance(out, str | PathLike) else ""
         format = format or format_of(name)
         compress = name.lower().endswith(".gz") if compress is None else compress
         checked_format(format, items, compress)  # before the file is touched
         with replacing(name) if isinstance(out, str | PathLike) else nullcontext(out) as file:
             return export(
-                store,
+                self._backend.store,
                 file,
                 task=task,
                 items=items,
                 unique=unique,
+                stage=stage,
                 format=format,
                 bodies=bodies,
                 compress=compress,
             )
+
+    def export_files(
+        self,
+        folder: str | PathLike[str],
+        *,
+        task: str | None = None,
+        stage: str | None = None,
+        unique: bool = False,
+        format: str = "jsonl",
+    ) -> int:
+        """Writes the downloaded files into a folder, and returns how many its index lists.
+
+        The index is `index.jsonl`, or `index.csv`. Files that are missing are logged as a warning.
+        """
+        from streamspider.export.downloads import export_files
+
+        self._check_export(task, stage)
+        store = self._backend.store
+        return export_files(store, folder, task=task, stage=stage, unique=unique, format=format)
 
     def why(self, url: str) -> list[Answer]:
         """What became of a URL in each task that has dealt with it, or why none has."""
@@ -319,6 +341,30 @@ class Client:
         return names_file(spider) and (
             os.path.exists(spider) or spider not in self._backend.frontier.job.status().spiders
         )
+
+    def _check_export(self, task: str | None, stage: str | None) -> None:
+        from streamspider.control.selection import check_not_lost
+
+        check_not_lost(self._backend, self._has_redis)
+        store = self._backend.store
+        if task is not None and self._has_redis and not (any(self.pages(task)) or store.task(task)):
+            self.task(task)  # a task without results is fine; a mistyped id is not
+        self._check_stage(task, stage)
+
+    def _check_stage(self, task: str | None, stage: str | None) -> None:
+        from streamspider.control.selection import check_stage
+
+        def tasks() -> list[TaskStatus]:
+            if self._has_redis:
+                return self.tasks() if task is None else [self.task(task)]
+            return [one for one in self._backend.store.tasks(1000) if task in (None, one.id)]
+
+        if stage is not None:
+            check_stage(self._results, task, stage, tasks)
+
+    @property
+    def _has_redis(self) -> bool:
+        return bool(self._backend.location.redis or not self._backend.location.store)
 
     def _submit(self, task: Submission, own_id: bool = True) -> str:
         submit(self._backend.frontier, self._backend.store if own_id else None, task)

@@ -144,3 +144,33 @@ def test_any_text_gives_usable_seeds_or_a_message(read, content):
         assert "seeds.txt" in str(error)
     else:
         assert all(seed.keyword or seed.url.startswith("http") for seed in seeds)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'["{A}","b.test"]',
+        f'\ufeff[\r\n  "{A}",\r\n  {{\r\n    "URL": "{B}"\r\n  }}\r\n]\r\n',
+        f'\n```json\n[{{"url": "{A}"}}, " {B} "]\n```\n',
+        f'[\n"{A}", "{B}"]'.encode("utf-16"),
+        f'["{A}",{" " * 3 * MAX_LINE_LENGTH}"{B}"]',
+    ],
+    ids=["one line", "pretty", "fenced", "utf-16", "long line"],
+)
+def test_a_json_array_is_read(read, content):
+    assert read(content) == ([Seed(A), Seed(B)], [])
+
+
+def test_a_bad_element_is_named_and_the_others_go_on(read):
+    seeds, bad = read('[null, "htp://a.test", {"keyword": "tea", "id": 7}, {"url": 5}]')
+    assert seeds == [Seed(keyword="tea", meta={"id": 7})]
+    assert [one.partition(":")[0] for one in bad] == [f"seeds.txt element {n}" for n in (1, 2, 4)]
+
+
+def test_a_broken_array_gives_no_seed(read):
+    with pytest.raises(InputError, match=r"line 3, column \d+: it is not one JSON array"):
+        read(f'[\n"{A}"\n"{B}"\n]')
+
+
+def test_an_ipv6_address_is_no_array(read):
+    assert read("[::1]:8000\n") == ([Seed("http://[::1]:8000/")], [])

@@ -16,7 +16,7 @@ from streamspider.cli.terminal import plain, say
 from streamspider.config.declare import is_text
 from streamspider.errors import InputError, PageError, StreamspiderError
 
-_FILE_FLAGS = ("seeds", "file", "output")  # a file's name may be any bytes
+_FILE_FLAGS = ("seeds", "file", "files", "output")  # a file's name may be any bytes
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -55,7 +55,7 @@ def _command(commands: Any, name: str, handler: str, help: str) -> ArgumentParse
 
 def _seed_flags(parser: ArgumentParser) -> None:
     parser.add_argument("urls", nargs="*", metavar="URL")
-    parser.add_argument("--seeds", metavar="FILE", help="text, CSV or JSON Lines; - is stdin")
+    parser.add_argument("--seeds", metavar="FILE", help="text, CSV, JSON or JSON Lines; - is stdin")
     parser.add_argument(
         "--keyword", action="append", default=[], metavar="TEXT", help="a seed that is no URL"
     )

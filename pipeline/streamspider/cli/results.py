@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from streamspider.cli.inputs import backend_of, client_of
 from streamspider.cli.terminal import say
@@ -13,6 +14,9 @@ from streamspider.errors import InputError
 
 
 def export(flags: Namespace) -> None:
+    if flags.files is not None:
+        _export_files(flags)
+        return
     out = sys.stdout.buffer if flags.output in (None, "-") else flags.output
     with client_of(flags) as client:
         count = client.export(
@@ -22,9 +26,26 @@ def export(flags: Namespace) -> None:
             format=flags.format,
             bodies=flags.bodies,
             unique=flags.unique,
+            stage=flags.stage,
         )
     if flags.output or not count:
         say(f"Exported {count:,} {'items' if flags.items else 'pages'}.")
+    if not flags.format and (flags.output or "").lower().endswith(".json"):
+        say(f"{flags.output} holds JSON Lines: one object on each line, not one array.")
+
+
+def _export_files(flags: Namespace) -> None:
+    if other := next((name for name in ("items", "bodies", "output") if getattr(flags, name)), ""):
+        raise InputError(f"--files does not go with --{other}: run one export for each")
+    format = flags.format or "jsonl"
+    with client_of(flags) as client:
+        count = client.export_files(
+            flags.files, task=flags.task, stage=flags.stage, unique=flags.unique, format=format
+        )
+    if count:
+        say(f"Exported {count:,} files, listed in {Path(flags.files, f'index.{format}')}.")
+    else:
+        say("There are no files to export. To fetch them, crawl with --download 'image/*' or such.")
 
 
 def prune(flags: Namespace) -> None:

@@ -22,7 +22,7 @@ class Backend:
     """Without `create`, a data folder that does not exist is an error: it is probably a typo."""
 
     def __init__(self, location: Location, create: bool = True) -> None:
-        self.location, self._create = location, create
+        self.location, self.creates = location, create
         self._stack, self._lock = ExitStack(), threading.RLock()
         self._redis_url = ""
         self._redis_folder: int | None = None  # held open, so that no other takes its inode
@@ -97,7 +97,7 @@ class Backend:
 
     def _make_folder(self) -> None:
         folder = self.location.folder
-        if not self._create and not folder.is_dir():
+        if not self.creates and not folder.is_dir():
             raise InputError(
                 f"there is no crawl data in {folder}: give --data DIR, or --redis and --store"
             )

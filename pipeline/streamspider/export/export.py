@@ -33,11 +33,12 @@ class Export:
     bodies: bool
     compress: bool
     unique: bool = False
+    stage: str | None = None
 
     def records(self) -> Iterable[Page] | Iterable[Item]:
         if self.items:
-            return self.results.items(self.task, self.unique)
-        return self.results.pages(self.task, self.bodies, self.unique)
+            return self.results.items(self.task, self.unique, self.stage)
+        return self.results.pages(self.task, self.bodies, self.unique, self.stage)
 
     def rows(self) -> Iterable[Json]:
         return (
@@ -66,6 +67,7 @@ def export(
     bodies: bool = False,
     compress: bool = False,
     unique: bool = False,
+    stage: str | None = None,
 ) -> int:
     """Returns how many pages or items it wrote."""
     chosen = checked_format(format, items, compress)
@@ -73,7 +75,7 @@ def export(
         raise InputError(f"{chosen.title} is binary: give --output FILE, or redirect the output")
     store.check()
     write = resolve_name(chosen.writer)
-    return int(write(out, Export(Results(store), task, items, bodies, compress, unique)))
+    return int(write(out, Export(Results(store), task, items, bodies, compress, unique, stage)))
 
 
 def page_fields(page: Page, with_body: bool = False) -> Json:

@@ -1,4 +1,4 @@
-"""Seed files as people keep them: a list, a table, or JSON Lines."""
+"""Seed files as people keep them: a list, a table, a JSON array, or JSON Lines."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import orjson
 
@@ -22,7 +22,13 @@ from streamspider.parse.seed_layout import Layout, find_layout
 from streamspider.parse.urls import seed_url
 
 MAX_LINE_LENGTH = 100_000
+MAX_ARRAY_LENGTH = 100_000_000  # it is read whole
 _SAMPLE_LINES = 200
+# Not `[::1]:8000`, nor a title in brackets. Comments and Markdown fences may stand around it.
+_ARRAY_START = re.compile(
+    r"""\ufeff?(?:\s++|(?:#|//|```).*+)*+\[\s*+(?:["'{\[\]\u201c]|//|(?:null|\d+)\s*[,\]]|\Z)"""
+)
+_AROUND_ARRAY = re.compile(r"^[ \t]*+(?:#|//|```).*", re.MULTILINE)
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")
 _TRAILING_COMMENT = re.compile(r"\s#")
 _SECOND_URL = re.compile(r"\shttps?://", re.IGNORECASE)
@@ -40,13 +46,21 @@ def read_seeds(path: str | Path, on_bad: Callable[[str], None]) -> Iterator[Seed
         on_bad(f"{name} line {number}: {problem}")
 
     try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            yield from _seeds(_lines(stream, name, report), name, report)
+        with (
+            nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream,
+            _text_of(stream, name) as text,
+        ):
+            first = list(islice(_pieces(text), _SAMPLE_LINES))
+            if _ARRAY_START.match(start := "".join(first)):
+                yield from _from_array(start, text, name, on_bad)
+            else:
+                yield from _seeds(_lines(chain(first, _pieces(text)), report), name, report)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
 
 
-def _lines(stream: BinaryIO, name: str, report: _Report) -> Iterator[_Line]:
+@contextmanager
+def _text_of(stream: BinaryIO, name: str) -> Iterator[TextIO]:
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     text = None
     try:
@@ -55,17 +69,57 @@ def _lines(stream: BinaryIO, name: str, report: _Report) -> Iterator[_Line]:
             raise InputError(f"{name} is a workbook or an archive; save it as CSV or plain text")
         wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = io.TextIOWrapper(buffered, "utf-16" if wide else "utf-8", "surrogateescape")
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
-            if len(line) == MAX_LINE_LENGTH and line[-1] != "\n":
-                while line and line[-1] != "\n":
-                    line = text.readline(MAX_LINE_LENGTH)
-                report(number, f"it is longer than {MAX_LINE_LENGTH:,} characters")
-            elif not line.startswith("```"):  # pasted from Markdown
-                yield number, line.lstrip("\ufeff")  # joined files have marks in the middle
+        yield text
     except UnicodeError:
         raise InputError(f"{name} is damaged; save it again as UTF-8") from None
     finally:
         (text.detach() if text else buffered).detach()  # standard input stays open
+
+
+def _pieces(text: TextIO) -> Iterator[str]:
+    """Lines, of which a long one comes in parts."""
+    return iter(lambda: text.readline(MAX_LINE_LENGTH), "")
+
+
+def _lines(pieces: Iterator[str], report: _Report) -> Iterator[_Line]:
+    for number, line in enumerate(pieces, 1):
+        if len(line) == MAX_LINE_LENGTH and line[-1] != "\n":
+            while line and line[-1] != "\n":
+                line = next(pieces, "")
+            report(number, f"it is longer than {MAX_LINE_LENGTH:,} characters")
+        elif not line.startswith("```"):  # pasted from Markdown
+            yield number, line.lstrip("\ufeff")  # joined files have marks in the middle
+
+
+def _from_array(
+    start: str, text: TextIO, name: str, on_bad: Callable[[str], None]
+) -> Iterator[Seed]:
+    whole = start + text.read(MAX_ARRAY_LENGTH + 1 - len(start))
+    if len(whole) > MAX_ARRAY_LENGTH:
+        raise InputError(
+            f"{name} is a JSON array of more than {MAX_ARRAY_LENGTH:,} characters;"
+            " write one seed on each line"
+        )
+    if _UNDECODED.search(whole):
+        raise InputError(f"{name} holds a NUL or is not UTF-8; save the file as UTF-8")
+    try:
+        elements = orjson.loads(_AROUND_ARRAY.sub("", whole.lstrip("\ufeff")))
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{name} line {error.lineno}, column {error.colno}: it is not one JSON array"
+            f" ({error.msg}); correct it, or write one seed on each line"
+        ) from None
+    for number, element in enumerate(elements, 1):
+        try:
+            if not isinstance(element, str | dict):
+                raise InputError('it is neither an address in quotes nor an object with "url"')
+            yield (
+                _from_fields(element)
+                if isinstance(element, dict)
+                else _seed(element.strip(), "", {})
+            )
+        except InputError as error:
+            on_bad(f"{name} element {number}: {error}")
 
 
 def _seeds(lines: Iterator[_Line], name: str, report: _Report) -> Iterator[Seed]:
@@ -145,6 +199,10 @@ def _from_json(text: str) -> Seed:
         fields = orjson.loads(text)
     except orjson.JSONDecodeError:
         raise InputError("it is not JSON; write one whole object on each line") from None
+    return _from_fields(fields)
+
+
+def _from_fields(fields: dict[str, Any]) -> Seed:
     known = {key.lower(): fields.pop(key) for key in list(fields) if key.lower() in Seed.__slots__}
     url, keyword, meta = known.get("url") or "", known.get("keyword") or "", known.get("meta") or {}
     if not (isinstance(url, str) and isinstance(keyword, str) and isinstance(meta, dict)):

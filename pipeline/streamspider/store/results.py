@@ -81,21 +81,43 @@ class Results:
         self._database = store.database
 
     def pages(
-        self, task: str | None = None, bodies: bool = False, unique: bool = False
+        self,
+        task: str | None = None,
+        bodies: bool = False,
+        unique: bool = False,
+        stage: str | None = None,
     ) -> Iterator[Page]:
         """With `bodies`, a page has its headers and its decoded body, if those were kept."""
-        query = select(tables.pages).where(_is_wanted(tables.pages, unique))
+        query = select(tables.pages).where(_is_wanted(tables.pages, unique, stage))
         for rows in oldest_first(self._database, tables.pages, query, task, 500):
             for page in map(read_page, rows):
                 yield self._with_body(page) if bodies else page
 
-    def items(self, task: str | None = None, unique: bool = False) -> Iterator[Item]:
+    def items(
+        self, task: str | None = None, unique: bool = False, stage: str | None = None
+    ) -> Iterator[Item]:
         """An item that several pages led to comes once."""
         query = select(tables.items).where(
-            _is_wanted(tables.items, unique), _is_no_repeat(task, unique)
+            _is_wanted(tables.items, unique, stage), _is_no_repeat(task, unique)
         )
         for rows in oldest_first(self._database, tables.items, query, task, 200):
             yield from self._read_items(rows)
+
+    def redirects(self, task: str | None) -> Iterator[Page]:
+        query = select(tables.pages).where(tables.pages.c.redirect_to.is_not(None))
+        for rows in oldest_first(self._database, tables.pages, query, task, 500):
+            yield from map(read_page, rows)
+
+    def is_empty(self) -> bool:
+        return not self._database.rows(select(tables.pages.c.id).limit(1))
+
+    def has_stage(self, task: str | None, stage: str) -> bool:
+        query = select(tables.pages.c.id).where(_is_wanted(tables.pages, False, stage))
+        return any(oldest_first(self._database, tables.pages, query, task, 1))
+
+    def stages(self, task: str | None) -> list[str]:
+        query = select(tables.pages.c.stage).where(of_task(tables.pages, task)).distinct()
+        return sorted(row.stage for row in self._database.rows(query))
 
     def failed_entries(self, task: str | None) -> Iterator[str]:
         column = tables.pages.c
@@ -240,8 +262,9 @@ def _contains(text: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
     return or_(*(column.icontains(clean(text)[:1000], autoescape=True) for column in columns))
 
 
-def _is_wanted(table: FromClause, unique: bool) -> ColumnElement[bool]:
-    return table.c.duplicate_of.is_(None) if unique else true()
+def _is_wanted(table: FromClause, unique: bool, stage: str | None = None) -> ColumnElement[bool]:
+    wanted = table.c.duplicate_of.is_(None) if unique else true()
+    return wanted if stage is None else wanted & (table.c.stage == clean(stage))
 
 
 def _is_no_repeat(task: str | None, unique: bool = False) -> ColumnElement[bool]:

@@ -202,3 +202,11 @@ def test_pictures_in_wrappers_are_kept_and_those_around_the_story_are_not():
     page = page.replace("<p>Part 2", "<div><span><img src=/bridge.jpg></span></div><p>Part 2")
     html = read(page, ARTICLES).article.html
     assert html.count("<img") == 1 and f'<img src="{ORIGIN}/bridge.jpg"><p>Part 2' in html
+
+
+@pytest.mark.parametrize("path", ["/", "/library/json.html", "/tag/tea"])
+@pytest.mark.parametrize(("tag", "is_article"), [("article", True), ("section", False)])
+def test_an_undated_page_gets_one_verdict_as_a_seed_and_as_a_link(path, tag, is_article):
+    page = story("one").replace("article>", f"{tag}>")
+    for seed in True, False:
+        assert bool(read(page, url=ORIGIN + path, seed=seed).article) == is_article
