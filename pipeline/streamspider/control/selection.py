@@ -18,7 +18,7 @@ def check_not_lost(backend: Backend, has_redis: bool) -> None:
     if has_redis and (is_missing or Results(store).is_empty()):
         with suppress(RedisUnavailableError):
             store.compare(backend.frontier.notes)
-    if is_missing and not backend.creates:
+    if is_missing and not has_redis and not backend.creates:
         raise UnknownNameError(
             f"there is no store at {store.database.address}: it has been deleted or moved,"
             " or nothing has been crawled yet"

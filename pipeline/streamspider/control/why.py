@@ -39,7 +39,8 @@ def why(backend: Backend, address: str) -> list[Answer]:
     """An answer for each task that has dealt with the URL; else the one likeliest reason."""
     url = seed_url(address)
     results, tasks = Results(backend.store), backend.frontier.tasks
-    answers = [_of_page(page) for page in results.pages_of_url(without_credentials(url), 20)]
+    pages = results.pages_of_url(without_credentials(url), 20)
+    answers = [_of_page(backend, page) for page in pages]
     done = {answer.task for answer in answers}
     fetched = {answer.task for answer in answers if answer.verdict == "fetched"}
     live = [task for task in tasks.live() if not task.finished_at and task.id not in done]
@@ -53,13 +54,17 @@ def why(backend: Backend, address: str) -> list[Answer]:
     return answers or [_why_not(backend, url, live)]
 
 
-def _of_page(page: Page) -> Answer:
+def _of_page(backend: Backend, page: Page) -> Answer:
     when = f"{page.fetched_at:%Y-%m-%d %H:%M:%S} UTC"
     if page.error == DISALLOWED:
         return Answer("disallowed", f"its site's robots.txt forbade it at {when}", page.task)
     if page.error:
         return Answer("failed", f"{page.error.splitlines()[0]}, at {when}", page.task)
     onward = f"; it redirects to {page.redirect_to}" if page.redirect_to else ""
+    if not onward and not Results(backend.store).has_items(page):
+        task = backend.frontier.tasks.get(page.task) or backend.store.task(page.task)
+        if task and task.spider != "pages":
+            onward = f"; the spider {task.spider} found no item in it"
     return Answer("fetched", f"status {page.status} at {when}{onward}", page.task)
 
 

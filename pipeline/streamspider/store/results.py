@@ -111,6 +111,11 @@ class Results:
     def is_empty(self) -> bool:
         return not self._database.rows(select(tables.pages.c.id).limit(1))
 
+    def has_items(self, page: Page) -> bool:
+        column = tables.items.c
+        query = select(column.id).where(column.task == page.task, column.page_key == page.key)
+        return bool(self._database.rows(query.limit(1)))
+
     def has_stage(self, task: str | None, stage: str) -> bool:
         query = select(tables.pages.c.id).where(_is_wanted(tables.pages, False, stage))
         return any(oldest_first(self._database, tables.pages, query, task, 1))
