@@ -53,6 +53,10 @@ class Blocked(Exception):
     """Raise this in a stage when the site refuses the crawler, as with a captcha."""
 
 
+class LoggedOut(Exception):
+    """Raise this in a stage that meets the login page: the session is made again."""
+
+
 def describe(error: BaseException) -> str:
     """For an unforeseen error: its cause on one line, by which failures are grouped, then more."""
     cause = traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:300]

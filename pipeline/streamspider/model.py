@@ -60,6 +60,17 @@ class Request:
     key: str = ""
 
 
+class Beginning(NamedTuple):
+    """How a chain of redirects began, so that a user's spider can have it begun again."""
+
+    url: str
+    method: str
+    headers: Mapping[str, str]
+    body: bytes
+    login: str  # the id of the session that sent it, if any
+    sent_at: float  # on Redis's clock
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A request in the frontier, with its history."""
@@ -72,6 +83,12 @@ class Entry:
     crashes: int = 0  # times a worker died while holding it
     kills: int = 0  # times a worker died while parsing it
     robots_for: str = ""  # set on a redirect of this origin's robots.txt
+    beginning: Beginning | None = None
+    earlier_attempts: int = 0  # before its chain was begun again
+    logouts: int = 0  # times that it made the spider log in again
+    handovers: int = 0  # times that it was begun again because another session had begun it
+    was_redirect: bool = False  # its request is stored, and counted, as a redirect
+    was_seen: bool = False  # a redirect's target that another request has led to as well
 
 
 class NewEntry(NamedTuple):
@@ -83,6 +100,8 @@ class NewEntry(NamedTuple):
     stands_for_link: bool = False  # a plain link to its URL is then a repeat too
     marks: Sequence[str] = ()  # to add to the task's scope
     wait: float | None = None  # seconds; then it joins the end of its list
+    if_seen: NewEntry | None = None  # takes its place
+    forgets: int | None = None  # a key that is then no longer seen
 
 
 class Downloads(NamedTuple):
@@ -91,6 +110,7 @@ class Downloads(NamedTuple):
     types: tuple[str, ...] = ()
     # Whether it wants a file of no stated type, given its URL and first kilobyte.
     untyped: Callable[[str, bytes], bool] | None = None
+    by_default: tuple[str, ...] = ()  # more types, unless the task names its own
 
 
 @dataclass(frozen=True, slots=True)

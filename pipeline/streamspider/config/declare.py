@@ -106,7 +106,7 @@ class Options:
 
     @classmethod
     def from_flags(cls, flags: argparse.Namespace) -> Self:
-        return cls(**cls.given(flags))
+        return cls.from_user(cls.given(flags))
 
     @classmethod
     def from_user(cls, values: Mapping[str, Any]) -> Self:

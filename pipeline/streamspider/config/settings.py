@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, ClassVar, TypedDict
+from typing import Any, ClassVar, Self, TypedDict
 from urllib.parse import quote, urlsplit
 
 from streamspider.config.declare import Options, number, one_of, setting, size, switch, text
@@ -162,6 +162,27 @@ class TaskOptions(Options):
     pinned: tuple[str, ...] = setting(
         (), text, "", "given at their default, and so not for the spider to set", flag=None
     )
+
+    @classmethod
+    def from_user(cls, values: Mapping[str, Any]) -> Self:
+        options = super().from_user(values)
+        if options.spider == cls.spider:  # which declares nothing
+            return options
+        changed = options.changed()
+        pinned = (
+            name for name, value in values.items() if name not in changed and value is not None
+        )
+        return replace(options, pinned=tuple(sorted(pinned)))
+
+    def with_declared(self, declared: Mapping[str, Any]) -> Self:
+        """With what a spider declares, where the user has given nothing. Headers go by name."""
+        given = {*self.changed(), *self.pinned}
+        values = {name: value for name, value in declared.items() if name not in given}
+        if lines := declared.get("headers"):
+            own = TaskOptions(headers=lines).headers
+            kept = (line for line in own if line.partition(":")[0].title() not in self.header_map)
+            values["headers"] = (*kept, *self.headers)
+        return replace(self, **values) if values else self
 
     @cached_property
     def header_map(self) -> dict[str, str]:

@@ -26,6 +26,7 @@ from streamspider.store.store import Store
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext, TaskContexts
 from streamspider.worker.hold_ups import HoldUps
+from streamspider.worker.open_tasks import OpenTasks
 from streamspider.worker.spider_thread import Call
 
 _TIME_S = 0.1  # per step
@@ -50,6 +51,7 @@ class Seeder:
         self._turn = 0
         self._starting: dict[str, _Starting] = {}
         self._hold_ups = HoldUps(frontier)
+        self._open_tasks = OpenTasks(frontier)
 
     @property
     def announced(self) -> bool:
@@ -78,6 +80,7 @@ class Seeder:
                 break
         for ended in self._starting.keys() - starting:
             del self._starting[ended]
+        self._open_tasks.close_ended()
         self._hold_ups.report(
             one.task.thread.hold_up(one.task.options.spider)
             for one in self._starting.values()
@@ -86,6 +89,7 @@ class Seeder:
         return progress
 
     def close(self) -> None:
+        self._open_tasks.close()
         self._contexts.close()
 
     def _is_ours(self, task: str) -> bool:
@@ -112,6 +116,9 @@ class Seeder:
 
     def _hand_seeds_to_spider(self, task: TaskContext) -> _Starting:
         offset, seeds = self._frontier.seeds.next(task.id)
+        self._open_tasks.add(task)
+        if not offset and task.handler.options:  # Redis keeps the delay, so it must know of it
+            self._frontier.tasks.change_options(task.id, task.options)
         call = Call(lambda: _admit(seeds, task), "@spider.start")
         if thread := task.thread:
             thread.collect()
@@ -155,7 +162,7 @@ def _failure(seed: Seed, task: TaskContext, error: Exception) -> Page:
     return Page(
         task.id,
         request_key(Request(seed.url, key=admission.seed_digest(seed))),
-        without_credentials(seed.url) or f"keyword:{seed.keyword}",
+        without_credentials(seed.url) or (f"keyword:{seed.keyword}" if seed.keyword else "start:"),
         datetime.now(UTC),
         error=str(error) if isinstance(error, PageError) else describe(error),
         stage=task.first_stage,

@@ -10,6 +10,7 @@ from streamspider.fetch.cookies import CookieJar
 from streamspider.model import Downloads, HttpRequest, Request
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
 from streamspider.parse.urls import host_of
+from streamspider.policy.given_cookies import cookies_of
 from streamspider.policy.listings import body_limit
 from streamspider.policy.redirects import CREDENTIAL_HEADERS
 
@@ -18,8 +19,8 @@ class RequestBuilder:
     def __init__(
         self, worker: WorkerOptions, task: TaskOptions, downloads: Downloads | None = None
     ) -> None:
-        types, self._wants_untyped = downloads or Downloads()
-        self._extra_types = task.download + types
+        types, self._wants_untyped, by_default = downloads or Downloads()
+        self._extra_types = (task.download or by_default) + types
         self._worker, self._task = worker, task
         self._private_hosts = frozenset(task.private_hosts)
         self._public_headers = {
@@ -36,6 +37,9 @@ class RequestBuilder:
         headers = self._task.header_map if trusted else self._public_headers
         if own := {**extra, **request.headers}:
             headers = headers | {name.title(): value for name, value in own.items()}
+        if given := cookies_of(request):
+            jar = CookieJar() if self._task.no_cookies else jar
+            jar.update(request.url, given)
         built = self.plain(request.url, jar, headers)
         if (limit := body_limit(request, built.max_bytes)) != built.max_bytes:
             built = replace(built, max_bytes=limit)
@@ -48,7 +52,7 @@ class RequestBuilder:
         return replace(built, max_bytes=MAX_ROBOTS_BYTES, truncate=True, extra_types=("*/*",))
 
     def plain(self, url: str, jar: CookieJar, headers: Mapping[str, str]) -> HttpRequest:
-        if not self._task.no_cookies and (cookies := jar.header(url)):
+        if cookies := jar.header(url):
             given = headers.get("Cookie")
             headers = {**headers, "Cookie": f"{given}; {cookies}" if given else cookies}
         return HttpRequest(

@@ -128,7 +128,8 @@ class PoliteFetcher:
         result = fetch_once(self._fetcher, request)
         self._ended[domain] = result.ended
         if isinstance(result, HttpResponse):
-            self._jars[domain].update(request.url, result.header_values("set-cookie"))
+            if not self._task.no_cookies:
+                self._jars[domain].update(request.url, result.header_values("set-cookie"))
         elif result.fault == Fault.AGAIN and is_free_to_repeat(request, result):
             return self._send(request)
         return result

@@ -14,5 +14,10 @@ def giving_cookies(lines: Sequence[str]) -> Json:
     return {_KEY: list(lines)} if lines else {}
 
 
+def without_cookies(context: Json) -> Json:
+    """For a redirect's target, which may be on another site, or have been sent newer ones."""
+    return {name: value for name, value in context.items() if name != _KEY}
+
+
 def cookies_of(request: Request) -> list[str]:
     return list(request.context.get(_KEY, ())) if request.context else []

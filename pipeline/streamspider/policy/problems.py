@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import Literal
 
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse, Parsed, Request, Verdict
 from streamspider.policy.health import Cause
@@ -30,6 +31,8 @@ class Problem:
     unanswered: bool = False  # the request went out, so the server may have acted on it
     verdict: str | None = None
     leads: Parsed | None = None  # the links of an empty page, which are followed all the same
+    # What a user's spider has raised. The fault may then lie with any request of the chain.
+    raised: Literal["", "retry", "logged out", "error"] = ""
 
 
 def is_idempotent(request: Request | HttpRequest) -> bool:
@@ -45,6 +48,9 @@ def is_free_to_repeat(request: HttpRequest, result: HttpResponse | Failure) -> b
         return False
     return not result.sent or is_idempotent(request)
 
+
+# How the errors begin of pages that a spider has sent back.
+RETRY_ASKED, BLOCKED, LOGGED_OUT = "the spider asked for a retry", "blocked", "logged out"
 
 NOTICE = Problem("not the page: the same short notice as at other addresses of the site", True)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from streamspider.model import Entry, HttpResponse, Request
+from streamspider.model import Beginning, Entry, HttpResponse, Page, Request
 from streamspider.parse.urls import origin_of, redirect_target
+from streamspider.policy.given_cookies import without_cookies
+from streamspider.policy.problems import BLOCKED, LOGGED_OUT, RETRY_ASKED
 
 MAX_REDIRECTS = 10
 LOOP = "redirect loop"
@@ -37,6 +39,16 @@ def is_return(entry: Entry) -> bool:
     return bool(entry.chain) and _chain_name(entry.request) in entry.chain
 
 
+def is_settled(stored: Page | None) -> bool:
+    """Whether a target that several requests lead to need not be fetched for one more of them.
+
+    It must be if it may be the wrong page for each, as a login page is.
+    """
+    if stored is None or (stored.redirect_to and not stored.error):
+        return False
+    return not (stored.error or "").startswith((RETRY_ASKED, BLOCKED, LOGGED_OUT))
+
+
 def _follow(entry: Entry, status: int, target: str | None) -> Entry | str:
     if not target:
         return "redirect to an address that cannot be crawled"
@@ -46,7 +58,56 @@ def _follow(entry: Entry, status: int, target: str | None) -> Entry | str:
         return LOOP
     if len(chain) > MAX_REDIRECTS:
         return f"more than {MAX_REDIRECTS} redirects"
-    return Entry(request, entry.depth, seed=entry.seed, chain=chain)
+    return Entry(
+        request,
+        entry.depth,
+        seed=entry.seed,
+        chain=chain,
+        beginning=entry.beginning,
+        earlier_attempts=entry.earlier_attempts,
+        logouts=entry.logouts,
+        handovers=entry.handovers,
+    )
+
+
+def noting_beginning(entry: Entry, login: str, sent_at: float) -> Entry:
+    """Before its redirect is followed, if the spider may want to come back."""
+    if entry.beginning:
+        return entry
+    request = entry.request
+    first = Beginning(request.url, request.method, request.headers, request.body, login, sent_at)
+    return replace(entry, beginning=first)
+
+
+def begun_again(entry: Entry, *, logged_out: bool = False) -> Entry:
+    """The request to repeat when a chain of redirects has ended on the wrong page.
+
+    A form that was answered with a redirect to a GET has been accepted, so the repeat starts at
+    that GET. The exception is a form that led straight to the login page.
+    """
+    if not (first := entry.beginning):
+        return entry
+    request = replace(
+        entry.request, url=first.url, method=first.method, headers=first.headers, body=first.body
+    )
+    names = (*entry.chain, _chain_name(entry.request))
+    at = next((at for at, name in enumerate(names) if " " not in name), 0)
+    if at == len(entry.chain):
+        if not logged_out:
+            return entry
+    elif at:
+        request = redirected(request, 303, names[at])
+    return Entry(
+        request,
+        entry.depth,
+        seed=entry.seed,
+        # So that a seed's redirect is not taken for a seed, which is sent the task's credentials.
+        chain=names[:at] if request.method == "GET" else (),
+        earlier_attempts=entry.earlier_attempts + entry.attempts,
+        logouts=entry.logouts,
+        handovers=entry.handovers,
+        was_redirect=True,
+    )
 
 
 def _chain_name(request: Request) -> str:
@@ -65,4 +126,5 @@ def redirected(request: Request, status: int, target: str) -> Request:
     if origin_of(target) != origin_of(request.url):
         dropped |= CREDENTIAL_HEADERS | {"host"}
     headers = {name: text for name, text in request.headers.items() if name.lower() not in dropped}
-    return replace(request, url=target, method=method, body=body, headers=headers)
+    context = without_cookies(request.context)
+    return replace(request, url=target, method=method, body=body, headers=headers, context=context)

@@ -8,9 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
 from streamspider.model import Json, Request, Seed
 from streamspider.plugins import RESERVED_NAMES
+from streamspider.spiders.extras import with_extras
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 
 if TYPE_CHECKING:
@@ -29,17 +31,37 @@ config_of_running_file: ContextVar[Json] = ContextVar("config_of_running_file")
 
 
 class Spider:
-    """A named series of stages. `config` holds the TOML file named like the spider's file."""
+    """A named series of stages. `config` holds the TOML file named like the spider's file.
 
-    def __init__(self, name: str) -> None:
+    The keywords are task options, which hold for each task that does not set them itself.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        delay: float | None = None,
+        scope: str | None = None,
+        headers: Mapping[str, str] | Sequence[str] | None = None,
+        download: str | Sequence[str] | None = None,
+    ) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
         if name in RESERVED_NAMES:
             raise InputError(f'"{name}" is a built-in spider; choose another name')
+        if isinstance(headers, Mapping):
+            headers = [f"{header}: {value}" for header, value in headers.items()]
+        given = {"delay": delay, "scope": scope, "headers": headers, "download": download}
+        self._options = {option: value for option, value in given.items() if value is not None}
+        try:
+            TaskOptions.from_user(self._options)
+        except InputError as error:
+            raise InputError(str(error).removeprefix("--")) from None
         self.name = name
         self.config: Json = config_of_running_file.get({})
         self._stages: dict[str, Callable[[Response], Any]] = {}
         self._back_to: dict[str, tuple[str, ...]] = {}
+        self._sees_errors: set[str] = set()
         self._start: Callable[[Seed], Any] | None = None
         self._session: Callable[[], requests.Session] | None = None
 
@@ -48,19 +70,27 @@ class Spider:
 
     @overload
     def stage(
-        self, /, *, back_to: Stage | Sequence[Stage] = ()
+        self, /, *, back_to: Stage | Sequence[Stage] = (), errors: bool = False
     ) -> Callable[[StageFunction], StageFunction]: ...
 
-    def stage(self, function: Any = None, /, *, back_to: Stage | Sequence[Stage] = ()) -> Any:
+    def stage(
+        self,
+        function: Any = None,
+        /,
+        *,
+        back_to: Stage | Sequence[Stage] = (),
+        errors: bool = False,
+    ) -> Any:
         """Adds a stage, named after its function, that yields items and requests.
 
-        It may request itself, later stages, and the earlier ones named in `back_to`.
+        It may request itself, later stages, and the earlier ones named in `back_to`. With `errors`
+        it also gets the requests that have failed for good, and `response.error` says why.
         """
         if function is None:
-            return lambda function: self._add_stage(function, back_to)
-        return self._add_stage(function, back_to)
+            return lambda function: self._add_stage(function, back_to, errors)
+        return self._add_stage(function, back_to, errors)
 
-    def _add_stage(self, function: Any, back_to: Stage | Sequence[Stage]) -> Any:
+    def _add_stage(self, function: Any, back_to: Stage | Sequence[Stage], errors: bool) -> Any:
         _check(function, "stage", "response")
         name = function.__name__
         if not _NAME.fullmatch(name):
@@ -73,6 +103,8 @@ class Spider:
             if other not in self._stages:
                 raise InputError(f'back_to names "{other}", which is not an earlier stage')
         self._stages[name], self._back_to[name] = function, names
+        if errors:
+            self._sees_errors.add(name)
         return function
 
     def start(self, function: StartFunction, /) -> StartFunction:
@@ -82,7 +114,10 @@ class Spider:
         return function
 
     def session(self, function: SessionFunction, /) -> SessionFunction:
-        """Sets the function that makes a `requests.Session`, once per task and worker."""
+        """Sets the function that makes a `requests.Session`, for each task in each worker.
+
+        It is called again when a stage raises `LoggedOut`.
+        """
         _check(function, "session")
         self._session = function
         return function
@@ -100,13 +135,16 @@ class Spider:
         json: Any = None,
         method: str = "",
         key: str = "",
+        errback: Stage | None = None,
+        cookies: Mapping[str, str] | None = None,
+        offsite: bool = False,
     ) -> Request:
         """A request for the first stage, unless another is named. `form` or `json` is posted."""
         name = stage_name(stage)
         request = Request(
             url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
         )
-        return with_body(request, form, json)
+        return with_extras(with_body(request, form, json), errback, cookies, offsite)
 
 
 def _check(function: Any, decorator: str, *parameters: str) -> None:

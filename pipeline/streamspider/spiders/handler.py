@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from streamspider.errors import Blocked, PageError, Retry, UnavailableError, describe
+from streamspider.errors import Blocked, LoggedOut, PageError, Retry, UnavailableError, describe
 from streamspider.extract.copies import digest
 from streamspider.extract.walls import block_of, challenge_by_header
 from streamspider.model import (
+    LEFT_OUT,
     Downloads,
     Entry,
     Failure,
@@ -23,7 +24,15 @@ from streamspider.model import (
 from streamspider.parse.compression import decode_body
 from streamspider.policy.copies import filter_sets
 from streamspider.policy.listings import body_of
-from streamspider.policy.problems import Problem, problem_of, problem_of_wall
+from streamspider.policy.problems import (
+    BLOCKED,
+    LOGGED_OUT,
+    RETRY_ASKED,
+    Problem,
+    problem_of,
+    problem_of_wall,
+)
+from streamspider.policy.redirects import is_redirect
 
 if TYPE_CHECKING:
     import requests
@@ -68,6 +77,7 @@ class Handler:
     spider: Hashable | None = None  # stands for a user's code, which has a thread of its own
     # Task options that it declares. Those that the user gives win.
     options: Mapping[str, Any] = {}
+    has_session = False
     starts_itself = False  # so a task needs no seed, and `start` then gets one blank `Seed`
     hosts: Sequence[str] = ()  # that its code names; `crawl` and `try` let them through the guard
     warnings: Sequence[str] = ()  # what its user must be told before it runs
@@ -85,7 +95,7 @@ class Handler:
         return {}
 
     def session(self) -> requests.Session | None:
-        """The spider's own session, if it must fetch through one."""
+        """A new session, if it `has_session`."""
         return None
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
@@ -111,13 +121,13 @@ def parse_response(
     handler: Handler, entry: Entry, result: HttpResponse | Failure, max_body: int
 ) -> Parsed | Problem:
     """What the spider makes of a request's result, redirects aside. Only outages are raised."""
-    if problem := problem_of(result):
+    if (problem := problem_of(result)) and not is_taken_redirect(handler, entry, result):
         return _block_behind(result, max_body) or problem
     assert isinstance(result, HttpResponse)
     if "blocked" in handler.fails and (verdict := challenge_by_header(result.headers)):
         return problem_of_wall(verdict, result)
     if result.withheld:
-        return Parsed()
+        return _withheld(result) if handler.chooses_requests else Parsed()
     try:
         body = body_of(entry.request, result, max_body)
         parsed = handler.handle(entry, result, body)
@@ -131,14 +141,53 @@ def parse_response(
         return _with_likeness(parsed, entry.request.url, body) if body else parsed
     except (UnavailableError, KeyboardInterrupt):
         raise
-    except PageError as error:
-        return Problem(str(error))
-    except Retry as error:
-        return Problem(f"the spider asked for a retry: {error}".removesuffix(": "), may_pass=True)
-    except Blocked as error:
-        return Problem(f"blocked: {error}".removesuffix(": "), True, "limited", too_fast=True)
     except BaseException as error:  # parsers written in Rust raise outside Exception
-        return Problem(describe(error))
+        return _problem_of_error(error)
+
+
+def parse_failure(
+    handler: Handler, entry: Entry, error: str, result: HttpResponse | Failure | None, max_body: int
+) -> Parsed | Problem:
+    """What a spider that `wants_failure` makes of one."""
+    body = b""
+    if isinstance(result, HttpResponse):
+        with suppress(PageError):
+            body = decode_body(result.raw, result.content_encoding, max_body)
+    try:
+        return handler.handle_failure(entry, Failed(error, result, body))
+    except (UnavailableError, KeyboardInterrupt):
+        raise
+    except BaseException as raised:
+        return _problem_of_error(raised)
+
+
+def is_taken_redirect(handler: Handler, entry: Entry, result: HttpResponse | Failure) -> bool:
+    return (
+        isinstance(result, HttpResponse)
+        and is_redirect(result)
+        and handler.takes_redirect(entry, result.status)
+    )
+
+
+def _problem_of_error(error: BaseException) -> Problem:
+    match error:
+        case PageError():
+            return Problem(str(error), raised="error")
+        case Retry():
+            text = f"{RETRY_ASKED}: {error}"
+            return Problem(text.removesuffix(": "), may_pass=True, raised="retry")
+        case Blocked():
+            text = f"{BLOCKED}: {error}"
+            return Problem(text.removesuffix(": "), True, "limited", too_fast=True, raised="retry")
+        case LoggedOut():
+            return Problem(f"{LOGGED_OUT}: {error}".removesuffix(": "), raised="logged out")
+    return Problem(describe(error), raised="error")
+
+
+def _withheld(response: HttpResponse) -> Parsed:
+    kind = response.header("content-type").partition("/")[0].strip().lower()
+    what = f"{kind}/*" if kind in ("image", "audio", "video", "font", "application") else "its type"
+    return Parsed(counts={f"{LEFT_OUT}--download does not take this file ({what})": 1})
 
 
 def _block_behind(result: HttpResponse | Failure, max_body: int) -> Problem | None:

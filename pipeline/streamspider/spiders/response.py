@@ -20,6 +20,7 @@ from streamspider.parse.html import decode_text, is_html, parse_html, title_of
 from streamspider.parse.links import base_of
 from streamspider.parse.urls import without_credentials
 from streamspider.parse.xml import is_xml, parse_xml
+from streamspider.spiders.extras import as_file, users_context, with_extras
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
 from streamspider.spiders.selectors.links import Link, href_of
 from streamspider.spiders.selectors.selection import Selection, selection_of
@@ -30,18 +31,23 @@ if TYPE_CHECKING:
 
 
 class Response:
-    """`meta` is everything inherited so far; `context` came with this request alone."""
+    """`meta` is everything inherited so far; `context` came with this request alone.
 
-    def __init__(self, request: Request, response: HttpResponse, body: bytes) -> None:
-        self.url = request.url
-        self.status = response.status
-        self.headers: Mapping[str, str] = CaseInsensitiveDict(response.headers)
+    A stage that has asked for failures gets their `error`, and a `status` of None if no answer came.
+    """
+
+    def __init__(
+        self, request: Request, response: HttpResponse | None, body: bytes, error: str | None = None
+    ) -> None:
+        self.url, self.error = request.url, error
+        self.status: int | Any = response and response.status
+        self.headers: Mapping[str, str] = CaseInsensitiveDict(response.headers if response else ())
         self.body = body
         # Copies, so that a stage's changes reach neither a retry nor the stored page.
         self.meta: Json = deepcopy(request.meta)
-        self.context: Json = deepcopy(request.context)
+        self.context: Json = deepcopy(users_context(request))
         self._stage = request.stage
-        self._content_type = response.header("content-type")
+        self._content_type = response.header("content-type") if response else ""
 
     def __repr__(self) -> str:
         return f"<Response {self.status}>"
@@ -115,6 +121,9 @@ class Response:
         json: Any = None,
         method: str = "",
         key: str = "",
+        errback: Stage | None = None,
+        cookies: Mapping[str, str] | None = None,
+        offsite: bool = False,
     ) -> Request | None:
         """A request for this stage, unless another is named. `form` or `json` is posted.
 
@@ -127,7 +136,19 @@ class Response:
         request = Request(
             url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
         )
-        return with_body(request, form, json)
+        return with_extras(with_body(request, form, json), errback, cookies, offsite)
+
+    def download(
+        self,
+        link: Link,
+        *,
+        meta: Json | None = None,
+        headers: Mapping[str, str] | None = None,
+        errback: Stage | None = None,
+    ) -> Request | None:
+        """A request for a file on any site. It is stored for `export --files`, and no stage runs."""
+        request = self.follow(link, meta=meta, headers=headers, errback=errback)
+        return request and as_file(request)
 
     def follow_all(
         self,

@@ -11,11 +11,12 @@ import orjson
 import requests
 
 from streamspider.errors import PageError
-from streamspider.model import Entry, HttpResponse, Json, Parsed, Request, Seed
+from streamspider.model import LEFT_OUT, Downloads, Entry, HttpResponse, Json, Parsed, Request, Seed
 from streamspider.parse.html import is_html, title_of
 from streamspider.parse.urls import normalize
 from streamspider.spiders.api import Spider
-from streamspider.spiders.handler import Handler
+from streamspider.spiders.extras import errback_of, is_file
+from streamspider.spiders.handler import Failed, Handler
 from streamspider.spiders.outputs import (
     MAX_ITEM_BYTES,
     checked_fields,
@@ -27,11 +28,13 @@ from streamspider.spiders.response import Response
 
 MAX_OUTPUTS = 200_000  # for one page or seed; it also stops an endless generator
 MAX_OUTPUT_BYTES = 64 * 2**20
+_JUNK = f"{LEFT_OUT}its URL is no http(s) address that can be crawled"
 
 
 class StagedHandler(Handler):
     chooses_requests = True
     fails = ()  # a stage gets every page, and may ask for `response.verdict`
+    downloads = Downloads(by_default=("*/*",))
 
     def __init__(self, spider: Spider) -> None:
         self.spider = self._spider = spider
@@ -41,7 +44,7 @@ class StagedHandler(Handler):
             name: {*names[index:], *spider._back_to[name]} for index, name in enumerate(names)
         }
         self.stages = {name: _feeders(name, self._may_request) for name in names}
-        self._session: requests.Session | None = None
+        self.options, self.has_session = spider._options, spider._session is not None
 
     def start(self, seed: Seed) -> Iterable[Request]:
         if self._spider._start is None:
@@ -66,29 +69,50 @@ class StagedHandler(Handler):
         return found
 
     def session(self) -> requests.Session | None:
-        if self._session is None and self._spider._session:
-            with _no_exit():
-                session: object = self._spider._session()
-            if not isinstance(session, requests.Session):
-                raise PageError("@spider.session must return a requests.Session")
-            self._session = session
-        return self._session
+        if self._spider._session is None:
+            return None
+        with _no_exit():
+            session: object = self._spider._session()
+        if not isinstance(session, requests.Session):
+            raise PageError("@spider.session must return a requests.Session")
+        return session
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
-        stage = entry.request.stage or self._first
-        if stage not in self.stages:
-            raise self._unknown(stage)
-        page = Response(entry.request, response, body)
+        if is_file(entry.request):
+            return Parsed()
+        stage, page = entry.request.stage or self._first, Response(entry.request, response, body)
+        parsed = self._run(stage, stage, page)
+        is_page = is_html(response.header("content-type"), body)
+        return replace(parsed, title=title_of(page._document)) if is_page else parsed
+
+    def wants_failure(self, entry: Entry) -> bool:
+        request = entry.request
+        sees_errors = (request.stage or self._first) in self._spider._sees_errors
+        return bool(errback_of(request)) or (sees_errors and not is_file(request))
+
+    def handle_failure(self, entry: Entry, failed: Failed) -> Parsed:
+        request, stage = entry.request, entry.request.stage or self._first
+        response = failed.result if isinstance(failed.result, HttpResponse) else None
+        page = Response(request, response, failed.body, failed.error)
+        return self._run(errback_of(request) or stage, stage, page)
+
+    def _run(self, function: str, stage: str, page: Response) -> Parsed:
+        """An errback's `function` runs in the place of `stage`, and may request what that may."""
+        for name in function, stage:
+            if name not in self.stages:
+                raise self._unknown(name)
         items: list[Json] = []
         found: list[Request] = []
-        size = 0
+        size = junk = 0
         with _no_exit():
-            for output in _each(self._spider._stages[stage](page)):
+            for output in _each(self._spider._stages[function](page)):
                 if isinstance(output, Request):
                     target = self._target(output, stage)
                     if url := _address(output, page):
                         found.append(request := checked_request(output, url, target))
                         size += _size(request)
+                    else:
+                        junk += 1
                 elif is_item(output):
                     items.append(checked_fields(output, "an item", MAX_ITEM_BYTES))
                     size += len(orjson.dumps(items[-1]))
@@ -96,13 +120,14 @@ class StagedHandler(Handler):
                     raise _not_an_output(stage, output)
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
-        is_page = is_html(response.header("content-type"), body)
-        return Parsed(title_of(page._document) if is_page else None, requests=found, items=items)
+        return Parsed(requests=found, items=items, counts={_JUNK: junk} if junk else {})
 
     def _target(self, request: Request, source: str) -> str:
         name = stage_name(request.stage) or self._first
         if name not in self.stages:
             raise self._unknown(name)
+        if (errback := errback_of(request)) and errback not in self.stages:
+            raise PageError(f'the errback "{errback}" is no stage; write @spider.stage above it')
         if name not in self._may_request[source]:
             raise PageError(
                 f'stage "{source}" requests the earlier stage "{name}"; name another stage, '

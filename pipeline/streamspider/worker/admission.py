@@ -6,13 +6,15 @@ import json
 from dataclasses import replace
 from hashlib import blake2b
 
-from streamspider.model import Entry, NewEntry, Request, Seed
+from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
 from streamspider.parse.urls import domain_of
 from streamspider.policy import scope
+from streamspider.policy.redirects import is_return
 from streamspider.worker.context import TaskContext
 
 # A request's key is `<digest of its seed>|<the spider's own key>`; either may be empty.
 _KEY_MARK = "|"
+_STORED_WITHIN_S = 1.0
 
 
 def new_entry(entry: Entry, task: TaskContext, even_if_seen: bool = False) -> NewEntry:
@@ -27,6 +29,16 @@ def new_entry(entry: Entry, task: TaskContext, even_if_seen: bool = False) -> Ne
     # Its metadata gave it a key of its own, but a plain link to it is still a repeat.
     stands_for_link = bool(request.key) and not task.handler.chooses_requests
     return NewEntry(entry, stage, even_if_seen, stands_for_link, marks)
+
+
+def redirect_entry(target: Entry, task: TaskContext) -> NewEntry:
+    # A bounce, as for a cookie, and a push by hand go on even to a URL that is seen.
+    new = new_entry(target, task, is_return(target) or (target.seed and task.id == DEFAULT_TASK))
+    if not target.beginning:
+        return new
+    # It goes behind the request that came first, which by then has shown what the target is.
+    behind = replace(target, request=replace(target.request, high=False), was_seen=True)
+    return new._replace(if_seen=NewEntry(behind, new.stage, True, wait=_STORED_WITHIN_S))
 
 
 def seed_entries(

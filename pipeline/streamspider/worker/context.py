@@ -105,6 +105,7 @@ class TaskContexts:
         handler = spiders.catalog.handler(replace(options, spider=spider))
         if options.code:  # those of the job's own spiders are logged as it starts
             self._submitted.log_warnings(options.code, options.spider, handler.warnings)
+        options = options.with_declared(handler.options)
         builder = RequestBuilder(self._worker, options, handler.downloads)
         links, thread = LinkPolicy(options), spiders.threads.get(handler.spider)
         return TaskContext(task, version, options, started, handler, links, builder, thread)

@@ -20,11 +20,13 @@ from streamspider.worker.backlog import Backlog
 from streamspider.worker.context import TaskContexts
 from streamspider.worker.fetchers import Fetchers
 from streamspider.worker.memory import Trimmer
+from streamspider.worker.open_tasks import OpenTasks
 from streamspider.worker.routing import Found
 from streamspider.worker.scopes import ScopeCache
+from streamspider.worker.shared import Shared
 from streamspider.worker.spider_thread import Call
 from streamspider.worker.steps import Result, Steps
-from streamspider.worker.visit import Shared, Visit
+from streamspider.worker.visit import Visit
 from streamspider.worker.watchdog import Watchdog
 
 _IDLE_STEP_S = 0.25
@@ -36,6 +38,7 @@ _SHORTEST_STEP_S = 0.02
 _LINKS_PER_STEP = 20_000
 _BYTES_PER_STEP = 16 * 2**20  # of large bodies, likewise
 _SPIDER_POLL_S = 0.005
+_TIDY_EVERY_S = 0.2
 _UNRUNNABLE = Release(pause=0.5)
 
 
@@ -59,7 +62,8 @@ class Crawler:
         self._watchdog = watchdog
         self._tasks = TaskContexts(config, self._frontier, self._store, watchdog)
         robots, scopes = self._tasks.robots, ScopeCache(self._frontier)
-        self._shared = Shared(config.worker, self._frontier, robots, scopes, watchdog)
+        self._shared = Shared(config.worker, self._frontier, self._store, robots, scopes, watchdog)
+        self._open_tasks, self._tidy_at = OpenTasks(self._frontier), 0.0
         self._fetchers = Fetchers(config.worker, self._frontier)
         self._backlog = Backlog(config.worker.concurrency, self._frontier)
         self._visits: dict[Visit, Steps[None]] = {}
@@ -96,6 +100,7 @@ class Crawler:
         if self._report_outage.may_try:
             with self._report_outage:
                 self._backlog.report(batch.worker)
+                self._tidy()
         for visit in self._visits:
             if visit.outcomes:
                 self._reports.append(Report(visit.lease.token, visit.outcomes))
@@ -110,11 +115,20 @@ class Crawler:
         )
 
     def close(self) -> None:
+        self._open_tasks.close()
         self._tasks.close()
         self._watchdog.close()
         self._fetchers.close()
         self._store.close()
         self._frontier.close()
+
+    def _tidy(self) -> None:
+        if not self._open_tasks.count or time.monotonic() < self._tidy_at:
+            return
+        self._tidy_at = time.monotonic() + _TIDY_EVERY_S
+        for task_id in self._open_tasks.close_ended({visit.task.id for visit in self._visits}):
+            self._fetchers.end_session(task_id)
+        self._fetchers.close_ended({visit.session for visit in self._visits})
 
     def _work(self, batch: Batch) -> None:
         """Returns when the step is over, or sooner if that lets a free domain go on."""
@@ -156,14 +170,15 @@ class Crawler:
         with suppress(UnavailableError):
             task = self._tasks.get(lease.task, lease.version) if self._outage.may_try else None
             if task:
+                self._open_tasks.add(task)
                 visit = Visit(lease, batch, task, self._shared)
                 self._visits[visit] = self._steps(visit)
                 return self._resume(visit, None)
         return self._reports.append(Report(lease.token, release=_UNRUNNABLE))
 
     def _steps(self, visit: Visit) -> Steps[None]:
-        known = visit.task.options.spider in self._fetchers.by_spider
-        if known or (yield from self._fetchers.prepare(visit.task)):
+        visit.session = yield from self._fetchers.session(visit.task, lambda: visit.domain.now)
+        if visit.session:
             yield from visit.steps()
 
     def _resume(self, visit: Visit, result: Result | None) -> None:
@@ -200,4 +215,5 @@ class Crawler:
             self._backlog.add_call(visit, step)
         else:
             self._open[id(step)] = visit
-            self._fetchers.by_spider[visit.task.options.spider].start(step)
+            assert visit.session
+            visit.session.fetcher.start(step)

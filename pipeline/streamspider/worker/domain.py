@@ -76,7 +76,10 @@ class LeasedDomain:
             return
         if cookies := result.header_values("set-cookie"):
             self.jar.update(url, cookies)
-            self._changes = self._changes._replace(cookies=self.jar.dump())
+            self.save_cookies()
+
+    def save_cookies(self) -> None:
+        self._changes = self._changes._replace(cookies=self.jar.dump())
 
     def answered(self) -> None:
         if self.health is not HEALTHY:

@@ -17,7 +17,7 @@ from streamspider.worker.context import TaskContext
 
 class Outcomes:
     def __init__(self, task: TaskContext, number: int, entry: Entry) -> None:
-        self._task, self._number, self._entry = task, number, entry
+        self._task, self.number, self._entry = task, number, entry
         self._stage = task.stage_of(entry.request)
 
     def fetched(self, response: HttpResponse, parsed: Parsed) -> Outcome:
@@ -64,8 +64,23 @@ class Outcomes:
         entry = replace(self._entry, attempts=self._entry.attempts + attempted)
         return self.replaced_by(NewEntry(entry, self._stage, even_if_seen=True, wait=seconds))
 
+    def begun_again(self, first: Entry, wait: float | None) -> Outcome:
+        """Without a wait, it is its domain's next request."""
+        # Other requests may be led to the same wrong page, and must not be taken for repeats.
+        unstored = first.request != self._entry.request and not self._is_stored_as_redirect
+        forgets = request_key(self._entry.request) if unstored else None
+        return self.replaced_by(NewEntry(first, self._stage, True, wait=wait, forgets=forgets))
+
+    def of(self, entry: Entry) -> Outcomes:
+        """Those of another entry of the same chain."""
+        return Outcomes(self._task, self.number, entry)
+
     def replaced_by(self, *follow_ups: NewEntry) -> Outcome:
-        return Outcome(self._number, self._stage, follow_ups=follow_ups)
+        return Outcome(self.number, self._stage, follow_ups=follow_ups)
+
+    @property
+    def _is_stored_as_redirect(self) -> bool:
+        return self._entry.was_redirect or is_return(self._entry)
 
     def _stored(
         self,
@@ -73,14 +88,13 @@ class Outcomes:
         record: Record,
         **more: Any,
     ) -> Outcome:
-        replaces = is_return(self._entry)
         return Outcome(
-            self._number,
+            self.number,
             self._stage,
             result,
             record,
             record.page.key,
-            replaces_redirect=replaces,
+            replaces_redirect=self._is_stored_as_redirect,
             **more,
         )
 
@@ -102,9 +116,15 @@ class Outcomes:
             datetime.now(UTC),
             stage=self._stage,
             depth=entry.depth,
-            attempts=entry.attempts + (result is not None),
+            attempts=entry.earlier_attempts + entry.attempts + (result is not None),
             seconds=result.seconds if result else 0.0,
             method=request.method,
             meta=request.meta,
             **fields,
         )
+
+
+def with_items(failure: Outcome, parsed: Parsed) -> Outcome:
+    """With what a spider has made of that failure."""
+    record = failure.record and replace(failure.record, items=parsed.items)
+    return failure._replace(record=record, items=len(parsed.items), counts=parsed.counts)

@@ -105,7 +105,7 @@ class Recorder:
         """
         ids = [(page.task, page.key) for page in failures if page.task != DEFAULT_TASK]
         rows = Results(self._store).pages_by_id(ids) if ids else {}
-        return {page_id for page_id, row in rows.items() if row.error is None}
+        return {page_id for page_id, row in rows.items() if not (row.error or row.redirect_to)}
 
     def _acknowledge(self) -> None:
         held_up = {found.lease.token for found in self._router.waiting}

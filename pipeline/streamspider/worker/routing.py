@@ -89,7 +89,8 @@ class Router:
         policy, referrer = task.links, Referrer.at(parent.request.url, parent.depth, robots)
         urls = [url for url in memory.fresh(chain(found.high, found.low)) if url not in taken]
         taken.update(urls)
-        every = chain(urls, (request.url for request in found.requests))
+        judged = task.handler.chooses_requests  # by the visit, which counts what is left out
+        every = chain(urls, () if judged else (request.url for request in found.requests))
         marks = {mark for url in every for mark in marks_of(url, policy.scope)}
         scope = self._scopes.present(task.id, memory.generation, marks)
 
@@ -99,11 +100,10 @@ class Router:
         for url in urls:
             if not policy.refusal(url, scope, referrer):
                 (high if url in marked_high or policy.is_high(url) else low).append(url)
-        chosen = task.handler.chooses_requests
         requests = [
             one
             for one in found.requests
-            if not policy.refusal(one.url, scope, referrer, chosen=chosen, voucher=voucher_of(one))
+            if judged or not policy.refusal(one.url, scope, referrer, voucher=voucher_of(one))
         ]
         if parent.request.meta:  # a plain link cannot carry it on
             requests += [*(Request(url, high=True) for url in high), *map(Request, low)]

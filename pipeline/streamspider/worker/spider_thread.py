@@ -75,6 +75,18 @@ class SpiderThread:
         loaded.wait()
         return call.result()
 
+    def after_all(self, work: Callable[[], None]) -> threading.Event:
+        """Runs it after the calls that are handed over. The event is set when it is done."""
+        done = threading.Event()
+
+        def run() -> None:
+            with self._turn.lock, self._watch:
+                work()
+
+        self._batches.put(run)
+        self._batches.put(done.set)
+        return done
+
     def add(self, call: Call[Any]) -> None:
         self.calls.append(call)
         self._new.append(call)

@@ -12,18 +12,20 @@ from hashlib import blake2b
 from typing import Any
 
 from streamspider.frontier.constants import ENTRY_MARK, HIGH, LOW
-from streamspider.model import Entry, NewEntry, Request
+from streamspider.model import Beginning, Entry, NewEntry, Request
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.urls import host_of
 
 _REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
-_ENTRY_FIELDS = ("attempts", "seed", "chain", "robots_for")
+_COUNTS = ("attempts", "earlier_attempts", "logouts", "handovers")
+_FLAGS = ("seed", "was_redirect", "was_seen")
+_ENTRY_FIELDS = (*_COUNTS, *_FLAGS, "chain", "robots_for")
 _KINDS = {
     **dict.fromkeys(("stage", "key", "method", "body", "robots_for"), str),
     **dict.fromkeys(("headers", "meta", "context"), dict),
-    "attempts": int,
-    "seed": bool,
-    "chain": list,
+    **dict.fromkeys(_COUNTS, int),
+    **dict.fromkeys(_FLAGS, bool),
+    **dict.fromkeys(("chain", "beginning"), list),
 }
 _has_host = re.compile(r"https?://(?:[^/]*@)?(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d+)?(?:/|$)").match
 
@@ -56,6 +58,8 @@ def encode(entry: Entry) -> str:
         more["method"] = request.method
     if request.body:
         more["body"] = b64encode(request.body).decode()
+    if first := entry.beginning:
+        more["beginning"] = [*first[:3], b64encode(first.body).decode(), *first[4:]]
     text = f"{ENTRY_MARK} {entry.depth} {entry.crashes} {entry.kills} {request.url}"
     if not more:
         return text
@@ -83,6 +87,10 @@ def for_script(new: NewEntry) -> dict[str, Any]:
         fields["marks"] = new.marks
     if new.wait is not None:
         fields["wait"] = round(new.wait * 1000)
+    if new.if_seen:
+        fields["if_seen"] = for_script(new.if_seen)
+    if new.forgets is not None:
+        fields["forgets"] = str(new.forgets)
     return fields
 
 
@@ -104,7 +112,10 @@ def decode(text: bytes, high: bool) -> Entry:
             raise ValueError("an unknown field, or one of the wrong type")
         history |= {name: more.pop(name) for name in _ENTRY_FIELDS if name in more}
         history["chain"] = tuple(history.get("chain", ()))
+        if "beginning" in more:
+            first = Beginning(*more.pop("beginning"))
+            history["beginning"] = first._replace(body=b64decode(first.body))
         more["body"] = b64decode(more.get("body", ""))
         return Entry(Request(url, high=high, **more), int(depth), **history)
-    except (AttributeError, RecursionError) as error:
+    except (AttributeError, TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None

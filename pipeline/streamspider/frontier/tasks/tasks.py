@@ -18,7 +18,7 @@ from streamspider.frontier.tasks.queues import Queues
 from streamspider.frontier.tasks.seed_codec import Submitted, encode_seed
 from streamspider.model import DEFAULT_TASK, TaskStatus
 
-Action = Literal["pause", "resume", "cancel", "move_up"]
+Action = Literal["pause", "resume", "cancel", "stop", "move_up"]
 
 _SEEDS_PER_COMMAND = 2000
 _MARKS_PER_COMMAND = 5000

@@ -48,3 +48,9 @@ local function mark_seen(task, key)
   if seen.size > seen.buckets * AVERAGE_BUCKET then split_bucket(task, seen) end
   return true
 end
+
+local function forget_seen(task, key)
+  local removed = call('SREM', bucket_of(task, key), key)
+  task.seen.size = task.seen.size - removed
+  count(task, 'seen', -removed)
+end

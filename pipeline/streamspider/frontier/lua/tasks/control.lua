@@ -1,6 +1,6 @@
 #!lua flags=allow-oom,no-cluster
--- Pauses, resumes, cancels or moves up a task, or changes its options. For a repeating task
--- this also applies to its round.
+-- Pauses, resumes, cancels, stops or moves up a task, or changes its options. For a repeating
+-- task this also applies to its round.
 -- In: {action, id, note?, top?, fields?, definition?: {hash, field}}
 -- Out: 'done', 'unknown', or the state that forbids it.
 --@include lifecycle
@@ -26,6 +26,13 @@ function actions.cancel(id, key, task)
   call('HSET', key, 'state', 'cancelled')
   settle_task(id)
   leave_queue(id, task.queue)
+end
+
+-- It ends as when its budget of pages is spent: what is leased is still stored.
+function actions.stop(id, key)
+  if id == Constant.DEFAULT_TASK then return 'endless' end
+  call('HSET', key, 'max_pages', 0, 'note', args.note)
+  settle_task(id)
 end
 
 function actions.change_options(_, key)

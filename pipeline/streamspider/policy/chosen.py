@@ -1,0 +1,50 @@
+"""Which of the requests that a user's spider has made are queued, and why the others are not."""
+
+from __future__ import annotations
+
+import mimetypes
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from streamspider.model import LEFT_OUT, Parsed, Request
+from streamspider.parse.urls import path_of
+from streamspider.policy.links import LinkPolicy, Referrer, Refusal
+from streamspider.policy.listings import CHOSEN, voucher_of, vouching
+
+_HINTS = {
+    "out of scope": "; to fetch it, use offsite=True, response.download or --scope",
+}
+
+
+def without_refused(
+    parsed: Parsed, links: LinkPolicy, download: Sequence[str], scope: Set[str], referrer: Referrer
+) -> Parsed:
+    """Those that are left out are counted, each under its reason."""
+    kept, counts = [], Counter(parsed.counts)
+    for one in vouching_for_files(parsed.requests, download):
+        if refusal := links.refusal(one.url, scope, referrer, chosen=True, voucher=voucher_of(one)):
+            counts[LEFT_OUT + refusal.reason + _HINTS.get(refusal.kind, "")] += 1
+        else:
+            kept.append(one)
+    return replace(parsed, requests=kept, counts=counts)
+
+
+def redirect_left_out(refusal: Refusal) -> dict[str, int]:
+    return {f"{LEFT_OUT}it redirects, and {refusal.reason}": 1}
+
+
+def vouching_for_files(requests: Iterable[Request], download: Sequence[str]) -> list[Request]:
+    """A file whose name shows it to be of a type that the task downloads may be on a CDN."""
+    return [
+        replace(one, context={**one.context, **vouching(CHOSEN)})
+        if download and not voucher_of(one) and _is_named_like(one.url, download)
+        else one
+        for one in requests
+    ]
+
+
+def _is_named_like(url: str, types: Sequence[str]) -> bool:
+    kind = mimetypes.guess_type(path_of(url).partition("?")[0])[0]
+    return bool(kind and "html" not in kind and any(fnmatchcase(kind, one) for one in types))

@@ -1,0 +1,80 @@
+"""What becomes of a request that has led a user's spider to the wrong page, such as a login."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from streamspider.frontier import request_key
+from streamspider.model import Entry, Failure, HttpResponse, Outcome
+from streamspider.policy import logins, redirects
+from streamspider.policy.decisions import after_problem
+from streamspider.policy.problems import Problem
+from streamspider.store.results import Results
+from streamspider.worker.context import TaskContext
+from streamspider.worker.fetchers import Session
+from streamspider.worker.outcomes import Outcomes
+from streamspider.worker.shared import Shared
+
+
+class WrongPages:
+    def __init__(self, task: TaskContext, session: Session, shared: Shared) -> None:
+        self._task, self._session, self._shared = task, session, shared
+
+    def before_target(self, entry: Entry, outcomes: Outcomes) -> Entry | Outcome:
+        """A redirect's target as it is to be fetched, or its outcome if it need not be."""
+        if (login := self._session.login) and logins.is_outdated(entry, login):
+            return outcomes.begun_again(redirects.begun_again(entry), wait=0)
+        if not entry.was_seen:
+            return entry
+        key, task = request_key(entry.request), self._task
+        ids = [(one, key) for one in (*task.options.retry_of, task.id)]
+        stored = Results(self._shared.store).pages_by_id(ids)
+        if any(map(redirects.is_settled, stored.values())):
+            return outcomes.replaced_by()
+        own = stored.get((task.id, key))
+        return replace(entry, was_redirect=bool(own and not own.error))
+
+    def after_redirect(
+        self, entry: Entry, response: HttpResponse, outcomes: Outcomes
+    ) -> Outcome | None:
+        """None if the redirect can be believed."""
+        if (login := self._session.login) and logins.may_mislead(entry, login, response):
+            first = replace(redirects.begun_again(entry), handovers=entry.handovers + 1)
+            return outcomes.begun_again(first, wait=None)
+        return None
+
+    def retried(
+        self, entry: Entry, problem: Problem, result: HttpResponse | Failure, outcomes: Outcomes
+    ) -> Outcome:
+        """After `Retry` or `Blocked`."""
+        attempts, first = entry.earlier_attempts + entry.attempts, redirects.begun_again(entry)
+        retries, patience = self._task.options.retries, self._shared.options.patience
+        decision = after_problem(problem, attempts, retries, patience)
+        if decision.action != "retry":
+            return outcomes.of(first).failed(decision.reason, result)
+        again = replace(first, attempts=0, earlier_attempts=attempts + 1)
+        return outcomes.begun_again(again, decision.seconds)
+
+    def logged_out(
+        self, entry: Entry, problem: Problem, result: HttpResponse | Failure, outcomes: Outcomes
+    ) -> Outcome:
+        session, first = self._session, redirects.begun_again(entry, logged_out=True)
+        if session.login is None:
+            error = f"{problem.error}; to log in, the spider needs @spider.session"
+            return outcomes.of(first).failed(error, result)
+        action = "repeat" if session.ended else logins.after_logout(entry, session.login)
+        if action == "repeat":
+            return outcomes.begun_again(first, wait=0)
+        session.ended = True
+        if action == "fail":
+            error = f"{problem.error}, though the spider logged in again for this request"
+            return outcomes.of(first).failed(error, result)
+        first = replace(first, logouts=first.logouts + logins.is_own(entry, session.login))
+        if action == "pause":
+            session.login = session.login._replace(fruitless=0)
+            note = (
+                f"{logins.MAX_LOGINS} logins in a row gave no page ({problem.error[:200]}): "
+                "check the password, and what @spider.session does with it"
+            )
+            self._shared.frontier.tasks.control("pause", self._task.id, note=note)
+        return outcomes.begun_again(first, wait=None)
