@@ -80,7 +80,8 @@ class Seeder:
                 break
         for ended in self._starting.keys() - starting:
             del self._starting[ended]
-        self._open_tasks.close_ended()
+        if self._open_tasks.is_due:
+            self._open_tasks.close_ended()
         self._hold_ups.report(
             one.task.thread.hold_up(one.task.options.spider)
             for one in self._starting.values()

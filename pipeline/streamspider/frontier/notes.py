@@ -35,6 +35,14 @@ class Notes:
         job, _, warning = self._get("limit").partition(" ")
         return warning if warning and job in jobs else None
 
+    def note_unclosed(self, worker: str, unclosed: bool) -> None:
+        """Whether the worker has a spider that is yet to be told of its task's end."""
+        self._connection.run("note", worker=worker, unclosed=int(unclosed))
+
+    def has_unclosed(self, worker: str) -> bool:
+        with self._connection.commands() as redis:
+            return bool(redis.hget(ServerKey.WORKER + worker, "unclosed") == b"1")
+
     def _get(self, field: str) -> str:
         with self._connection.commands() as redis:
             return bytes(redis.hget(ServerKey.STATE, _encoded(field)) or b"").decode()

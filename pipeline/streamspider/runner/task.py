@@ -75,6 +75,8 @@ class TaskRun:
         with local_job(self._backend, self._config) as job:
             self._start()
             task = self._wait(job, stop)
+            if task and task.finished_at and self._config.sources:
+                self._wait_for_spider(stop)
             has_callbacks = self._plan.options.webhook or self._config.worker.actions
             if task and task.finished_at and has_callbacks:
                 self._wait_for_callbacks(stop)
@@ -141,6 +143,17 @@ class TaskRun:
         first = overview.domains(overview.domain_names([], 1), [])
         unusual = first and (first[0].state in ("unreachable", "blocked") or first[0].delay > 5)
         return f"{first[0].name}: {first[0].reason}" if unusual else ""
+
+    def _wait_for_spider(self, stop: threading.Event) -> None:
+        """It may have work at its task's end, such as a file to finish."""
+        frontier = self._backend.frontier
+        deadline = time.monotonic() + self._config.worker.page_timeout
+        with suppress(UnavailableError):
+            workers = [one.id for one in frontier.overview.workers() if one.job == self._config.id]
+            while any(map(frontier.notes.has_unclosed, workers)) and not stop.wait(0.05):
+                if time.monotonic() > deadline:
+                    self._console.say("The spider took longer than --page-timeout to close.")
+                    return
 
     def _wait_for_callbacks(self, stop: threading.Event) -> None:
         """What is not delivered by then stays in Redis, for the next job."""

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 class Response:
     """`meta` is everything inherited so far; `context` came with this request alone.
 
-    A stage that has asked for failures gets their `error`, and a `status` of None if no answer came.
+    A stage that has asked for failures gets their `error`, and no `status` if no answer came.
     """
 
     def __init__(
@@ -146,7 +146,7 @@ class Response:
         headers: Mapping[str, str] | None = None,
         errback: Stage | None = None,
     ) -> Request | None:
-        """A request for a file on any site. It is stored for `export --files`, and no stage runs."""
+        """A request for a file on any site. It is stored, and no stage runs on it."""
         request = self.follow(link, meta=meta, headers=headers, errback=errback)
         return request and as_file(request)
 

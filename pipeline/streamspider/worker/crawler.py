@@ -38,7 +38,6 @@ _SHORTEST_STEP_S = 0.02
 _LINKS_PER_STEP = 20_000
 _BYTES_PER_STEP = 16 * 2**20  # of large bodies, likewise
 _SPIDER_POLL_S = 0.005
-_TIDY_EVERY_S = 0.2
 _UNRUNNABLE = Release(pause=0.5)
 
 
@@ -63,7 +62,7 @@ class Crawler:
         self._tasks = TaskContexts(config, self._frontier, self._store, watchdog)
         robots, scopes = self._tasks.robots, ScopeCache(self._frontier)
         self._shared = Shared(config.worker, self._frontier, self._store, robots, scopes, watchdog)
-        self._open_tasks, self._tidy_at = OpenTasks(self._frontier), 0.0
+        self._open_tasks, self._unclosed = OpenTasks(self._frontier), False
         self._fetchers = Fetchers(config.worker, self._frontier)
         self._backlog = Backlog(config.worker.concurrency, self._frontier)
         self._visits: dict[Visit, Steps[None]] = {}
@@ -100,7 +99,7 @@ class Crawler:
         if self._report_outage.may_try:
             with self._report_outage:
                 self._backlog.report(batch.worker)
-                self._tidy()
+                self._close_ended_tasks(batch.worker)
         for visit in self._visits:
             if visit.outcomes:
                 self._reports.append(Report(visit.lease.token, visit.outcomes))
@@ -122,13 +121,15 @@ class Crawler:
         self._store.close()
         self._frontier.close()
 
-    def _tidy(self) -> None:
-        if not self._open_tasks.count or time.monotonic() < self._tidy_at:
-            return
-        self._tidy_at = time.monotonic() + _TIDY_EVERY_S
-        for task_id in self._open_tasks.close_ended({visit.task.id for visit in self._visits}):
-            self._fetchers.end_session(task_id)
-        self._fetchers.close_ended({visit.session for visit in self._visits})
+    def _close_ended_tasks(self, worker: str) -> None:
+        tasks = self._open_tasks
+        if tasks.is_due:
+            for task_id in tasks.close_ended({visit.task.id for visit in self._visits}):
+                self._fetchers.end_session(task_id)
+            self._fetchers.close_ended({visit.session for visit in self._visits})
+        if (unclosed := tasks.any_unclosed) != self._unclosed:
+            self._frontier.notes.note_unclosed(worker, unclosed)
+            self._unclosed = unclosed
 
     def _work(self, batch: Batch) -> None:
         """Returns when the step is over, or sooner if that lets a free domain go on."""

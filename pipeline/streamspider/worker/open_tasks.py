@@ -13,6 +13,8 @@ from streamspider.frontier import Frontier
 from streamspider.model import TaskStatus
 from streamspider.worker.context import TaskContext
 
+_LOOK_EVERY_S = 0.2
+_LOOK_S_PER_TASK = 0.005
 _SHUTDOWN_S = 2.0
 
 log = logging.getLogger(__name__)
@@ -23,12 +25,20 @@ class OpenTasks:
         self._tasks = frontier.tasks
         self._open: dict[str, TaskContext] = {}
         self._closing: list[threading.Event] = []
+        self._look_at = 0.0
 
     @property
-    def count(self) -> int:
-        """Those too whose spider is still closing."""
-        self._closing = [one for one in self._closing if not one.is_set()]
-        return len(self._open) + len(self._closing)
+    def tasks(self) -> Collection[TaskContext]:
+        return self._open.values()
+
+    @property
+    def any_unclosed(self) -> bool:
+        return bool(self._open) or not all(one.is_set() for one in self._closing)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time for `close_ended`."""
+        return bool(self._open) and time.monotonic() >= self._look_at
 
     def add(self, task: TaskContext) -> None:
         if task.thread and (before := self._open.get(task.id)) is not task:
@@ -38,6 +48,8 @@ class OpenTasks:
 
     def close_ended(self, busy: Collection[str] = ()) -> list[str]:
         """Returns the ids of those that have ended."""
+        self._look_at = time.monotonic() + _LOOK_EVERY_S + _LOOK_S_PER_TASK * len(self._open)
+        self._closing = [one for one in self._closing if not one.is_set()]
         ids = [one for one in self._open if one not in busy]
         found = {one.id: one for one in self._tasks.many(ids)} if ids else {}
         ended = [one for one in ids if one not in found or found[one].finished_at]

@@ -2,6 +2,7 @@
 -- Small notes that must be written even when Redis is full.
 -- In: {full?: message or '', draining?: job, user_agent?, touch?, value?: of the field in ARGV[2],
 --      hold_ups?: {warning: seconds to show it}, worker and load?: {leases, tasks, spiders},
+--      worker and unclosed?: 1 while it has a spider that is yet to be told of its task's end,
 --      worker and parsing?: '<token> <number>' of the one entry that it is parsing, or ''}
 --@include base
 if args.full == '' then
@@ -25,4 +26,7 @@ if args.load and call('ZSCORE', ServerKey.WORKERS, args.worker) then
 end
 if args.parsing and call('ZSCORE', ServerKey.WORKERS, args.worker) then
   call('HSET', ServerKey.WORKER .. args.worker, 'parsing', args.parsing)
+end
+if args.unclosed and call('ZSCORE', ServerKey.WORKERS, args.worker) then
+  call('HSET', ServerKey.WORKER .. args.worker, 'unclosed', args.unclosed)
 end
