@@ -30,7 +30,7 @@ def annotations_of(thing):
 def test_the_public_names_are_these_and_all_exist():
     assert " ".join(streamspider.__all__) == (
         "Answer Blocked Client Content DomainStatus Element Event FailureGroup InputError Item "
-        "LogGapError "
+        "LogGapError LoggedOut "
         "Page QueueStatus Rejected Request Response Retry ScheduleStatus Seed Selection SiteStatus "
         "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
         "UnknownNameError WorkerStatus submit_to_cluster"

@@ -7,7 +7,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from streamspider.cli.inputs import backend_of, private_hosts, seeds_of
-from streamspider.cli.job import job_config, with_code, worker_options
+from streamspider.cli.job import job_config, with_handler, worker_options
 from streamspider.cli.progress import Progress
 from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
@@ -15,18 +15,21 @@ from streamspider.config.settings import Location, TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError
 from streamspider.local.programs import ensure_program
-from streamspider.model import TaskStatus
+from streamspider.model import Seed, TaskStatus
 from streamspider.runner.summary import headline, shortfalls
 from streamspider.runner.task import Plan, TaskRun
 
 
 def crawl(flags: Namespace) -> int:
     worker = worker_options(flags)
-    options, sources = with_code(TaskOptions.from_flags(flags), worker)
-    seeds = list(seeds_of(flags))
+    options, sources, handler = with_handler(TaskOptions.from_flags(flags), worker)
+    starts_itself = handler and handler.starts_itself
+    given = flags.urls or flags.keyword or flags.seeds
+    seeds = [Seed()] if starts_itself and not given else list(seeds_of(flags))
     if not seeds:
         raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
-    options = replace(options, private_hosts=private_hosts(seed.url for seed in seeds))
+    hosts = private_hosts((seed.url for seed in seeds), handler.hosts if handler else ())
+    options = replace(options, private_hosts=hosts)
     plan, progress = Plan(seeds, options, flags.accept_store), Progress()
     with (
         backend_of(flags, create=True) as backend,

@@ -34,9 +34,9 @@ def seeds_of(flags: Namespace) -> Iterator[Seed]:
         yield from read_seeds(flags.seeds, say)
 
 
-def private_hosts(urls: Iterable[str]) -> tuple[str, ...]:
+def private_hosts(urls: Iterable[str], hosts: Iterable[str] = ()) -> tuple[str, ...]:
     """Whoever types a private address means it, so those hosts are let through the guard."""
     from streamspider.fetch.guard import is_private_host
     from streamspider.parse.urls import host_of
 
-    return tuple(sorted(filter(is_private_host, {host_of(url) for url in urls if url})))
+    return tuple(sorted(filter(is_private_host, {*hosts, *map(host_of, filter(None, urls))})))

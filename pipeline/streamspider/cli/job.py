@@ -24,6 +24,7 @@ from streamspider.plugins import PLUGINS, RESERVED_NAMES, with_settled_spider
 
 if TYPE_CHECKING:
     from streamspider.spiders.catalog import Catalog
+    from streamspider.spiders.handler import Handler
 
 
 def worker_options(flags: Namespace) -> WorkerOptions:
@@ -37,6 +38,13 @@ def worker_options(flags: Namespace) -> WorkerOptions:
 
 def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, dict[str, str]]:
     """The user's source files, and the task with its spider's name in place of its file."""
+    return with_handler(task, worker)[:2]
+
+
+def with_handler(
+    task: TaskOptions, worker: WorkerOptions
+) -> tuple[TaskOptions, dict[str, str], Handler | None]:
+    """The same with the spider's handler, unless no code of the user's is involved."""
     paths = [action.rpartition(":")[0] for action in worker.actions if ".py:" in action]
     if worker.spiders:
         if not os.path.isdir(os.path.expanduser(worker.spiders)):
@@ -45,7 +53,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     if task.spider in PLUGINS and task.spider != TaskOptions.spider:
         _warn_of_namesake(task.spider)
     if not (paths or worker.actions or task.arguments) and task.spider in PLUGINS:
-        return with_settled_spider(task, RESERVED_NAMES), {}
+        return with_settled_spider(task, RESERVED_NAMES), {}, None
 
     from streamspider.spiders import loading
 
@@ -68,10 +76,12 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
     if not catalog.problems:  # a file that does not load may be the one that is meant
         task = with_settled_spider(task, catalog.names())
     try:
-        catalog.handler(task)
+        handler = catalog.handler(task)
     except PageError as error:
         raise InputError(f"--spider: {error}; or give a FILE.py") from None
-    return task, sources
+    for warning in handler.warnings:
+        say(f"Warning: {warning}")
+    return task.with_declared(handler.options), sources, handler
 
 
 def _warn_of_namesake(name: str) -> None:

@@ -14,6 +14,7 @@ from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
 from streamspider.config.settings import TaskOptions
+from streamspider.control.choices import choices
 from streamspider.errors import InputError, UnknownNameError
 from streamspider.model import Seed, TaskStatus, WorkerStatus
 from streamspider.plugins import PLUGINS, RESERVED_NAMES
@@ -133,6 +134,10 @@ def show(flags: Namespace) -> None:
         show_line(
             f"Copies: {copies:,}. Links left out because they lead to more copies: {left_out:,}."
         )
+    if lines := choices(task):
+        show_line()
+        for line in lines:
+            show_line(line)
     if failures:
         show_line()
         rows_of_failures = [(one.count, one.error, one.example_url) for one in failures]

@@ -13,9 +13,7 @@ from streamspider.parse.urls import path_of
 from streamspider.policy.links import LinkPolicy, Referrer, Refusal
 from streamspider.policy.listings import CHOSEN, voucher_of, vouching
 
-_HINTS = {
-    "out of scope": "; to fetch it, use offsite=True, response.download or --scope",
-}
+_HINTS = {"out of scope": "; offsite=True or response.download would fetch it"}
 
 
 def without_refused(

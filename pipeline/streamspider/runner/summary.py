@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from streamspider.control.backend import Backend
-from streamspider.model import DROPPED, LEFT_OUT, TaskStatus
-
-_REASONS = 5
+from streamspider.control.choices import choices
+from streamspider.model import TaskStatus
 
 
 def headline(task: TaskStatus) -> str:
@@ -29,16 +26,3 @@ def shortfalls(backend: Backend, task: TaskStatus) -> list[str]:
     if incomplete := task.counts.get("incomplete_items"):
         lines.append(f'{incomplete:,} x an item lacks part of its page: see its field "warning"')
     return lines + choices(task)
-
-
-def choices(task: TaskStatus) -> list[str]:
-    """What the spider has asked for in vain, or has dropped, the most common first."""
-    lines = []
-    for prefix, what in (LEFT_OUT, "a request was left out"), (DROPPED, "an item was dropped"):
-        counts = Counter({name: n for name, n in task.counts.items() if name.startswith(prefix)})
-        for name, count in counts.most_common(_REASONS):
-            lines.append(f"{count:,} x {what}: {name.removeprefix(prefix)}")
-            del counts[name]
-        if counts:
-            lines.append(f"{counts.total():,} x {what} for another reason")
-    return lines

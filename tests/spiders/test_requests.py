@@ -1,0 +1,199 @@
+"""What a spider declares, and what becomes of each request that it makes."""
+
+import textwrap
+
+import pytest
+
+from streamspider import InputError, Spider
+from tests.support.crawling import links
+from tests.support.shared import ROOT
+from tests.support.tasks import command
+from tests.support.webserver import Answer, Reset
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
+EVERY_LINK = """
+@spider.stage
+def page(response):
+    yield {"url": response.url}
+    yield from response.follow_all(response.css("a, img"))
+"""
+
+
+@pytest.fixture
+def start(rig, tmp_path):
+    def start(code, declared=""):
+        head = f'from streamspider import *\nspider = Spider("own", {declared})\n'
+        (tmp_path / "own.py").write_text(head + textwrap.dedent(code))
+        return rig.start(files=[tmp_path / "own.py"])
+
+    return start
+
+
+def fields(rig, task, name):
+    return sorted(item.fields[name] for item in rig.client.items(task.id))
+
+
+def test_a_stage_runs_on_a_file_that_it_has_followed(start, site):
+    image = site.page("/a.png", PNG, content_type="image/png")
+    rig = start(EVERY_LINK)
+    task = rig.crawl(site.page("/", '<img src="/a.png">'), spider="own")
+    assert fields(rig, task, "url") == [site.url(), image]
+
+
+def test_each_request_that_is_left_out_is_counted_with_its_reason(start, new_site):
+    site, cdn = new_site(), new_site()
+    site.page("/a.zip", b"PK", content_type="application/zip")
+    site.page("/away", "", 302, {"Location": cdn.url("/landing")})
+    site.page("/deep", links("/deeper"))
+    seed = site.page("/", links(cdn.url("/a.png"), "/a.zip", "/away", "/deep", "/private"))
+    rig = start(EVERY_LINK)
+    task = rig.crawl(seed, spider="own", download="video/*", max_depth=1, exclude="private")
+    assert cdn.visits == []
+    shown = command("task", "show", task.id, *rig.flags).out
+    assert sorted(line[28:] for line in shown.splitlines() if "1 x a request was left" in line) == [
+        "--download does not take this file (application/*)",
+        "--include or --exclude leaves it out",
+        "it is more than 1 links from a seed",
+        'it is outside the scope "site"; offsite=True or response.download would fetch it',
+        'it redirects, and it is outside the scope "site"',
+    ]
+
+
+def test_a_file_of_a_declared_type_may_be_on_another_site(start, new_site):
+    site, cdn = new_site(), new_site()
+    cdn.page("/a.png", "", 302, {"Location": "/b"})
+    image = cdn.page("/b", PNG, content_type="image/png")
+    seed = site.page("/", links(cdn.url("/a.png"), cdn.url("/about.html"), cdn.url("/a.pdf")))
+    rig = start(EVERY_LINK, 'download="image/*"')
+    assert fields(rig, rig.crawl(seed, spider="own"), "url") == [seed, image]
+    assert cdn.paths() == ["/robots.txt", "/a.png", "/b"]
+
+
+def test_a_download_is_stored_and_runs_no_stage(start, new_site):
+    site, cdn = new_site(), new_site()
+    image = cdn.page("/7f3a", PNG, content_type="image/png")
+    rig = start("""
+        @spider.stage
+        def page(response):
+            yield {"url": response.url}
+            yield response.download(response.css("img"), meta={"sku": 7})
+    """)
+    task = rig.crawl(site.page("/", f'<img src="{image}">'), spider="own")
+    [stored] = (page for page in rig.client.pages(task.id, bodies=True) if page.url == image)
+    assert (stored.body, stored.meta, task.items) == (PNG, {"sku": 7}, 1)
+
+
+def test_declared_options_hold_until_the_user_gives_others(start, new_site):
+    site, other = new_site(), new_site()
+    seed = site.page("/", links("/2", other.page("/", "")))
+    site.page("/2", "")
+    rig = start(EVERY_LINK, 'delay=0.2, scope="any", headers={"X-Key": "k", "X-Lang": "en"}')
+    assert rig.wait(rig.client.submit([seed], spider="own")).items == 3
+    assert 0.199 <= site.shortest_gap() < 0.9
+    assert [one.headers["X-Key"] for one in site.visits[1:]] == ["k", "k"]
+
+    site.visits.clear()
+    flags = "--scope", "site", "--delay", "1", "--header", "x-lang: de"  # two are the defaults
+    submitted = command("submit", seed, "--spider", "own", *flags, *rig.flags)
+    assert rig.wait(submitted.out.strip()).items == 2
+    assert site.shortest_gap() >= 0.999
+    assert [site.visits[-1].headers.get_all(one) for one in ("X-Key", "X-Lang")] == [["k"], ["de"]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "error"),
+    [
+        ({"delay": "slow"}, "^delay: 'slow' is not a number"),
+        ({"scope": "world"}, "^scope: 'world' is not one of"),
+        ({"headers": {"X": "a\nb"}}, "^header: write a header on one line"),
+        ({"download": "png"}, "^download: 'png' is not a media type"),
+    ],
+)
+def test_a_wrong_declaration_is_refused_at_once(declared, error):
+    with pytest.raises(InputError, match=error):
+        Spider("own", **declared)
+
+
+def test_an_errback_gets_each_failure_once_and_may_ask_for_another_page(start, site):
+    site.page("/robots.txt", "User-agent: *\nDisallow: /private", content_type="text/plain")
+    site.page("/gone", "<h1>Sold out</h1>", 404)
+    site.page("/500", "", 500)
+    site.route("/reset", lambda visit: Reset())
+    site.page("/loop", "", 302, {"Location": "/loop"})
+    site.page("/spare", "")
+    rig = start("""
+        @spider.stage
+        def page(response):
+            yield {"seen": [response.url.rpartition("/")[2], response.status, "", {}]}
+            yield from response.follow_all(response.css("a"), errback=lost, context={"n": 1})
+
+        @spider.stage
+        def lost(response):
+            assert response.error
+            name, text = response.url.rpartition("/")[2], response.css("h1").text or ""
+            yield {"seen": [name, response.status, text, response.context]}
+            yield response.follow("/spare")
+    """)
+    seed = site.page("/", links("/gone", "/500", "/reset", "/private", "/loop"))
+    task = rig.crawl(seed, spider="own", retries=1)
+    assert fields(rig, task, "seen") == [
+        ["", 200, "", {}],
+        ["500", 500, "", {"n": 1}],
+        ["gone", 404, "Sold out", {"n": 1}],
+        ["loop", 302, "", {"n": 1}],
+        ["private", None, "", {"n": 1}],
+        ["reset", None, "", {"n": 1}],
+        ["spare", 200, "", {}],
+    ]
+    assert (task.items, task.failed, task.skipped, site.count("/500")) == (7, 4, 1, 2)
+
+
+def test_an_errback_that_is_no_stage_or_that_raises_is_told(start, site):
+    rig = start("""
+        def forgotten(response): ...
+
+        @spider.stage(errors=True)
+        def page(response):
+            yield response.follow("/", errback=forgotten) if response.status == 200 else 1 / 0
+    """)
+    pages = rig.pages(rig.crawl(site.page("/", ""), site.url("/gone"), spider="own"))
+    assert 'the errback "forgotten" is no stage' in pages[site.url()].error
+    error = pages[site.url("/gone")].error
+    assert error.startswith("ZeroDivisionError") and error.endswith("handling: HTTP 404")
+
+
+@pytest.mark.parametrize("no_cookies", [False, True])
+def test_cookies_are_sent_to_their_own_site_only(start, new_site, no_cookies):
+    site, other = new_site(), new_site()
+    site.route("/price", lambda visit: Answer(visit.headers["Cookie"]))
+    site.page("/away", "", 302, {"Location": other.page("/", "")})
+    rig = start("""
+        @spider.start
+        def start(seed):
+            for currency in "EUR", "USD":
+                yield spider.request(seed.url + "price", cookies={"currency": currency})
+            yield spider.request(seed.url + "away", cookies={"currency": "CHF"})
+
+        @spider.stage
+        def page(response):
+            yield {"said": response.text}
+    """)
+    task = rig.crawl(site.url(), spider="own", no_cookies=no_cookies)
+    assert fields(rig, task, "said") == ["", "currency=EUR", "currency=USD"]
+    assert {visit.headers["Cookie"] for visit in other.visits} == {None}
+
+
+def test_the_audit_finds_broken_links_here_and_elsewhere(rig, new_site):
+    site, other = new_site(), new_site()
+    site.page("/a.png", PNG, content_type="image/png")
+    site.page("/moved", "", 301, {"Location": "/gone"})
+    outside = other.page("/", links("/not-ours"))
+    guide = site.page("/guide", links("/", "/moved", other.url("/gone")) + '<img src="/b.png">')
+    seed = site.page("/", links("/guide", outside, "mailto:a@b.test") + '<img src="/a.png">')
+    task = rig.start(files=[ROOT / "examples/broken_links.py"]).crawl(seed, spider="broken_links")
+    found = [item.fields for item in rig.client.items(task.id)]
+    assert sorted(found, key=lambda one: one["link"]) == [
+        {"link": link, "status": 404, "error": "HTTP 404", "found_on": guide}
+        for link in (site.url("/b.png"), site.url("/moved"), other.url("/gone"))
+    ]
+    assert "/not-ours" not in other.paths()
