@@ -198,7 +198,7 @@ def test_keywords_need_a_start_function():
     assert (request.stage, request.body, request.meta) == ("", b"q=tea", {"keyword": "tea"})
 
 
-def test_a_session_is_made_once_for_each_handler():
+def test_each_login_gives_a_new_session():
     spider = Spider("test")
     spider.session(lambda: requests.Session())
 
@@ -206,7 +206,7 @@ def test_a_session_is_made_once_for_each_handler():
     def page(response): ...
 
     handler = StagedHandler(spider)
-    assert handler.session() is handler.session() is not StagedHandler(spider).session()
+    assert handler.has_session and handler.session() is not handler.session()
 
 
 async def awaited(response): ...

@@ -82,6 +82,10 @@ def test_a_download_is_stored_and_runs_no_stage(start, new_site):
     [stored] = (page for page in rig.client.pages(task.id, bodies=True) if page.url == image)
     assert (stored.body, stored.meta, task.items) == (PNG, {"sku": 7}, 1)
 
+    cdn.page("/7f3a", "<h1>No such image</h1>")
+    task = rig.crawl(site.url(), spider="own", max_depth=0)
+    assert rig.pages(task)[image].error == "a web page came in place of the file"
+
 
 def test_declared_options_hold_until_the_user_gives_others(start, new_site):
     site, other = new_site(), new_site()

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from streamspider.model import LEFT_OUT, Parsed, Request
-from streamspider.parse.urls import path_of
+from streamspider.parse.media_types import type_of_url
+from streamspider.policy.files import is_wanted
 from streamspider.policy.links import LinkPolicy, Referrer, Refusal
-from streamspider.policy.listings import CHOSEN, voucher_of, vouching
+from streamspider.policy.listings import OFFSITE, voucher_of, vouching
 
 _HINTS = {"out of scope": "; offsite=True or response.download would fetch it"}
 
@@ -36,13 +35,8 @@ def redirect_left_out(refusal: Refusal) -> dict[str, int]:
 def vouching_for_files(requests: Iterable[Request], download: Sequence[str]) -> list[Request]:
     """A file whose name shows it to be of a type that the task downloads may be on a CDN."""
     return [
-        replace(one, context={**one.context, **vouching(CHOSEN)})
-        if download and not voucher_of(one) and _is_named_like(one.url, download)
+        replace(one, context={**one.context, **vouching(OFFSITE)})
+        if download and not voucher_of(one) and is_wanted(type_of_url(one.url), download)
         else one
         for one in requests
     ]
-
-
-def _is_named_like(url: str, types: Sequence[str]) -> bool:
-    kind = mimetypes.guess_type(path_of(url).partition("?")[0])[0]
-    return bool(kind and "html" not in kind and any(fnmatchcase(kind, one) for one in types))

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 from streamspider.model import Entry, Request
 from streamspider.parse.media_types import is_among, type_of_url
-from streamspider.policy.listings import voucher_of, vouching
+from streamspider.policy.listings import CHOSEN, voucher_of, vouching
 
 EMBEDDED = "embedded"  # a file that a page shows, plays or loads
 LINKED = "linked"  # a file that a page links to
-FILE_VOUCHERS = (EMBEDDED, LINKED)
+FILE_VOUCHERS = (EMBEDDED, LINKED, CHOSEN)
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 

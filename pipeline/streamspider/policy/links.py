@@ -10,7 +10,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
 from streamspider.policy.files import EMBEDDED, FILE_VOUCHERS
-from streamspider.policy.listings import CONTINUED
+from streamspider.policy.listings import CHOSEN, CONTINUED
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.policy.scope import marks_of
 from streamspider.policy.traps import trap_reason
@@ -63,7 +63,9 @@ class LinkPolicy:
         """
         if self.scope != "any" and not voucher and scope.isdisjoint(marks_of(url, self.scope)):
             return Refusal("out of scope", f'it is outside the scope "{self.scope}"')
-        lacks_match = self._included and voucher != EMBEDDED and not self._included(url)
+        lacks_match = (
+            self._included and voucher not in (EMBEDDED, CHOSEN) and not self._included(url)
+        )
         if lacks_match or (self._excluded and self._excluded(url)):
             return Refusal("excluded", "--include or --exclude leaves it out")
         if referrer is None or voucher in FILE_VOUCHERS:

@@ -21,8 +21,8 @@ DECLARED = "declared"  # a sitemap that a seed's robots.txt names, or a feed tha
 INDEXED = "indexed"  # a sitemap that an index lists
 SEEDED = "seeded"  # an entry of a listing that is a seed
 CONTINUED = "continued"  # the next part of a page, which carries the parts before it
-CHOSEN = "chosen"  # a file that a spider or the user has asked for
-OFFSITE = "offsite"  # a page that a spider has asked for, wherever it is
+CHOSEN = "chosen"  # a file that a user's spider has asked for, only to keep it
+OFFSITE = "offsite"  # what a user's spider wants to read, wherever it is
 
 _KEY = "@voucher"
 _DEFAULT_MAX_BODY = TaskOptions().max_body

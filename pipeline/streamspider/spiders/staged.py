@@ -10,9 +10,10 @@ from typing import Any
 import orjson
 import requests
 
-from streamspider.errors import PageError
+from streamspider.errors import LoggedOut, PageError
 from streamspider.model import LEFT_OUT, Downloads, Entry, HttpResponse, Json, Parsed, Request, Seed
 from streamspider.parse.html import is_html, title_of
+from streamspider.parse.media_types import type_of_url
 from streamspider.parse.urls import normalize
 from streamspider.spiders.api import Spider
 from streamspider.spiders.extras import errback_of, is_file
@@ -78,11 +79,15 @@ class StagedHandler(Handler):
         return session
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
-        if is_file(entry.request):
-            return Parsed()
         stage, page = entry.request.stage or self._first, Response(entry.request, response, body)
-        parsed = self._run(stage, stage, page)
         is_page = is_html(response.header("content-type"), body)
+        if is_file(entry.request):
+            if is_page and type_of_url(page.url) != "text/html":
+                if self.has_session and page.css("input[type=password]"):
+                    raise LoggedOut("a login form came in place of the file")
+                raise PageError("a web page came in place of the file")
+            return Parsed()
+        parsed = self._run(stage, stage, page)
         return replace(parsed, title=title_of(page._document)) if is_page else parsed
 
     def wants_failure(self, entry: Entry) -> bool:
