@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import streamspider
+from streamspider import testing
 from streamspider.config.settings import TaskOptions
 
 PACKAGE = Path(streamspider.__file__).parent
@@ -38,12 +39,25 @@ def test_the_public_names_are_these_and_all_exist():
     assert all(getattr(streamspider, name).__name__ == name for name in streamspider.__all__)
 
 
+def test_the_helpers_for_tests_are_these():
+    assert testing.__all__ == ["StageResult", "response_from", "run_stage"]
+    page = "url meta context"
+    assert " ".join(inspect.signature(testing.run_stage).parameters) == (
+        f"spider page stage {page} request status headers"
+    )
+    assert " ".join(inspect.signature(testing.response_from).parameters) == (
+        f"page {page} status headers"
+    )
+    assert list(testing.StageResult.__annotations__) == ["items", "requests", "left_out"]
+
+
 def test_every_type_in_a_public_signature_is_public():
     things = [getattr(streamspider, name) for name in streamspider.__all__]
+    things += [getattr(testing, name) for name in testing.__all__]
     texts = [str(text) for thing in things for text in annotations_of(thing)]
     named = {word for text in texts for word in re.findall(r"\w+", text)} & OWN_CLASSES
     assert {"StageStatus", "Selection", "Answer"} <= named
-    assert named - set(streamspider.__all__) == set()
+    assert named - {*streamspider.__all__, *testing.__all__} == set()
 
 
 def test_the_options_of_submit_are_the_task_options():

@@ -43,14 +43,14 @@ def _run(flags: Namespace) -> int | None:
     return status
 
 
-class _PlainFormatter(logging.Formatter):
+class PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return "\n".join(map(plain, super().format(record).split("\n")))
 
 
 def guarded(command: Callable[[], int | None]) -> int:
     handler = logging.StreamHandler()
-    handler.setFormatter(_PlainFormatter("streamspider: %(message)s"))
+    handler.setFormatter(PlainFormatter("streamspider: %(message)s"))
     logging.getLogger("streamspider").handlers = [handler]
     try:
         status = command() or 0

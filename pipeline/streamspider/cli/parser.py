@@ -70,6 +70,12 @@ def _accept_store_flag(parser: ArgumentParser) -> None:
     )
 
 
+def _saved_from_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--url", dest="saved_from", metavar="URL", help="where a saved page came from"
+    )
+
+
 def _job_flags(parser: ArgumentParser) -> None:
     _accept_store_flag(parser)
     TaskOptions.add_flags(parser, "task options, for URLs pushed to Redis by hand")
@@ -108,11 +114,24 @@ def _crawling(commands: Any) -> None:
     again.add_argument("--webhook", metavar="URL", help="POST the task's events here")
 
     trial = _command(commands, "try", "trial.trial", "show what a spider makes of one page")
-    trial.add_argument("url", metavar="URL", help="or a saved page")
+    trial.add_argument(
+        "url", nargs="?", metavar="URL", help="or a saved page; a Scrapy spider needs neither"
+    )
+    _saved_from_flag(trial)
     trial.add_argument("--meta", metavar="JSON", help="the metadata that the page would inherit")
+    trial.add_argument(
+        "--context", metavar="JSON", help="what its request would carry for its stage"
+    )
     trial.add_argument("--stage", default="", metavar="NAME", help="default: the first stage")
     TaskOptions.add_flags(json_flag(trial), "task options")
     WorkerOptions.add_flags(trial, "worker options")
+
+    shell = _command(commands, "shell", "shell.shell", "open a Python prompt with one page")
+    shell.add_argument("url", metavar="URL", help="or a saved page")
+    _saved_from_flag(shell)
+    shell.add_argument("-c", "--code", metavar="CODE", help="run this, print its value and leave")
+    TaskOptions.add_flags(shell, "task options")
+    WorkerOptions.add_flags(shell, "worker options")
 
     demo = _command(commands, "demo", "demo.demo", "serve a small site to try a crawl on offline")
     demo.add_argument(

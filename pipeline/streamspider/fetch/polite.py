@@ -38,6 +38,14 @@ class Fetched:
         return self.entry.request.url
 
 
+class NotFetched(PageError):
+    """This request, which may be a redirect's target, has given no page."""
+
+    def __init__(self, error: str, entry: Entry, result: HttpResponse | Failure | None) -> None:
+        super().__init__(error)
+        self.entry, self.result = entry, result
+
+
 class PoliteFetcher:
     """Obeys robots.txt, the delay, the limits and the address guard on every hop."""
 
@@ -79,13 +87,17 @@ class PoliteFetcher:
         entry: Entry,
         home: str,
         extra_headers: Callable[[Entry], Mapping[str, str]] = lambda entry: {},
+        takes_redirect: Callable[[Entry, int], bool] = lambda entry, status: False,
     ) -> Fetched:
         """The last response, whatever its status. `home` is the domain that gets credentials."""
         while True:
             url = entry.request.url
-            decision = before_request(entry, self.robots(url), HEALTHY, 0.0)
+            try:
+                decision = before_request(entry, self.robots(url), HEALTHY, 0.0)
+            except PageError as error:
+                raise NotFetched(str(error), entry, None) from None
             if decision.action != "fetch":
-                raise PageError(decision.reason)
+                raise NotFetched(decision.reason, entry, None)
             domain = domain_of(url)
             response = self._send(
                 self._builder.page(
@@ -93,12 +105,15 @@ class PoliteFetcher:
                 )
             )
             if isinstance(response, Failure):
-                raise PageError(response.message)
-            if not redirects.is_redirect(response):
+                raise NotFetched(response.message, entry, response)
+            if not redirects.is_redirect(response) or takes_redirect(entry, response.status):
                 return Fetched(
                     entry, response, body_of(entry.request, response, self._task.max_body)
                 )
-            entry = followed(redirects.follow_response(entry, response))
+            try:
+                entry = followed(redirects.follow_response(entry, response))
+            except PageError as error:
+                raise NotFetched(str(error), entry, response) from None
 
     def robots(self, url: str) -> Robots:
         """The rules of this URL's origin. Raises PageError while they cannot be had."""

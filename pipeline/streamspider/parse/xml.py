@@ -72,6 +72,8 @@ def _first_tag(text: str) -> re.Match[str] | None:
 
 def _escaped(found: re.Match[str]) -> str:
     """CDATA joins the text around it, HTML's entities count, and a bare "&" is one."""
+    if found[0] == "&":
+        return "&amp;"
     if found["data"] is not None:
         return html.escape(found["data"], quote=False)
     if found[0].startswith("<"):
@@ -123,7 +125,8 @@ def _mended(text: str) -> str:
 
 
 def _values(attributes: str) -> dict[str, str]:
-    return {name: "".join(value) for name, *value in _ATTRIBUTE.findall(attributes)}
+    values = {name: "".join(value) for name, *value in _ATTRIBUTE.findall(attributes)}
+    return {name: text for name, text in values.items() if text or not name.startswith("xmlns:")}
 
 
 def _attributes(values: dict[str, str]) -> str:

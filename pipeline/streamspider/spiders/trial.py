@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError, PageError
-from streamspider.fetch.polite import PoliteFetcher, followed
-from streamspider.model import Entry, Parsed, Request
+from streamspider.fetch.polite import NotFetched, PoliteFetcher, followed
+from streamspider.model import Entry, Failure, HttpResponse, Json, Parsed, Request
+from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, seed_url
 from streamspider.policy import redirects, scope
+from streamspider.policy.chosen import vouching_for_files
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import Problem, problem_of
-from streamspider.spiders.handler import Handler, parse_response
+from streamspider.spiders.handler import Handler, parse_failure, parse_response
+from streamspider.spiders.outputs import MAX_META_BYTES, checked_fields
 
 
 @dataclass(frozen=True)
@@ -25,48 +29,135 @@ class DroppedLink:
 @dataclass(frozen=True)
 class Trial:
     parsed: Parsed
-    high: list[Request]
-    low: list[Request]
-    dropped: list[DroppedLink]
+    error: str | None = None  # of a request that has failed, if the spider asked to see that
+    high: list[Request] = field(default_factory=list)
+    low: list[Request] = field(default_factory=list)
+    dropped: list[DroppedLink] = field(default_factory=list)
+
+
+def request_for(
+    url: str, handler: Handler, stage: str, meta: Json | None = None, context: Json | None = None
+) -> Request:
+    """A request that would lead to this stage; "" is the first."""
+    if stage and stage not in handler.stages:
+        raise InputError(f'there is no stage "{stage}"; choose from {", ".join(handler.stages)}')
+    try:
+        meta = checked_fields(meta or {}, "meta", MAX_META_BYTES)
+        context = checked_fields(context or {}, "context", MAX_META_BYTES)
+    except PageError as error:
+        raise InputError(str(error)) from None
+    name = "" if stage == next(iter(handler.stages)) else stage
+    return Request(seed_url(url), name, meta=meta, context=context)
 
 
 def try_url(
     url: str, handler: Handler, stage: str, worker: WorkerOptions, task: TaskOptions
 ) -> Trial:
-    """Raises PageError where a crawl would fail or retry the page. "" is the first stage."""
-    if stage and stage not in handler.stages:
-        raise InputError(f'there is no stage "{stage}"; choose from {", ".join(handler.stages)}')
-    is_first, url = stage in ("", next(iter(handler.stages))), seed_url(url)
-    entry = Entry(Request(url, "" if is_first else stage), seed=True)
+    return try_request(request_for(url, handler, stage), handler, worker, task)
+
+
+def try_request(
+    request: Request,
+    handler: Handler,
+    worker: WorkerOptions,
+    task: TaskOptions,
+    seeds: Sequence[str] = (),
+) -> Trial:
+    """Raises PageError where a crawl would fail or retry the page, and the spider not see that.
+
+    `seeds` are the task's start URLs, if they are known.
+    """
+    entry, home = Entry(request, seed=True), domain_of(request.url)
     with PoliteFetcher(worker, task, handler.session(), handler.downloads) as fetcher:
         while True:
-            page = fetcher.fetch(entry, domain_of(url), handler.extra_headers)
-            parsed = parse_response(handler, page.entry, page.response, task.max_body)
-            if isinstance(parsed, Problem):
-                if problem_of(page.response) and not parsed.verdict:
-                    raise PageError(f"the site answered with status {page.response.status}")
-                raise PageError(parsed.error)
-            if parsed.refresh_to in (None, page.url):
-                break
-            entry = followed(redirects.follow_refresh(page.entry, parsed.refresh_to))
-        referrer = Referrer.at(page.url, 0, fetcher.robots(page.url))
+            try:
+                page = fetcher.fetch(entry, home, handler.extra_headers, handler.takes_redirect)
+            except NotFetched as failure:
+                if not handler.wants_failure(failure.entry):
+                    raise
+                trial = _failed(handler, failure.entry, str(failure), failure.result, task)
+                return with_links(trial, handler, failure.entry, task, seeds)
+            trial = read_page(handler, page.entry, page.response, task)
+            if (target := trial.parsed.refresh_to) in (None, page.url):
+                return with_links(trial, handler, page.entry, task, seeds, fetcher.robots(page.url))
+            entry = followed(redirects.follow_refresh(page.entry, target))
 
-    # The scope comes from the seeds, and the page of a later stage is none.
-    policy = LinkPolicy(task if is_first else replace(task, scope="any"))
-    trial = Trial(parsed, [], [], [])
-    marks = scope.of_redirected_seed(page.entry, task.scope)
+
+def read_page(handler: Handler, entry: Entry, response: HttpResponse, task: TaskOptions) -> Trial:
+    parsed = parse_response(handler, entry, response, task.max_body)
+    if isinstance(parsed, Parsed):
+        return Trial(parsed)
+    if not parsed.raised and handler.wants_failure(entry):
+        return _failed(handler, entry, parsed.error, response, task)
+    if problem_of(response) and not (parsed.verdict or parsed.raised):
+        raise PageError(f"the site answered with status {response.status}")
+    raise PageError(parsed.error)
+
+
+def _failed(
+    handler: Handler,
+    entry: Entry,
+    error: str,
+    result: HttpResponse | Failure | None,
+    task: TaskOptions,
+) -> Trial:
+    parsed = parse_failure(handler, entry, error, result, task.max_body)
+    if isinstance(parsed, Problem):
+        raise PageError(f"{parsed.error}\nThe spider was handling: {error}")
+    return Trial(parsed, error)
+
+
+def with_links(
+    trial: Trial,
+    handler: Handler,
+    entry: Entry,
+    task: TaskOptions,
+    seeds: Sequence[str] = (),
+    robots: Robots | None = None,
+) -> Trial:
+    """Sorts the page's links and requests into high, low and dropped."""
+    trial = Trial(trial.parsed, trial.error)
+    for request, reason in judged_links(trial.parsed, handler, entry, task, seeds, robots):
+        if reason:
+            trial.dropped.append(DroppedLink(request.url, reason))
+        else:
+            (trial.high if request.high else trial.low).append(request)
+    return trial
+
+
+def judged_links(
+    parsed: Parsed,
+    handler: Handler,
+    entry: Entry,
+    task: TaskOptions,
+    seeds: Sequence[str] = (),
+    robots: Robots | None = None,
+) -> Iterator[tuple[Request, str]]:
+    """Each link and request, with the reason why a crawl would leave it out, if it would."""
     links = [
         *(Request(one, high=True) for one in parsed.high_links),
         *map(Request, parsed.low_links),
     ]
-    for requests, chosen in (links, False), (parsed.requests, handler.chooses_requests):
-        for request in requests:
-            voucher = voucher_of(request)
-            if refusal := policy.refusal(
-                request.url, marks, referrer, chosen=chosen, voucher=voucher
-            ):
-                trial.dropped.append(DroppedLink(request.url, refusal.reason))
+    own = parsed.requests
+    if handler.chooses_requests:
+        own = vouching_for_files(own, task.download)
+    marks = scope.of_redirected_seed(entry, task.scope)
+    marks.update(*(scope.seed_marks(url, task.scope) for url in seeds))
+    # The scope comes from the seeds. A later stage's page is none, but a seed is on its domain.
+    is_guess = bool(entry.request.stage) and not seeds
+    if is_guess:
+        home = domain_of(entry.request.url)
+        near = (one.url for one in [*links, *own] if domain_of(one.url) == home)
+        marks.update(*(scope.marks_of(url, task.scope) for url in near))
+
+    policy, referrer = LinkPolicy(task), Referrer.at(entry.request.url, 0, robots)
+    for requests, chosen in (links, False), (own, handler.chooses_requests):
+        for one in requests:
+            voucher = voucher_of(one)
+            refusal = policy.refusal(one.url, marks, referrer, chosen=chosen, voucher=voucher)
+            if refusal is None:
+                yield replace(one, high=one.high or policy.is_high(one.url)), ""
+            elif is_guess and refusal.kind == "out of scope":
+                yield one, f"{refusal.reason}, unless a seed is on its site"
             else:
-                high = request.high or policy.is_high(request.url)
-                (trial.high if high else trial.low).append(request)
-    return trial
+                yield one, refusal.reason
