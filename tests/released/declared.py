@@ -9,6 +9,7 @@ import dataclasses
 import inspect
 import json
 import re
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import get_args, get_type_hints
@@ -63,7 +64,7 @@ def _handed_out():
     status, selection = streamspider.Status, get_type_hints(streamspider.Response.css)["return"]
     return {
         "Selection": selection,
-        "Element": get_args(selection.__orig_bases__[0])[0],
+        "Element": sys.modules[selection.__module__].Element,
         "StageStatus": inside(streamspider.TaskStatus, "stages"),
         "DomainStatus": inside(status, "domains"),
         "WorkerStatus": inside(status, "workers"),
@@ -129,6 +130,8 @@ def _command(name, parser):
         for flag in action.option_strings or [f"argument {place}"]:
             values = {0: "no value", None: "a value"}.get(action.nargs, f"{action.nargs} values")
             yield name, f"{flag} takes {values}"
+            if action.nargs == "?":  # one may still be given
+                yield name, f"{flag} takes a value"
             if isinstance(action, argparse._AppendAction):
                 yield name, f"{flag} repeats"
             if action.required and action.nargs != "*":
