@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -41,6 +42,11 @@ def test_a_saved_page_is_read_with_its_address_and_metadata(tried):
     assert found["items"] == [{"status": 200, "error": None, "kind": "tea", "at": 2}]
     assert (found["title"], found["low"]) == ("Tea", ["https://shop.test/tea/green"])
     assert "--url" in command("try", "tea page.html").err
+
+
+def test_a_packed_file_is_of_the_type_of_its_content(tried):
+    Path("data.gz").write_bytes(gzip.compress(b'{"html": "<title>Tea</title>"}'))
+    assert tried("data.gz", "--json").json["title"] is None
 
 
 def test_prints_and_logs_are_seen_and_leave_the_json_whole(tried, site):

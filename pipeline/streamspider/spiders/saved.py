@@ -7,8 +7,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from streamspider.errors import InputError
+from streamspider.errors import InputError, PageError
 from streamspider.model import HttpResponse
+from streamspider.parse.compression import decode_body
 from streamspider.parse.html import is_html
 from streamspider.parse.xml import is_xml
 
@@ -29,7 +30,7 @@ def saved_response(
         name, body = "", page.encode(errors="replace") if isinstance(page, str) else page
     named, coding = mimetypes.guess_type(name)
     if coding == "gzip":
-        fields.setdefault("content-encoding", coding)
+        body = _unpacked(name, body, max_body)
     kind = fields.get("content-type") or _media_type(named, body)
     if isinstance(page, str):  # whatever its meta tag says
         kind = f"{kind.partition(';')[0]}; charset=utf-8"
@@ -45,6 +46,13 @@ def _read(path: Path, max_body: int) -> bytes:
     if len(body) > max_body:
         raise InputError(f"{path} is larger than --max-body, {max_body:,} bytes")
     return body
+
+
+def _unpacked(name: str, body: bytes, max_body: int) -> bytes:
+    try:
+        return decode_body(body, "gzip", max_body)
+    except PageError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _media_type(named: str | None, body: bytes) -> str:
