@@ -78,7 +78,7 @@ def test_a_download_is_stored_and_runs_no_stage(start, new_site):
             yield {"url": response.url}
             yield response.download(response.css("img"), meta={"sku": 7})
     """)
-    task = rig.crawl(site.page("/", f'<img src="{image}">'), spider="own")
+    task = rig.crawl(site.page("/", f'<img src="{image}">'), spider="own", no_body=True)
     [stored] = (page for page in rig.client.pages(task.id, bodies=True) if page.url == image)
     assert (stored.body, stored.meta, task.items) == (PNG, {"sku": 7}, 1)
 

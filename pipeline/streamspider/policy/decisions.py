@@ -23,9 +23,13 @@ class Decision(NamedTuple):
 _FETCH = Decision("fetch")
 
 
+def is_deadly(entry: Entry) -> bool:
+    return entry.kills >= MAX_KILLS or entry.crashes >= MAX_CRASHES
+
+
 def before_request(entry: Entry, robots: Robots | None, health: Health, now: float) -> Decision:
     """`robots` and `health` are those of the entry's origin; None if robots.txt is not read yet."""
-    if entry.kills >= MAX_KILLS or entry.crashes >= MAX_CRASHES:
+    if is_deadly(entry):
         return Decision("fail", "this page crashed or hung its worker each time it was tried")
     if entry.robots_for:
         return Decision("read robots.txt", "robots.txt redirects here")

@@ -86,7 +86,7 @@ class StagedHandler(Handler):
                 if self.has_session and page.css("input[type=password]"):
                     raise LoggedOut("a login form came in place of the file")
                 raise PageError("a web page came in place of the file")
-            return Parsed()
+            return Parsed(keeps_body=True)
         parsed = self._run(stage, stage, page)
         return replace(parsed, title=title_of(page._document)) if is_page else parsed
 

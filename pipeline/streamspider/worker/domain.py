@@ -23,7 +23,7 @@ class LeasedDomain:
     def __init__(
         self, lease: Lease, batch: Batch, task: TaskContext, cache: RobotsCache, patience: float
     ) -> None:
-        self._lease, self._batch, self._task = lease, batch, task
+        self.lease, self._batch, self.task = lease, batch, task
         self._cache, self._patience = cache, patience
         self.jar = CookieJar(lease.cookies)
         self.origin, self.health = "", HEALTHY
@@ -47,7 +47,7 @@ class LeasedDomain:
         """Whether the lease may go on to its next entry."""
         if self.has_left or time.monotonic() > self._batch.asked + START_WINDOW_S:
             return False
-        delayed = self._lease.delay or (self._crawl_delay and self._crawl_delay[0])
+        delayed = self.lease.delay or (self._crawl_delay and self._crawl_delay[0])
         return self._ended is None or not (delayed or self._changes.trouble)
 
     def leave(self) -> Release:
@@ -58,8 +58,8 @@ class LeasedDomain:
     def turn_to(self, origin: str) -> None:
         if origin != self.origin:
             now = self.now
-            self.robots, stored = self._cache.look_up(origin, now, self._lease.troubled)
-            self.origin, self.health = origin, health.as_of(stored, now, self._task.started)
+            self.robots, stored = self._cache.look_up(origin, now, self.lease.troubled)
+            self.origin, self.health = origin, health.as_of(stored, now, self.task.started)
 
     @property
     def must_wait(self) -> bool:
@@ -72,7 +72,7 @@ class LeasedDomain:
 
     def received(self, url: str, result: HttpResponse | Failure) -> None:
         self._ended = result.ended
-        if isinstance(result, Failure) or self._task.options.no_cookies:
+        if isinstance(result, Failure) or self.task.options.no_cookies:
             return
         if cookies := result.header_values("set-cookie"):
             self.jar.update(url, cookies)
@@ -85,14 +85,14 @@ class LeasedDomain:
         if self.health is not HEALTHY:
             self.health = HEALTHY
             self.update_origin(OriginUpdate(self.origin, HEALTHY))
-        if self._lease.troubled or self._lease.backoff:
-            faded = backoff.faded(self._lease.backoff) if self._lease.backoff else None
-            self._changes = self._changes._replace(recovered=self._lease.troubled, backoff=faded)
+        if self.lease.troubled or self.lease.backoff:
+            faded = backoff.faded(self.lease.backoff) if self.lease.backoff else None
+            self._changes = self._changes._replace(recovered=self.lease.troubled, backoff=faded)
 
     def failed(
         self, problem: Problem, *, new_url: bool = False, whole_origin: bool = False
     ) -> None:
-        pace = backoff.Pace(self._patience, self._task.options.delay, self._lease.delay)
+        pace = backoff.Pace(self._patience, self.task.options.delay, self.lease.delay)
         slowdown = backoff.slow_down(
             self.origin,
             self.health,

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from streamspider.frontier import Lease, OriginUpdate
-from streamspider.model import Entry, Failure, Fault, HttpRequest, NewEntry, Outcome
+from streamspider.frontier import OriginUpdate
+from streamspider.model import Entry, Failure, Fault, NewEntry, Outcome
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of
 from streamspider.policy.health import HEALTHY, after_home_page_answered
@@ -17,61 +14,55 @@ from streamspider.policy.robots import (
     robots_entry,
     robots_refusal,
 )
-from streamspider.worker.context import TaskContext
 from streamspider.worker.domain import LeasedDomain
 from streamspider.worker.outcomes import Outcomes
+from streamspider.worker.sending import send
 from streamspider.worker.shared import Shared
-from streamspider.worker.steps import Result, Steps
+from streamspider.worker.steps import Steps
 
 
-@dataclass(frozen=True)
-class OriginChecks:
-    _lease: Lease
-    _task: TaskContext
-    _domain: LeasedDomain
-    _shared: Shared
-    _send: Callable[[HttpRequest], Steps[Result]]
+def claim_robots(domain: LeasedDomain, shared: Shared) -> bool:
+    return shared.frontier.origins.claim_robots(domain.origin, domain.lease.token)
 
-    def claim_robots(self) -> bool:
-        return self._shared.frontier.origins.claim_robots(self._domain.origin, self._lease.token)
 
-    def read_robots(self, entry: Entry, outcomes: Outcomes) -> Steps[Outcome | None]:
-        """The entry is a redirect of robots.txt, or a page that then goes back to its list."""
-        domain, origin, task = self._domain, self._domain.origin, self._task
-        is_page = not entry.robots_for
-        asked = robots_entry(origin) if is_page else entry
-        result = yield from self._send(task.requests.robots(asked.request.url, domain.jar))
-        if is_page and isinstance(result, Failure) and result.fault == Fault.PRIVATE_ADDRESS:
-            # Another task may be allowed there, so this says nothing of the origin.
-            domain.update_origin(OriginUpdate(origin))
-            return outcomes.failed(result.message, result)
+def fetch_robots(
+    domain: LeasedDomain, entry: Entry, outcomes: Outcomes, shared: Shared
+) -> Steps[Outcome | None]:
+    """The entry is a redirect of robots.txt, or a page that then goes back to its list."""
+    origin, task = domain.origin, domain.task
+    is_page = not entry.robots_for
+    asked = robots_entry(origin) if is_page else entry
+    result = yield from send(domain, task.requests.robots(asked.request.url, domain.jar))
+    if is_page and isinstance(result, Failure) and result.fault == Fault.PRIVATE_ADDRESS:
+        # Another task may be allowed there, so this says nothing of the origin.
+        domain.update_origin(OriginUpdate(origin))
+        return outcomes.failed(result.message, result)
 
-        found = read_robots(asked, result)
-        if isinstance(found, Entry):
-            domain.update_origin(OriginUpdate(origin, robots_redirected=True))
-            queued = [found, entry] if is_page else [found]
-            return outcomes.replaced_by(
-                *(NewEntry(one, task.stage_of(one.request), even_if_seen=True) for one in queued)
-            )
-        if isinstance(found, Problem):
-            domain.failed(found, whole_origin=True)
-        else:
-            domain.update_origin(OriginUpdate(origin, HEALTHY, robots=found))
-            domain.answered()
-            if self._lease.domain == domain_of(origin):
-                robots = Robots.parse(found, self._shared.options.user_agent)
-                domain.keep_crawl_delay(crawl_delay_to_keep(robots))
-        return None if is_page else outcomes.replaced_by()
-
-    def ask_home_page(self, robots: Robots) -> Steps[None]:
-        domain, url = self._domain, self._domain.origin + "/"
-        if robots_refusal(robots, url):
-            url += "robots.txt"
-        problem = problem_of(
-            (yield from self._send(self._task.requests.plain(url, domain.jar, {})))
+    found = read_robots(asked, result)
+    if isinstance(found, Entry):
+        domain.update_origin(OriginUpdate(origin, robots_redirected=True))
+        queued = [found, entry] if is_page else [found]
+        return outcomes.replaced_by(
+            *(NewEntry(one, task.stage_of(one.request), even_if_seen=True) for one in queued)
         )
-        if problem and problem.cause:
-            domain.failed(problem, whole_origin=True)
-        else:
-            health = after_home_page_answered(domain.health, domain.now)
-            domain.update_origin(OriginUpdate(domain.origin, health))
+    if isinstance(found, Problem):
+        domain.failed(found, whole_origin=True)
+    else:
+        domain.update_origin(OriginUpdate(origin, HEALTHY, robots=found))
+        domain.answered()
+        if domain.lease.domain == domain_of(origin):
+            robots = Robots.parse(found, shared.options.user_agent)
+            domain.keep_crawl_delay(crawl_delay_to_keep(robots))
+    return None if is_page else outcomes.replaced_by()
+
+
+def ask_home_page(domain: LeasedDomain, robots: Robots) -> Steps[None]:
+    url = domain.origin + "/"
+    if robots_refusal(robots, url):
+        url += "robots.txt"
+    problem = problem_of((yield from send(domain, domain.task.requests.plain(url, domain.jar, {}))))
+    if problem and problem.cause:
+        domain.failed(problem, whole_origin=True)
+    else:
+        health = after_home_page_answered(domain.health, domain.now)
+        domain.update_origin(OriginUpdate(domain.origin, health))

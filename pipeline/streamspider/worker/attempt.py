@@ -1,0 +1,209 @@
+"""One attempt at a page: from its request to its outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from streamspider.model import (
+    Entry,
+    HttpResponse,
+    Outcome,
+    Parsed,
+)
+from streamspider.policy import files, redirects, scope
+from streamspider.policy.chosen import redirect_left_out, without_refused
+from streamspider.policy.decisions import after_problem, is_deadly
+from streamspider.policy.given_cookies import cookies_of
+from streamspider.policy.links import Referrer
+from streamspider.policy.listings import voucher_of
+from streamspider.policy.problems import NOTICE, Problem
+from streamspider.spiders.handler import is_taken_redirect, parse_failure, parse_response
+from streamspider.worker import admission
+from streamspider.worker.domain import LeasedDomain
+from streamspider.worker.fetchers import Session
+from streamspider.worker.outcomes import Outcomes, with_items
+from streamspider.worker.routing import Found
+from streamspider.worker.sending import send
+from streamspider.worker.shared import Shared
+from streamspider.worker.steps import Result, Steps, in_spider, outlasting
+from streamspider.worker.wrong_pages import WrongPages
+
+
+class Attempt:
+    """What the page leads to is added to `found`."""
+
+    def __init__(
+        self,
+        entry: Entry,
+        outcomes: Outcomes,
+        domain: LeasedDomain,
+        session: Session,
+        shared: Shared,
+        found: list[Found],
+    ) -> None:
+        self._entry, self._outcomes, self._found = entry, outcomes, found
+        self._domain, self._task = domain, domain.task
+        self._session, self._shared = session, shared
+
+    def fetch(self) -> Steps[Outcome]:
+        entry, outcomes, task, domain = self._entry, self._outcomes, self._task, self._domain
+        home = scope.home_mark(self._domain.lease.domain)
+        trusted = not task.requests.has_credentials or bool(self._in_scope(home))
+        extra = task.handler.extra_headers(entry)
+        read_as = files.as_link(entry) if self._is_link_too() else entry
+        request = task.requests.page(entry.request, domain.jar, extra, trusted=trusted)
+        if cookies_of(entry.request) and not task.options.no_cookies:
+            domain.save_cookies()
+        sent_at = domain.now
+        result = yield from send(domain, request)
+
+        redirect = isinstance(result, HttpResponse) and redirects.is_redirect(result)
+        if redirect and not is_taken_redirect(task.handler, entry, result):
+            assert isinstance(result, HttpResponse)
+            target = redirects.follow_response(self._with_beginning(sent_at), result)
+            return (yield from self._redirect(target, result))
+        read = partial(parse_response, task.handler, read_as, result, task.options.max_body)
+        parsed = yield from self._parse(result, read)
+        if isinstance(parsed, Problem):
+            return (yield from self._after_problem(parsed, result))
+        assert isinstance(result, HttpResponse)
+        if parsed.refresh_to not in (None, entry.request.url):
+            target = redirects.follow_refresh(entry, parsed.refresh_to)
+            return (yield from self._redirect(target, result))
+
+        domain.answered()
+        self._session.gave_page()
+        parsed = yield from self._as_chosen(parsed)
+        outcome = outcomes.fetched(result, parsed)
+        if parsed.likeness and parsed.likeness.notice:
+            retries, patience = task.options.retries, self._shared.options.patience
+            decision = after_problem(NOTICE, entry.attempts, retries, patience)
+            outcome = outcomes.unless_notice(outcome, result, decision)
+        self._follow(parsed, outcome)
+        return outcome
+
+    def _is_link_too(self) -> bool:
+        """Whether a plain link to this file would be followed, so that a page there is crawled."""
+        if not files.may_be_page(entry := self._entry):
+            return False
+        url, links = entry.request.url, self._task.links
+        in_scope = self._in_scope(*scope.marks_of(url, links.scope))
+        return not links.refusal(url, in_scope, Referrer.at(url, entry.depth - 1, None))
+
+    def _with_beginning(self, sent_at: float) -> Entry:
+        if not self._task.handler.chooses_requests:
+            return self._entry
+        login = self._session.login
+        return redirects.noting_beginning(self._entry, login.id if login else "", sent_at)
+
+    def _as_chosen(self, parsed: Parsed) -> Steps[Parsed]:
+        """A user's spider may end its task, and is told how many of its requests are left out."""
+        task = self._task
+        if parsed.stop:
+            stop = self._shared.frontier.tasks.control
+            yield from outlasting(lambda: stop("stop", task.id, note=parsed.stop[:500]))
+        if not (task.handler.chooses_requests and parsed.requests):
+            return parsed
+        marks = {m for one in parsed.requests for m in scope.marks_of(one.url, task.options.scope)}
+        in_scope = yield from outlasting(lambda: self._in_scope(*marks))
+        referrer = Referrer.at(self._entry.request.url, self._entry.depth, None)
+        return without_refused(parsed, task.links, task.options.download, in_scope, referrer)
+
+    def _follow(self, parsed: Parsed, outcome: Outcome) -> None:
+        entry = self._entry
+        if not (goes_on := self._task.links.goes_on_from(entry.depth)):
+            parsed = Parsed(requests=[*filter(files.is_file_request, parsed.requests)])
+        if goes_on or parsed.requests:
+            page = self._domain.lease, self._task, entry, self._domain.robots
+            links = parsed.high_links, parsed.low_links, parsed.requests
+            self._found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
+
+    def _parse(
+        self, result: Result | None, read: Callable[[], Parsed | Problem]
+    ) -> Steps[Parsed | Problem]:
+        """If a worker has died holding this entry, Redis is told while it is being parsed."""
+        entry, task, watchdog = self._entry, self._task, self._shared.watchdog
+        suspect = (self._domain.lease, self._outcomes.number) if entry.crashes else None
+
+        def parse() -> Parsed | Problem:
+            try:
+                watchdog.begin_parsing(suspect)
+                return read()
+            finally:
+                watchdog.end_parsing()
+
+        size = len(result.raw) if isinstance(result, HttpResponse) else 0
+        return in_spider(task, parse, f'stage "{task.stage_of(entry.request)}"', size)
+
+    def _redirect(self, target: Entry | str, response: HttpResponse) -> Steps[Outcome]:
+        """The target is queued, not fetched here, so that its own domain's delay holds."""
+        entry, outcomes, task = self._entry, self._outcomes, self._task
+        self._domain.answered()
+        if isinstance(target, str):
+            failure = outcomes.failed(target, response)
+            return (yield from self.show_failure(failure, response))
+        if again := self._wrong_pages.after_redirect(entry, response, outcomes):
+            return again
+        if task.options.download and not task.handler.chooses_requests:
+            target = files.vouched_if_file(target, task.options.download)
+        url, voucher = target.request.url, voucher_of(target.request)
+        if not target.seed:
+            marks = scope.marks_of(url, task.options.scope)
+            ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease
+            in_scope = yield from outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
+            if refusal := task.links.refusal(url, in_scope, None, voucher=voucher):
+                counts = redirect_left_out(refusal) if task.handler.chooses_requests else {}
+                return outcomes.redirected(response, url, [])._replace(counts=counts)
+        return outcomes.redirected(response, url, [admission.redirect_entry(target, task)])
+
+    def _after_problem(self, problem: Problem, result: Result) -> Steps[Outcome]:
+        entry, outcomes = self._entry, self._outcomes
+        if problem.raised == "logged out":
+            self._domain.answered()
+            return self._wrong_pages.logged_out(entry, problem, result, outcomes)
+        retries, patience = self._task.options.retries, self._shared.options.patience
+        decision = after_problem(problem, entry.attempts, retries, patience, entry.request)
+        if problem.raised == "retry":
+            outcome = self._wrong_pages.retried(entry, problem, result, outcomes)
+        elif decision.action == "retry":
+            outcome = outcomes.later(decision.seconds, attempted=True)
+        else:
+            outcome = outcomes.failed(decision.reason, result, problem.verdict)
+            if not problem.raised:
+                outcome = yield from self.show_failure(outcome, result)
+        # A 403 that the spider has put down to its login says nothing of the site.
+        if problem.cause and not (self._session.ended and problem.cause == "forbidden"):
+            self._domain.failed(problem, new_url=not (entry.attempts or entry.earlier_attempts))
+        elif isinstance(result, HttpResponse) and (problem.verdict or not problem.may_pass):
+            self._domain.answered()
+        if problem.leads:
+            self._follow(problem.leads, outcome)
+        return outcome
+
+    def show_failure(self, failure: Outcome, result: Result | None) -> Steps[Outcome]:
+        """To a spider that has asked to see it, unless that may be what kills the worker."""
+        entry, outcomes, task = self._entry, self._outcomes, self._task
+        if not (failure.record and task.handler.wants_failure(entry)) or is_deadly(entry):
+            return failure
+        error, max_body = failure.record.page.error or "", task.options.max_body
+        read = partial(parse_failure, task.handler, entry, error, result, max_body)
+        parsed = yield from self._parse(result, read)
+        if isinstance(parsed, Parsed):
+            parsed = yield from self._as_chosen(parsed)
+            self._follow(parsed, failure)
+            return with_items(failure, parsed)
+        if result and parsed.raised == "logged out":
+            return self._wrong_pages.logged_out(entry, parsed, result, outcomes)
+        if result and parsed.raised == "retry":
+            return self._wrong_pages.retried(entry, parsed, result, outcomes)
+        return outcomes.failed(f"{parsed.error}\nThe spider was handling: {error}", result)
+
+    def _in_scope(self, *marks: str) -> set[str]:
+        lease = self._domain.lease
+        version = lease.version, lease.restarted_at, lease.scope_version
+        return self._shared.scopes.present(lease.task, version, marks)
+
+    @property
+    def _wrong_pages(self) -> WrongPages:
+        return WrongPages(self._task, self._session, self._shared)
