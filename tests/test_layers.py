@@ -11,7 +11,7 @@ PACKAGE = Path(streamspider.__file__).parent
 # Each may import its own row and those below.
 LAYERS = [
     "news content",
-    "__main__ __init__ cli testing",
+    "__main__ __init__ cli testing inline",
     "web runner",
     "client",
     "flink",

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from streamspider.control.status import QueueStatus, ScheduleStatus, Status
     from streamspider.control.why import Answer
     from streamspider.extract.page import Content
+    from streamspider.inline.api import crawl
+    from streamspider.inline.results import CrawlResults, CrawlWarning
     from streamspider.spiders.api import Spider
     from streamspider.spiders.response import Response
     from streamspider.spiders.selectors.selection import Element, Selection
@@ -46,6 +48,8 @@ __all__ = [
     "Blocked",
     "Client",
     "Content",
+    "CrawlResults",
+    "CrawlWarning",
     "DomainStatus",
     "Element",
     "Event",
@@ -73,6 +77,7 @@ __all__ = [
     "UnavailableError",
     "UnknownNameError",
     "WorkerStatus",
+    "crawl",
     "submit_to_cluster",
 ]
 
@@ -84,6 +89,8 @@ _LAZY = {
     "control.status": ["QueueStatus", "ScheduleStatus", "Status"],
     "control.why": ["Answer"],
     "extract.page": ["Content"],
+    "inline.api": ["crawl"],
+    "inline.results": ["CrawlResults", "CrawlWarning"],
     "spiders.api": ["Spider"],
     "spiders.response": ["Response"],
     "spiders.selectors.selection": ["Element", "Selection"],

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import shutil
 import sys
+import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 
 from streamspider.cli.terminal import plain, say
+from streamspider.flink.local.output import Stream
 from streamspider.model import TaskStatus
 
 _LOG_EVERY_S = 5.0
 _RATE_WINDOW_S = 5.0
 
 
+def write_lines(stream: Stream, lines: Sequence[str]) -> None:
+    """A spider's output. Of all control codes, only tabs are let through."""
+    out = getattr(sys, stream)
+    text = "".join("\t".join(map(plain, line.split("\t"))) + "\n" for line in lines)
+    encoding = getattr(out, "encoding", None) or "utf-8"
+    out.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    out.flush()
+
+
 class Progress:
     def __init__(self) -> None:
         self._live = sys.stderr.isatty()
+        self._writing = threading.RLock()  # spiders' output comes on another thread
         self._start = time.monotonic()
         self._next_line = 0.0
         self._samples: deque[tuple[float, int]] = deque()
@@ -40,14 +53,21 @@ class Progress:
         line = f"[{minutes}:{seconds:02}] {text}"
         if self._live:
             width = shutil.get_terminal_size().columns - 1
-            print(f"\r\x1b[K{plain(line)[:width]}", end="", file=sys.stderr, flush=True)
+            with self._writing:
+                print(f"\r\x1b[K{plain(line)[:width]}", end="", file=sys.stderr, flush=True)
         elif now >= self._next_line:
-            say(line)
+            self.say(line)
             self._next_line = now + _LOG_EVERY_S
 
     def say(self, text: str) -> None:
-        self.clear()
-        say(text)
+        with self._writing:
+            self.clear()
+            say(text)
+
+    def output(self, stream: Stream, lines: Sequence[str]) -> None:
+        with self._writing:
+            self.clear()
+            write_lines(stream, lines)
 
     def clear(self) -> None:
         if self._live:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from streamspider.cli.inputs import backend_of
 from streamspider.cli.job import long_lived_config, worker_options
+from streamspider.cli.progress import write_lines
 from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
 from streamspider.config.settings import WebOptions
@@ -31,7 +32,7 @@ def run(flags: Namespace) -> int:
         stack.enter_context(_noted_as_starting(backend))
         ensure_program("java")  # while Ctrl-C can still cut a download short
         stop = stack.enter_context(stop_signal())
-        job = stack.enter_context(local_job(backend, config))
+        job = stack.enter_context(local_job(backend, config, write_lines))
         say(f"Starting Flink. Redis is at {backend.frontier.address}.")
         if listener:
             stack.enter_context(serving(listener, backend, config.worker, options.token))

@@ -6,14 +6,17 @@ functions, since commands that never load Flink import this module too.
 
 from __future__ import annotations
 
+import builtins
 import importlib
 import logging
 import os
 import runpy
 import sys
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
@@ -150,6 +153,8 @@ def exit_with(status: int) -> NoReturn:
 
 # --- Inside a worker.
 
+FLINK_LOGGERS = ("apache_beam", "pyflink", "grpc", "py4j")
+
 
 def import_worker_modules() -> None:
     """Imports PyFlink's worker without the large libraries that Beam loads if it can."""
@@ -183,6 +188,36 @@ def stop_state_sampling() -> None:
     from apache_beam.runners.worker.statesampler import StateSampler
 
     StateSampler.run = lambda self: None  # Flink does not use its timings
+
+
+def restore_print() -> None:
+    """PyFlink's own `print` refuses `flush=`, and sends a line's parts to the wrong file."""
+    if original := getattr(getattr(builtins.print, "__self__", None), "_print", None):
+        builtins.print = original
+
+
+def move_logging_off_root() -> None:
+    """Beam sends all that the root logger gets to the JVM. Now only Flink's own loggers do."""
+    handlers, logging.root.handlers = logging.root.handlers, []
+    for name in FLINK_LOGGERS:
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [*handlers, logging.NullHandler()], False
+    logging.root.addFilter(lambda record: not _is_flinks(record.pathname))
+
+
+def silence_prints() -> None:
+    """Beam prints when it loses the JVM, which is how a local job stops, and what it logs too."""
+    for name in ("log_handler", "sdk_worker"):
+        module = importlib.import_module(f"apache_beam.runners.worker.{name}")
+        vars(module)["print"] = lambda *_, **__: None
+
+
+def raised_in_flink(trace: TracebackType | None) -> bool:
+    return any(_is_flinks(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(trace))
+
+
+def _is_flinks(file: str) -> bool:
+    return any(f"-packages/{package}/" in file for package in FLINK_LOGGERS)
 
 
 def _hide(*modules: str) -> None:

@@ -20,9 +20,11 @@ CLOSE_SECONDS = 3.0
 
 _log = logging.getLogger("streamspider")
 _held: list[Held] = []
-_watching = threading.Lock()
+_preparing, _watching = threading.Lock(), threading.Lock()
 _closing = threading.RLock()
 
+# Each is called once, before the first operator is opened.
+preparations: list[Callable[[], None]] = []
 # Each is called with an operator's name, and with its error if it could not be opened.
 open_listeners: list[Callable[[str, Exception | None], None]] = []
 
@@ -53,6 +55,9 @@ class Held:
 
 
 def hold(name: str, make_part: Callable[[], Any]) -> Held:
+    with _preparing:
+        while preparations:
+            preparations.pop()()
     if _started_by_jvm() and _watching.acquire(blocking=False):
         threading.Thread(target=_watch_jvm, name="jvm-watch", daemon=True).start()
         atexit.register(end_process)

@@ -11,6 +11,7 @@ from hashlib import blake2b
 from streamspider.config.settings import TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.model import Seed
+from streamspider.submission import new_task_id
 
 _PREFIX = "crawl-"
 # These decide neither which URLs belong to the crawl nor what is kept of a page.
@@ -47,9 +48,14 @@ def choose_task(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -
         else:
             choices.append((len(changed), task.id, ", ".join(changed.values())))
     if choices:
-        _, task_id, flags = min(choices)
+        _, task_id, flags = min(reversed(choices), key=lambda choice: choice[0])  # the newest
         return task_id, flags and f"The new {flags} applies to what is still to be fetched."
     return f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{_ending(seeds, options)}", remark
+
+
+def fresh_id() -> str:
+    """For a task that resumes none, but that a later crawl can resume."""
+    return new_task_id(_PREFIX.removesuffix("-"))
 
 
 def note_origin(backend: Backend, task_id: str, seeds: Sequence[Seed]) -> None:

@@ -15,9 +15,11 @@ from streamspider.control.machine import check_store, settle_store
 from streamspider.errors import StreamspiderError, UnavailableError
 from streamspider.flink.local.job import LocalJob
 from streamspider.flink.local.lock import crawl_lock
+from streamspider.flink.local.output import Stream
 from streamspider.model import Seed, TaskStatus
+from streamspider.runner.crashes import Crashes
 from streamspider.runner.job import Watch, local_job
-from streamspider.runner.resuming import choose_task, note_origin
+from streamspider.runner.resuming import choose_task, fresh_id, note_origin
 from streamspider.submission import Submission, submit
 
 _POLL_S = 0.2
@@ -36,6 +38,9 @@ class Console(Protocol):
     def counts(self, task: TaskStatus, note: str = "") -> None:
         """How far the task is, and what holds it up."""
 
+    def output(self, stream: Stream, lines: Sequence[str]) -> None:
+        """What a spider has printed or logged. Any thread may call it."""
+
     def started(self, task_id: str, resumed: bool) -> None: ...
 
 
@@ -46,6 +51,7 @@ class Plan:
     seeds: Sequence[Seed]
     options: TaskOptions
     accept_store: bool = False
+    resume: bool = True  # go on with an unfinished task of these seeds, if there is one
 
 
 class TaskRun:
@@ -59,7 +65,9 @@ class TaskRun:
         with ExitStack() as stack:
             stack.enter_context(crawl_lock(backend.location.folder))
             settled = settle_store(backend, plan.accept_store)
-            self.id, chosen = choose_task(backend, plan.seeds, plan.options)
+            self.id, chosen = (
+                choose_task(backend, plan.seeds, plan.options) if plan.resume else (fresh_id(), "")
+            )
             for remark in filter(None, (settled, chosen)):
                 self._console.say(remark)
             self._config = replace(self._config, only_task=self.id)
@@ -72,7 +80,7 @@ class TaskRun:
     def follow(self, stop: threading.Event) -> None:
         """Returns when the job is gone: its task has ended or was paused by it, or on `stop`."""
         self._console.text("starting Flink")  # first, since it takes longest
-        with local_job(self._backend, self._config) as job:
+        with local_job(self._backend, self._config, self._console.output) as job:
             self._start()
             task = self._wait(job, stop)
             if task and task.finished_at and self._config.sources:
@@ -114,13 +122,17 @@ class TaskRun:
     def _wait(self, job: LocalJob, stop: threading.Event) -> TaskStatus | None:
         console = self._console
         watch = Watch(self._backend, self._config, console.say)
+        crashes = Crashes(self._backend, self.id)
         note, note_at = "", 0.0
         while not stop.is_set():
             watch.look()
             job.check()
             try:
                 task = self._status()
-                if task.finished_at or (task.state == "paused" and task.note):
+                has_ended = bool(task.finished_at or (task.state == "paused" and task.note))
+                if self._config.sources and (lines := crashes.first(task, at_once=has_ended)):
+                    console.output("stderr", lines)
+                if has_ended:
                     return task
                 if time.monotonic() >= note_at:
                     note, note_at = self._trouble(task, watch), time.monotonic() + 1

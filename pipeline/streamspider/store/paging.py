@@ -74,6 +74,14 @@ def oldest_first(
         yield from walk(query.where(_in_round(database, table, name)))
 
 
+def rows_after(
+    database: Database, table: Table, query: Select[*tuple[Any, ...]], task: str, id: int
+) -> Sequence[AnyRow]:
+    """The rows of `query` that follow this id, in a task without rounds."""
+    of_it = _in_round(database, table, clean(task))
+    return database.rows(query.where(of_it, table.c.id > id).order_by(table.c.id))
+
+
 def newest_first(
     database: Database,
     table: Table,

@@ -17,6 +17,7 @@ from typing import NoReturn
 from streamspider.config.settings import JobConfig
 from streamspider.errors import StreamspiderError
 from streamspider.flink.local import scratch
+from streamspider.flink.local.output import Show, receiving
 from streamspider.local.files import cache_folder, writing_to
 from streamspider.local.programs import ensure_program
 
@@ -30,11 +31,12 @@ class LocalJob:
     """Starts the job in other processes, out of reach of Ctrl-C, and stops it on leaving.
 
     Hold the folder's `crawl_lock`, and call `check` now and then. It also brings `running` (the
-    workers have started) and `web_url` (Flink's own UI) up to date.
+    workers have started) and `web_url` (Flink's own UI) up to date. `show` gets the lines that
+    spiders print and log, on another thread.
     """
 
-    def __init__(self, config: JobConfig, folder: Path) -> None:
-        self._config = config
+    def __init__(self, config: JobConfig, folder: Path, show: Show = lambda *_: None) -> None:
+        self._config, self._show = config, show
         self._folder = folder.absolute()
         self._logs = self._folder / "logs"
         self._opened: set[str] = set()
@@ -52,6 +54,7 @@ class LocalJob:
                 )
             )
             self._events = stack.enter_context((self._scratch / "events").open("a+"))
+            stack.enter_context(receiving(self._scratch, self._show))
             with writing_to(self._folder):
                 self._logs.mkdir(mode=0o700, exist_ok=True)
                 with (self._logs / "flink.log").open("ab") as log:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import sys
+from pathlib import Path
 
 from streamspider.errors import StreamspiderError
 from streamspider.flink import lifetime
 from streamspider.flink.local import forkserver
-from streamspider.flink.local.scratch import report
+from streamspider.flink.local.capture import capture_output
+from streamspider.flink.local.scratch import VARIABLE, report
 
 
 def _report_open(operator: str, error: Exception | None) -> None:
@@ -21,5 +24,6 @@ def _report_open(operator: str, error: Exception | None) -> None:
 
 
 if __name__ == "__main__":
+    lifetime.preparations.append(lambda: capture_output(Path(os.environ[VARIABLE])))
     lifetime.open_listeners.append(_report_open)
     forkserver.serve(socket.socket(fileno=int(sys.argv[1])))

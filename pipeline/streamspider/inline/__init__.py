@@ -1,0 +1,1 @@
+"""`streamspider.crawl`: a crawl as a loop in the user's own program."""
