@@ -106,6 +106,7 @@ def _with_spider(
 
 
 def _seeds(urls: object, task: TaskOptions) -> list[Seed]:
+    urls = () if urls is None else urls
     given = urls if isinstance(urls, Iterable) and not isinstance(urls, str | bytes) else [urls]
     checked = _checked_seeds(Submission("", map(_seed, given), task))
     seeds = [seed for seed in checked if isinstance(seed, Seed) and encode_seed(seed)]

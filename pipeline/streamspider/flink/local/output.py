@@ -27,7 +27,8 @@ _END = _HEAD.pack(0, 0, 0)
 _FRAME_TEXT = select.PIPE_BUF - _HEAD.size
 _LONGEST_LINE = 2**20
 _PATIENCE_MS = 2000
-_GAP = b"\nWarning: some of the spider's output is missing here, since nothing was reading it\n"
+_GAP_MARK = "output-gap"  # a file, since the pipe is full when there is a gap to tell of
+_GAP = "Warning: some of the spider's output is missing, since nothing was reading it"
 
 
 class Sender(io.RawIOBase):
@@ -36,7 +37,7 @@ class Sender(io.RawIOBase):
     def __init__(self, scratch: Path, number: int) -> None:
         self._pipe = os.open(scratch / PIPE, os.O_RDWR | os.O_NONBLOCK)
         self._number, self.name = number, f"<{_STREAMS[number]}>"
-        self._dropping = False
+        self._gap_mark, self._dropping = scratch / _GAP_MARK, False
 
     def writable(self) -> bool:
         return True
@@ -48,13 +49,15 @@ class Sender(io.RawIOBase):
     def write(self, data: Any) -> int:
         data = bytes(data)
         for start in range(0, len(data), _FRAME_TEXT):
-            if not self._dropping or self._send(2, _GAP):
-                self._dropping = False
-                self._dropping = not self._send(self._number, data[start : start + _FRAME_TEXT])
+            is_sent = self._send(data[start : start + _FRAME_TEXT])
+            if not (is_sent or self._dropping):
+                with suppress(OSError):
+                    self._gap_mark.touch()
+            self._dropping = not is_sent
         return len(data)
 
-    def _send(self, number: int, text: bytes) -> bool:
-        frame = _HEAD.pack(threading.get_native_id(), number, len(text)) + text
+    def _send(self, text: bytes) -> bool:
+        frame = _HEAD.pack(threading.get_native_id(), self._number, len(text)) + text
         while True:
             with suppress(BlockingIOError):
                 return bool(os.write(self._pipe, frame))
@@ -69,7 +72,8 @@ def receiving(scratch: Path, show: Show) -> Iterator[None]:
     """Calls `show` with whole lines, on a thread of its own. Leaving waits for the last of them."""
     os.mkfifo(scratch / PIPE, 0o600)
     with open(scratch / PIPE, "r+b", buffering=0) as pipe:
-        thread = threading.Thread(target=_receive, args=(pipe, show), name="output", daemon=True)
+        arguments = pipe, scratch / _GAP_MARK, show
+        thread = threading.Thread(target=_receive, args=arguments, name="output", daemon=True)
         thread.start()
         try:
             yield
@@ -78,8 +82,11 @@ def receiving(scratch: Path, show: Show) -> Iterator[None]:
             thread.join()
 
 
-def _receive(pipe: io.FileIO, show: Show) -> None:
+def _receive(pipe: io.FileIO, gap_mark: Path, show: Show) -> None:
     for lines in _lines(pipe):
+        with suppress(OSError):
+            gap_mark.unlink()
+            lines.append((2, _GAP.encode()))
         for number, some in groupby(lines, itemgetter(0)):
             with suppress(Exception):  # a closed or broken stream must not hold up the workers
                 show(_STREAMS[number], [line.decode(errors="replace") for _, line in some])
