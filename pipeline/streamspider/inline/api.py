@@ -12,7 +12,7 @@ from os import PathLike
 from typing import Any
 
 from streamspider.cli.inputs import private_hosts
-from streamspider.cli.job import with_code, worker_options
+from streamspider.cli.job import with_handler, worker_options
 from streamspider.client import _seed
 from streamspider.config.declare import Options
 from streamspider.config.settings import Location, TaskOptions, WorkerOptions
@@ -24,13 +24,14 @@ from streamspider.inline.results import CrawlResults
 from streamspider.model import Seed
 from streamspider.runner.task import Plan
 from streamspider.spiders.api import Spider, config_of_running_file
+from streamspider.spiders.handler import Handler
 from streamspider.submission import Submission, _checked_seeds
 
 _SEPARATORS = {"headers": ": ", "arguments": "="}
 
 
 def crawl(
-    urls: str | Seed | Iterable[str | Seed] = (),
+    urls: str | Seed | Iterable[str | Seed] | None = None,
     spider: Spider | type | str | PathLike[str] = "pages",
     *,
     data: str | PathLike[str] | None = None,
@@ -55,9 +56,10 @@ def crawl(
         )
     task_values, worker_values = _sorted_out(options)
     worker = worker_options(Namespace(**worker_values))
-    task, sources = _with_spider(spider, task_values, worker)
-    seeds = _seeds(urls, task)
-    task = replace(task, private_hosts=private_hosts(seed.url for seed in seeds))
+    task, sources, handler = _with_spider(spider, task_values, worker)
+    seeds = _seeds(urls, task, starts_itself=bool(handler and handler.starts_itself))
+    hosts = private_hosts((seed.url for seed in seeds), handler.hosts if handler else ())
+    task = replace(task, private_hosts=hosts)
     place = _place(Namespace(data=data, redis=redis, store=store))
     run = BackgroundRun(Plan(seeds, task, resume=resume), worker, sources, place)
     if resume and not run.is_resumable:
@@ -90,9 +92,9 @@ def _names(group: type[Options]) -> list[str]:
 
 def _with_spider(
     spider: object, values: Mapping[str, Any], worker: WorkerOptions
-) -> tuple[TaskOptions, dict[str, str]]:
+) -> tuple[TaskOptions, dict[str, str], Handler | None]:
     if isinstance(spider, str | PathLike):
-        return with_code(TaskOptions.from_user({**values, "spider": spider}), worker)
+        return with_handler(TaskOptions.from_user({**values, "spider": spider}), worker)
     from streamspider.inline import packing
 
     if not (isinstance(spider, Spider) or packing.is_scrapy_class(spider)):
@@ -101,14 +103,15 @@ def _with_spider(
             f" file, not {spider!r:.100}"
         )
     with packing.stand_in(spider) as file:
-        task, sources = with_code(TaskOptions.from_user({**values, "spider": file}), worker)
-    return task, sources | {file.name: packing.source_of(spider)}
+        given = TaskOptions.from_user({**values, "spider": file})
+        task, sources, handler = with_handler(given, worker)
+    return task, sources | {file.name: packing.source_of(spider)}, handler
 
 
-def _seeds(urls: object, task: TaskOptions) -> list[Seed]:
+def _seeds(urls: object, task: TaskOptions, starts_itself: bool) -> list[Seed]:
     urls = () if urls is None else urls
     given = urls if isinstance(urls, Iterable) and not isinstance(urls, str | bytes) else [urls]
-    checked = _checked_seeds(Submission("", map(_seed, given), task))
+    checked = _checked_seeds(Submission("", map(_seed, given), task, needs_seeds=not starts_itself))
     seeds = [seed for seed in checked if isinstance(seed, Seed) and encode_seed(seed)]
     if not seeds:
         raise InputError("there is nothing to crawl: give at least one URL")

@@ -31,14 +31,14 @@ from streamspider.flink.compat import FLINK_LOGGERS
 
 MAX_PICKLE_BYTES = 8 * 2**20
 _FILE = "inline_spider.py"
-_TEXT = f"import {__name__}\n\nspider = {__name__}.{{}}\n"
+_TEXT = f"import {__name__}\n\nglobals().update({__name__}.{{}})\n"
 # `dataclasses` tells these by identity. With copies of them, a dataclass would have no fields.
 _SENTINELS = {
     id(getattr(dataclasses, name)): name
     for name in ("MISSING", "KW_ONLY", "_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")
 }
 
-originals: dict[str, object] = {}
+originals: dict[str, dict[str, object]] = {}
 _by_value = threading.Lock()  # cloudpickle has one list of such modules for the whole process
 
 
@@ -54,7 +54,7 @@ def stand_in(spider: object) -> Iterator[Path]:
     Unpickling it here would not do: cloudpickle would write its copies into the caller's classes.
     """
     token = secrets.token_hex(8)
-    originals[token] = spider
+    originals[token] = _names_of_file(spider)
     try:
         with tempfile.TemporaryDirectory(prefix="streamspider-") as folder:
             file = Path(folder, _FILE)
@@ -78,7 +78,7 @@ def source_of(spider: object) -> str:
 
 
 def unpack(packed: bytes) -> Any:
-    """Runs in the job."""
+    """Runs in the job, and gives the names that the file defines."""
     data, lines, path, levels = pickle.loads(base64.b64decode(packed))
     sys.path += [folder for folder in path if folder not in sys.path]
     for file, its_lines in lines.items():
@@ -86,6 +86,19 @@ def unpack(packed: bytes) -> Any:
     for name, level in levels.items():
         logging.getLogger(name).setLevel(level)
     return pickle.loads(data)
+
+
+def _names_of_file(spider: object) -> dict[str, object]:
+    """With a Scrapy spider go the pipelines that it names as `__main__.Name`."""
+    listed = (getattr(spider, "custom_settings", None) or {}).get("ITEM_PIPELINES") or ()
+    paths = (path.rpartition(".") for path in listed if isinstance(path, str))
+    wanted, main = (
+        {name for module, _, name in paths if module == "__main__"},
+        sys.modules["__main__"],
+    )
+    return {name: getattr(main, name) for name in wanted if hasattr(main, name)} | {
+        "spider": spider
+    }
 
 
 def _log_levels() -> dict[str, int]:
@@ -136,7 +149,7 @@ def _pickled(spider: object) -> tuple[bytes, set[str]]:
             stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         pickler = _Pickler(out := io.BytesIO())
         try:
-            pickler.dump(spider)
+            pickler.dump(_names_of_file(spider))
         except Exception as error:
             raise InputError(
                 f"the spider cannot be sent to the workers: {_culprit(spider, pickler.functions)}"

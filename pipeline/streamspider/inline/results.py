@@ -151,7 +151,9 @@ def _may_change(result: Page | results.Item) -> bool:
 def _conclude(
     task: TaskStatus, remarks: list[str], count: int, was_left: bool, teller: _Teller
 ) -> None:
-    lines = [headline(task), *filter(None, [task.note]), *remarks]
+    lines = [headline(task), *remarks]
+    if task.note and task.state != "completed":  # else the headline has it
+        lines.insert(1, task.note)
     report = "\n  ".join(map(plain, lines))
     if not was_left and task.state != "completed":
         raise StreamspiderError(f"task {task.id} was {task.state} before its end. {report}")
@@ -159,5 +161,5 @@ def _conclude(
         if task.failed:
             raise StreamspiderError(f"task {task.id} gave no result. {report}")
         teller.warn(f"task {task.id} gave no result. {report}")
-    elif remarks:
+    elif remarks or task.note:
         teller.warn(f"task {task.id} may lack results. {report}")

@@ -14,7 +14,9 @@ from streamspider.flink import compat
 from streamspider.flink.local.output import Sender
 
 _log = logging.getLogger("streamspider")
-_LOADERS_PREFIX = re.compile(r"^_spiders_[0-9a-f]+[_.]")
+# Of our own log, the parts that tell of a user's code at work. The rest is in crawl.log alone.
+_ABOUT_SPIDERS = ("streamspider.spiders.scrapy_bridge", "streamspider.worker.open_tasks")
+_LOADERS_PREFIX = re.compile(r"^_spiders_[0-9a-f]+_")
 
 
 def capture_output(scratch: Path) -> None:
@@ -29,6 +31,11 @@ def capture_output(scratch: Path) -> None:
     logging.root.setLevel(logging.WARNING)
     logging.lastResort = logging.StreamHandler(sys.stderr)
     logging.lastResort.setFormatter(logging.Formatter(logging.BASIC_FORMAT))
+    ours = logging.StreamHandler(sys.stderr)
+    ours.setLevel(logging.WARNING)
+    ours.setFormatter(logging.Formatter("Warning: %(message)s"))
+    for name in _ABOUT_SPIDERS:
+        logging.getLogger(name).addHandler(ours)
     logging.setLogRecordFactory(_record)
     threading.excepthook = _thread_failed
 
