@@ -68,11 +68,6 @@ def with_handler(
     if not is_known and (file := loading.file_in_project(task.spider)):
         sources = loading.read_sources([*paths, file])
         catalog = catalog_of(sources, worker)
-    if worker.workers > 1 and catalog.is_scrapys(task.spider):
-        say(
-            f"Each of the {worker.workers} workers has its own copy of the Scrapy spider and its "
-            "pipelines: they share nothing on self, and must not write to the same file."
-        )
     if not catalog.problems:  # a file that does not load may be the one that is meant
         task = with_settled_spider(task, catalog.names())
     try:
@@ -81,6 +76,11 @@ def with_handler(
         raise InputError(f"--spider: {error}; or give a FILE.py") from None
     for warning in handler.warnings:
         say(f"Warning: {warning}")
+    if worker.workers > 1 and catalog.is_scrapys(task.spider):
+        say(
+            f"Warning: each of the {worker.workers} workers has its own instance of the spider and "
+            "its pipelines, which share nothing on self and must not write to the same file"
+        )
     return task.with_declared(handler.options), sources, handler
 
 
@@ -145,6 +145,11 @@ def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
             raise InputError("a cluster job needs a Redis that outlives this command: give --redis")
         with Backend(location) as backend:
             config = long_lived_config(flags, backend)
+        if any("ITEM_PIPELINES" in text for text in config.sources.values()):
+            say(
+                "Warning: item pipelines run on the cluster's machines. Give FILES_STORE, and any "
+                "file that they write, an absolute path on a shared disk"
+            )
         submit_job(config)
 
     if status := guarded(submit):

@@ -8,7 +8,6 @@ from typing import Any
 import scrapy
 from scrapy.pipelines.media import MediaPipeline
 from scrapy.settings import Settings
-from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 from scrapy.utils.spider import iter_spider_classes
 
@@ -31,15 +30,17 @@ class Definition:
         spider.update_settings(self.settings)
         with_attributes(self.settings, spider)
         TaskOptions(**declared_options(self.settings))  # so that a wrong value is reported now
+        self.pipeline_classes = self.pipelines(self.settings)
         self.has_files = any(
             isinstance(one, type) and issubclass(one, MediaPipeline)
-            for one in self.pipelines(self.settings)
+            for one in self.pipeline_classes
         )
 
     def pipelines(self, settings: Settings) -> list[Any]:
         """Their classes, in order."""
-        listed = build_component_list(settings.get_component_priority_dict_with_base(_PIPELINES))
-        return [self._load(path) for path in listed]
+        listed = settings.getwithbase(_PIPELINES).items()
+        orders = {self._load(path): order for path, order in listed if order is not None}
+        return sorted(orders, key=lambda pipeline: float(orders[pipeline]))
 
     def _load(self, path: Any) -> Any:
         if not isinstance(path, str):

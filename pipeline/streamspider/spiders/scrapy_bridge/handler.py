@@ -45,7 +45,7 @@ class ScrapyHandler(Handler):
     fails = ()
 
     def __init__(self, file: ScrapyFile, name: str, task: TaskOptions, services: Services) -> None:
-        self.spider, self._name, self._task = file, name, task
+        self.spider, self._task = file, task
         self._definition = definition = file.spiders[name]
         self._in_job = services.store is not None
         self.stages = _Stages(definition.spider, definition.has_files)
@@ -59,16 +59,16 @@ class ScrapyHandler(Handler):
 
     @cached_property
     def hosts(self) -> Sequence[str]:  # type: ignore[override]
+        """Only commands ask, and so they report a missing argument before any crawl."""
         with self._definition.modules.reporting(self._definition.file):
             return hosts_of(self._running)
 
     @cached_property
     def warnings(self) -> Sequence[str]:  # type: ignore[override]
-        with self._definition.modules.reporting(self._definition.file):
-            found = list(warnings_of(self._running))
+        found = list(warnings_of(self._definition))
         if self._definition.has_files and (self._task.max_pages or "max_pages" in self.options):
             found.append("files count as pages, and items that wait for one at the limit are lost")
-        return [f'Spider "{self._name}": {text}.' for text in found]
+        return found
 
     def start(self, seed: Seed) -> Iterable[Request]:
         if seed.keyword:

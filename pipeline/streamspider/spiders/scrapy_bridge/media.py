@@ -14,7 +14,6 @@ import scrapy
 from cachetools import LRUCache
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.media import FileException, MediaPipeline
 from scrapy.utils.request import fingerprint
 from twisted.python.failure import Failure
@@ -72,7 +71,7 @@ class Media:
 
     async def _file(self, request: scrapy.Request, info: Any, item: Any) -> Any:
         key, results = fingerprint(request).hex(), self._progress.results
-        errback, request.callback, request.errback = request.errback, NO_CALLBACK, None
+        errback, request.callback, request.errback = request.errback, None, None
         if key not in results:
             try:
                 if not (result := await self._result(key, request, info, item)):

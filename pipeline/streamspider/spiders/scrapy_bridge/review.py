@@ -8,8 +8,9 @@ from typing import Any
 
 from streamspider.parse.urls import host_of, resolve
 from streamspider.spiders.scrapy_bridge.code import own_classes, own_methods, strings_in, words_of
+from streamspider.spiders.scrapy_bridge.definition import Definition
 from streamspider.spiders.scrapy_bridge.outgoing import UNHONOURED_META, meta_warning
-from streamspider.spiders.scrapy_bridge.running import NEEDS_REACTOR, Running
+from streamspider.spiders.scrapy_bridge.running import NEEDS_REACTOR, UNSENT_SIGNALS, Running
 from streamspider.spiders.scrapy_bridge.settings import (
     declared_options,
     default_headers,
@@ -21,31 +22,39 @@ _REACTOR_WORDS = {"reactor", "adbapi", "deferToThread", "deferLater", "LoopingCa
 _ORIGIN = re.compile(r"https?://(?:\[[0-9a-f:]+\]|[\w.-]+)", re.IGNORECASE)
 
 
-def warnings_of(running: Running) -> Iterator[str]:
-    spider, settings, definition = running.spider, running.settings, running.definition
-    yield from unhonoured(settings)
-    for name in running.unsent_signals():
-        yield f"the signal {name} is never sent"
-    words = [words_of(one) for _, one in own_methods(type(spider))]
+def warnings_of(definition: Definition) -> Iterator[str]:
+    """Runs none of the user's code, and so needs none of the spider's arguments."""
+    yield from unhonoured(definition.settings)
+    yield from _unmatchable(definition.spider)
+    words = {
+        cls: [words_of(one) for _, one in own_methods(cls)]
+        for cls in (definition.spider, *definition.pipeline_classes)
+        if isinstance(cls, type)
+    }
+    every = [some for of_class in words.values() for some in of_class]
     for name in UNHONOURED_META:
-        if any({name, "meta"} <= some for some in words):
+        if any({name, "meta"} <= some for some in every):
             yield meta_warning(name)
-    for cls in type(spider), *definition.pipelines(settings):
-        methods = own_methods(cls) if isinstance(cls, type) else ()
-        if any(_REACTOR_WORDS & words_of(one) for _, one in methods):
+    for name in UNSENT_SIGNALS:
+        if any({name, "connect"} <= some for some in every):
+            yield _unsent(name)
+    for cls, of_class in words.items():
+        if any(_REACTOR_WORDS & some for some in of_class):
             yield f"{cls.__name__} {NEEDS_REACTOR}"
-    for domain in getattr(spider, "allowed_domains", None) or ():
-        if domain and re.search(r"/|^[^:]*:\d+$", domain):
-            yield f"allowed_domains holds {domain}, which matches nothing: give the host name alone"
-    before = definition.settings
-    if (declared_options(settings), default_headers(settings)) != (
-        declared_options(before),
-        default_headers(before),
-    ):
-        yield (
+
+
+def late_warnings(running: Running) -> list[str]:
+    """Those that only the instance and its open pipelines give away."""
+    found = [*unhonoured(running.settings), *_unmatchable(running.spider)]
+    found += map(_unsent, running.unsent_signals())
+    now, before = running.settings, running.definition.settings
+    if any(read(now) != read(before) for read in (declared_options, default_headers)):
+        found.append(
             "a delay, limit or header that is set in __init__ or from_crawler has no effect: "
             "put it in custom_settings, or give its flag"
         )
+    said = set(warnings_of(running.definition))
+    return [text for text in found if text not in said]
 
 
 def hosts_of(running: Running) -> list[str]:
@@ -61,3 +70,13 @@ def hosts_of(running: Running) -> list[str]:
     }
     origins |= {f"http://{one}" for one in getattr(spider, "allowed_domains", None) or () if one}
     return sorted({host_of(url) for origin in origins if (url := resolve(origin))})
+
+
+def _unsent(signal: str) -> str:
+    return f"the signal {signal} is never sent"
+
+
+def _unmatchable(spider: object) -> Iterator[str]:
+    for domain in strings_in(getattr(spider, "allowed_domains", None)):
+        if re.search(r"/|^[^:]*:\d+$", domain):
+            yield f"allowed_domains holds {domain}, which matches nothing: give the host name alone"

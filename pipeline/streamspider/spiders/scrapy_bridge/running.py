@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import sys
-from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Mapping
 from datetime import UTC, datetime
 from typing import Any, NoReturn, TypeVar
 
@@ -32,6 +32,9 @@ _SENT_SIGNALS = (
     *("spider_opened", "spider_closed", "spider_error", "response_received"),
     *("item_scraped", "item_dropped", "item_error"),
 )
+UNSENT_SIGNALS = [
+    name for name, one in vars(signals).items() if type(one) is object and name not in _SENT_SIGNALS
+]
 
 
 class Engine:
@@ -103,11 +106,7 @@ class Running:
 
     def unsent_signals(self) -> list[str]:
         """Those that something waits for in vain."""
-        return [
-            name
-            for name, signal in vars(signals).items()
-            if type(signal) is object and name not in _SENT_SIGNALS and self._has_receivers(signal)
-        ]
+        return [name for name in UNSENT_SIGNALS if self._has_receivers(getattr(signals, name))]
 
     def end(self) -> None:
         if self._loop:
@@ -130,7 +129,7 @@ async def settled(result: Any, source: str) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-async def outputs_of(result: Any, source: str) -> AsyncIterator[Any]:
+async def outputs_of(result: Any, source: str) -> AsyncGenerator[Any, None]:
     """The items and requests of a callback, however it gives them."""
     result = await settled(result, source)
     count = 0

@@ -6,6 +6,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import aclosing
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -30,6 +31,7 @@ from streamspider.spiders.scrapy_bridge.following import Follower
 from streamspider.spiders.scrapy_bridge.items import Items
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, handled_statuses
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
+from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
 
 log = logging.getLogger(__name__)
@@ -66,7 +68,8 @@ class Scraper:
             response = incoming.response_of(request, answer, body)
         items = Items(running, pipelines, self._outgoing, self._links, entry, response)
         outcome = response or incoming.error_of(result)  # type: ignore[arg-type]
-        if entry.chain and self._outgoing.is_offsite(request, entry.request.url):
+        is_offsite = bool(entry.chain) and self._outgoing.is_offsite(request, entry.request.url)
+        if is_offsite:  # it is known only now, as the frontier follows redirects
             outcome = IgnoreRequest("it redirects outside allowed_domains")
             items.counts[f"{LEFT_OUT}{outcome}"] += 1
         elif response and answer is result and "waiting" not in carried:
@@ -80,8 +83,10 @@ class Scraper:
                 await items.add(item)
             if "waiting" in carried:
                 await items.resume(carried["waiting"], outcome)
-            elif call := await self._call_for(request, outcome, isinstance(result, Failed)):
-                await self._gather(call, request, response, items)
+            elif not is_offsite:
+                call = await self._call_for(request, outcome, isinstance(result, Failed))
+                if call:
+                    await self._gather(call, request, response, items)
         except CloseSpider as error:
             running.engine.close_spider(reason=error.reason)
         found = self._follower.follow(requests, entry, response, depth, items.counts)
@@ -106,20 +111,21 @@ class Scraper:
     async def _open(self) -> list[Pipeline]:
         if self._pipelines is None:
             running = self._running
-            named = running.unsent_signals()
             self._pipelines = await open_pipelines(running) if self._in_job else []
             if not self._in_job and running.definition.pipelines(self._settings):
                 log.warning(
                     "Item pipelines run in a crawl only, so these items are not through them."
                 )
             await running.open()
-            for name in set(running.unsent_signals()).difference(named):
-                log.warning('spider "%s": the signal %s is never sent', self._spider.name, name)
+            for text in late_warnings(running):
+                log.warning('spider "%s": %s', self._spider.name, text)
         return self._pipelines
 
     def _request(self, entry: Entry) -> scrapy.Request:
         request = incoming.request_of(entry, self._running.travel, self._headers)
-        if not incoming.carried_by(entry):
+        if not incoming.carried_by(entry):  # as under `try`
+            context = entry.request.context.items()
+            request.cb_kwargs.update(pair for pair in context if pair[0].isidentifier())
             if entry.request.stage:
                 request.callback = getattr(self._spider, entry.request.stage)
             elif isinstance(self._spider, SitemapSpider):
@@ -154,14 +160,15 @@ class Scraper:
         """As in Scrapy, what a callback has yielded before it raises is kept."""
         requests, has_yielded = self._running.engine.requests, False
         try:
-            async for output in outputs_of(call(), "a callback"):
-                if isinstance(output, scrapy.Request):
-                    requests.append(output)
-                elif output is None or isinstance(output, Failure):  # an errback may return its own
-                    continue
-                else:
-                    await items.add(output)
-                has_yielded = True
+            async with aclosing(outputs_of(call(), "a callback")) as outputs:
+                async for output in outputs:
+                    if isinstance(output, scrapy.Request):
+                        requests.append(output)
+                    elif output is None or isinstance(output, Failure):  # as an errback may return
+                        continue
+                    else:
+                        await items.add(output)
+                    has_yielded = True
         except (PageError, CloseSpider, Retry, Blocked):
             raise
         except Exception as error:
@@ -172,7 +179,8 @@ class Scraper:
             if not has_yielded and not is_last:  # a page that fails cannot end the task
                 raise
             log.exception("a callback failed on %s; what it gave before is kept", request.url)
-            items.counts[f"{DROPPED}the rest of a page, after {type(error).__name__}"] += 1
+            lost = f"whatever a callback would have given after its {type(error).__name__}"
+            items.counts[DROPPED + lost] += 1
 
     def _count(self, items: int) -> None:
         """Towards the CLOSESPIDER settings."""
