@@ -17,6 +17,7 @@ BENCHMARKS = {
     for one in (
         speed.cpu,
         articles.real_pages,
+        speed.scrapy_spider,
         speed.one_site,
         behaviour.behaviour,
         behaviour.polite_rate,
@@ -29,7 +30,7 @@ BENCHMARKS = {
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:12} {one.__doc__}" for name, one in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:13} {one.__doc__}" for name, one in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         usage=__doc__,
         epilog=f"benchmarks:\n{listing}",

@@ -25,6 +25,7 @@ ENVIRONMENT = {
     for name, value in os.environ.items()
     if name != "PYTHONDONTWRITEBYTECODE" and not name.startswith("STREAMSPIDER_")
 }
+SCRAPY_SPIDERS = Path(__file__).with_name("scrapy_spiders")
 SITE_RULES = """
 name: site{number}
 start: [{url}]
@@ -163,6 +164,16 @@ def scrapy(
 
 def scrapy_redis(crawler: Crawler, seeds: Path, delay: float = 0, workers: int = 1) -> None:
     scrapy(crawler, seeds, "--redis", crawler.redis(), "--idle", 5, delay=delay, workers=workers)
+
+
+def ours_with_scrapy_spider(crawler: Crawler, seeds: Path, spider: str) -> None:
+    ours(crawler, seeds, "--no-body", "--spiders", SCRAPY_SPIDERS, "--spider", spider)
+
+
+def scrapy_redis_with_spider(crawler: Crawler, seeds: Path, spider: str) -> None:
+    python, script = peer("scrapy")
+    runner = Path(__file__).with_name("under_scrapy_redis.py")
+    crawler.start(python, runner, script.parent, SCRAPY_SPIDERS, spider, seeds, crawler.redis())
 
 
 def crawlee(crawler: Crawler, seeds: Path, *flags: object, delay: float = 0) -> None:

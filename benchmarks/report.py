@@ -19,6 +19,7 @@ TARGETS = {
     ("cpu", "ratio", "streamspider, news with site rules"): "at most 2",
     ("cpu", "ratio", "streamspider, 2 workers"): "at most 1.15",
     ("real_pages", "ratio", "streamspider, news"): "at most 1.2",
+    ("scrapy_spider", "ratio", "scrapy-redis, Spider"): "at least 2",
     ("one_site", "ratio"): "at least 1",
     ("polite_rate", "share_of_allowed"): "at least 0.9",
     ("polite_rate", "shortest_gap_s"): "at least 5",

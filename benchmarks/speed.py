@@ -30,6 +30,18 @@ def cpu(size: float) -> Rows:
     return beside(OURS, partial(run, crawlers.ours_without_bodies), others, "cpu_ms")
 
 
+def scrapy_spider(size: float) -> Rows:
+    """The same Scrapy spider here and under scrapy-redis, on 30 sites of 100 pages."""
+    sites = max(round(30 * size), 5)
+    run = partial(
+        cost_on_test_web, sites=sites, articles=_ARTICLES, stored_articles=_ARTICLES * sites
+    )
+    for spider in "Spider", "CrawlSpider":
+        ours = partial(run, partial(crawlers.ours_with_scrapy_spider, spider=spider))
+        theirs = partial(run, partial(crawlers.scrapy_redis_with_spider, spider=spider))
+        yield from beside(f"{OURS}, {spider}", ours, {f"scrapy-redis, {spider}": theirs}, "cpu_ms")
+
+
 def one_site(size: float) -> Rows:
     """One connection to one site, with no delay."""
     run = partial(cost_on_test_web, sites=1, articles=max(int(1500 * size), 600))
