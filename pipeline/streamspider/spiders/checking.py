@@ -23,6 +23,8 @@ class CheckedFile(NamedTuple):
 def checked_file(options: TaskOptions) -> CheckedFile:
     """The task's `spider` is the path."""
     path = options.spider
+    if not path.endswith(".py"):
+        raise InputError(f"--spider: {path} is neither a spider's name nor a file that ends in .py")
     code = SpiderCode(Path(path).name, read_sources(path))
     if (size := sum(len(text.encode()) for text in code.sources.values())) > MAX_CODE_BYTES:
         raise InputError(
