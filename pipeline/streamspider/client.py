@@ -383,11 +383,11 @@ class Client:
 def _with_file(task: Submission) -> Submission:
     from streamspider.spiders.checking import checked_file
 
-    name, code, handler = checked_file(task.options)
-    for warning in handler.warnings:
-        log.warning('spider "%s": %s', name, warning)
+    name, code, starts_itself, warnings = checked_file(task.options)
+    for warning in warnings:
+        log.warning("%s", warning)
     options = replace(task.options, spider=name)
-    return replace(task, options=options, code=code, needs_seeds=not handler.starts_itself)
+    return replace(task, options=options, code=code, needs_seeds=not starts_itself)
 
 
 def _task_id(id: object) -> str:

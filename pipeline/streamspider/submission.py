@@ -66,6 +66,8 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
     if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
     task = _with_spider(frontier, task)
+    if task.options.arguments and task.needs_seeds:
+        raise InputError(f'-a is for Scrapy spiders, and "{task.options.spider}" is none: drop it')
     first = 0.0
     if task.every is not None:
         try:

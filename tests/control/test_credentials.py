@@ -48,12 +48,11 @@ def test_what_counts_as_a_secret():
 
 
 def test_a_task_without_failures_leaves_no_secret(rig, site, tmp_path):
-    task = ended(rig, site.page("/", ""), headers=HEADERS, arguments=["password=s3cret", "tag=a"])
+    task = ended(rig, site.page("/", ""), headers=HEADERS)
     assert rig.client._backend.store.task_options(task) == {
         "delay": 0,
         "headers": ["Accept-Language: de"],
-        "arguments": ["tag=a"],
-        "withheld": ["--header Authorization", "-a password"],
+        "withheld": ["--header Authorization"],
     }
     assert "s3cret" not in rig.redis.cli("HGETALL", f"spider:task:{task}")
     assert not any(b"s3cret" in file.read_bytes() for file in tmp_path.glob("pages.db*"))
@@ -108,3 +107,14 @@ def test_a_row_of_the_release_is_retried_with_the_header_that_it_holds(rig, site
 def test_a_failed_request_that_holds_a_password_is_owned_up_to(rig, site):
     task = ended(rig, site.url("/gone").replace("://", "://ann:s3cret@"))
     assert "stored with its password" in command("task", "show", task, *rig.flags).err
+
+
+def test_a_retry_does_not_ask_for_a_header_that_the_spider_declares(rig, site, tmp_path):
+    (path := tmp_path / "own.py").write_text(
+        "from streamspider import Spider\n"
+        "spider = Spider('own', headers={'Authorization': 'own'})\n"
+        "@spider.stage\ndef page(response): pass"
+    )
+    task = ended(rig.start(files=[path]), site.url("/gone"), spider="own")
+    ten_minutes_pass(rig, task)
+    assert sent_by(rig, site, rig.client.retry(task)) == ("own", None)

@@ -1,6 +1,8 @@
 """`submit --spider FILE.py`: code that travels with its task."""
 
 import json
+import sys
+import threading
 
 import pytest
 
@@ -52,12 +54,14 @@ def test_a_file_travels_with_its_helper_and_toml_and_is_freed_afterwards(rig, wr
     path = write("[helper.WORD, spider.config['size']]", "import helper\nprint('loading')")
     path.with_name("helper.py").write_bytes("\ufeffWORD = 'thé'\r\n".encode())
     path.with_suffix(".toml").write_text("size = 3")
-    rig.start(accept_code=True)
     done = command("submit", url, "--spider", path, "--delay", "0", "--id", "one", *rig.flags)
     assert (done.status, done.out) == (0, "one\n") and "loading" in done.err
-    assert said(rig, "one") == [["thé", 3]]
+    threads, modules = set(threading.enumerate()), set(sys.modules)
+    assert said(rig.start(accept_code=True), "one") == [["thé", 3]]
     assert rig.client.task("one").spider == "prices"
     wait_for(lambda: not code_keys(rig))
+    wait_for(lambda: not any(one.name == "spider" for one in set(threading.enumerate()) - threads))
+    wait_for(lambda: not any(name.startswith("_spiders_") for name in set(sys.modules) - modules))
     assert "kept_code" not in rig.client._backend.store.task_options("one")
 
 

@@ -45,6 +45,14 @@ def test_a_running_job_refuses_a_mistyped_name_and_says_so_of_earlier_ones(rig, 
     assert f'task {second} waits for the spider "sho"' in "".join(rig.client.status().warnings)
 
 
+def test_a_task_without_seeds_fails_if_its_spider_proves_to_need_them(rig, shop):
+    task = rig.submit(spider="shop")
+    assert rig.start(files=[shop]).wait(task).failed == 1
+    assert 'the spider "shop" needs seeds' in rig.client.failures(task)[0].error
+    with pytest.raises(InputError, match="-a is for Scrapy spiders"):
+        rig.submit("http://127.3.0.1:9/", spider="shop", arguments="a=1")
+
+
 def test_a_script_that_waits_with_no_job_is_warned_once(tmp_path):
     script = (
         "import contextlib, sys, streamspider\n"

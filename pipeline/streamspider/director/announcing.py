@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import logging
+from contextlib import suppress
 
 from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.errors import PageError
 from streamspider.frontier import JobStatus
 from streamspider.plugins import RESERVED_NAMES
-from streamspider.spiders.catalog import Catalog
-
-log = logging.getLogger(__name__)
+from streamspider.worker.loaded_spiders import LoadedSpiders
 
 
-def job_status(config: JobConfig, catalog: Catalog) -> JobStatus:
+def job_status(config: JobConfig, spiders: LoadedSpiders) -> JobStatus:
     """Also logs each spider's warnings."""
-    need_seeds = []
-    for name in (name for name in catalog.names() if name not in RESERVED_NAMES):
-        try:
-            handler = catalog.handler(TaskOptions(spider=name))
-        except (PageError, ValueError):  # it may need a task's arguments
-            continue
-        need_seeds += [] if handler.starts_itself else [name]
-        for warning in handler.warnings:
-            log.warning('spider "%s": %s', name, warning)
-    return JobStatus("running", catalog.names(), need_seeds, config.worker.accept_code)
+    names, need_seeds = spiders.catalog.names(), []
+    for options in (TaskOptions(spider=name) for name in names if name not in RESERVED_NAMES):
+        with suppress(PageError, ValueError):  # its tasks will say what is wrong
+            if not spiders.catalog.handler(options).starts_itself:
+                need_seeds.append(options.spider)
+            spiders.log_warnings(options)
+    return JobStatus("running", names, need_seeds, config.worker.accept_code)

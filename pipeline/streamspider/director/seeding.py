@@ -59,10 +59,11 @@ class Seeder:
 
     def announce(self) -> None:
         """Publishes the job's spiders and the task `default`, again after a reconnect."""
-        frontier, catalog, defaults = self._frontier, self._contexts.catalog, self._config.defaults
-        self._status = self._status or job_status(self._config, catalog)
+        frontier, spiders, defaults = self._frontier, self._contexts.spiders, self._config.defaults
+        catalog = spiders.catalog
+        self._status = self._status or job_status(self._config, spiders)
         frontier.job.publish(self._status)
-        self._contexts.tidy()
+        self._contexts.tidy(self._open_tasks.tasks)
         reconnected = self._announced_on != frontier.connections_made
         if reconnected or not frontier.tasks.published_spiders():
             frontier.tasks.announce(catalog.names(), defaults, catalog.handler(defaults).stages)

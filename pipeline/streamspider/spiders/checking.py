@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +11,15 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.code import MAX_CODE_BYTES, SpiderCode
-from streamspider.spiders.handler import Handler, Services
+from streamspider.spiders.handler import Services
 from streamspider.spiders.loading import read_sources, spider_name
 
 
 class CheckedFile(NamedTuple):
     name: str  # of its spider
     code: SpiderCode
-    handler: Handler
+    starts_itself: bool
+    warnings: Sequence[str]
 
 
 def checked_file(options: TaskOptions) -> CheckedFile:
@@ -35,6 +37,9 @@ def checked_file(options: TaskOptions) -> CheckedFile:
     if catalog.problems:
         raise InputError(catalog.problems[0])
     try:
-        return CheckedFile(name, code, catalog.handler(replace(options, spider=code.file)))
+        handler = catalog.handler(replace(options, spider=code.file))
+        checked = CheckedFile(name, code, handler.starts_itself, handler.warnings)
     except PageError as error:
         raise InputError(str(error)) from None
+    handler.close("shutdown")
+    return checked

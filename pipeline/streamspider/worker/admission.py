@@ -6,6 +6,7 @@ import json
 from dataclasses import replace
 from hashlib import blake2b
 
+from streamspider.errors import PageError
 from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
 from streamspider.parse.urls import domain_of
 from streamspider.policy import scope
@@ -45,6 +46,8 @@ def seed_entries(
     seed: Seed, task: TaskContext, *, high: bool = True, even_if_seen: bool = False
 ) -> list[NewEntry]:
     """Runs the spider's `start`, so it may raise anything."""
+    if not (seed.url or seed.keyword or task.handler.starts_itself):
+        raise PageError(f'the spider "{task.options.spider}" needs seeds: submit it with a URL')
     digest = seed_digest(seed)
     requests = (
         replace(one, high=high, meta={**seed.meta, **one.meta}, key=_joined(digest, one.key))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,9 +57,9 @@ class TaskContexts:
         self.robots = RobotsCache(frontier, config.worker.user_agent)
         definitions = DefinitionCache(frontier)
         services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
-        self._own = LoadedSpiders(config.id, config.sources, services, watchdog)
+        self.spiders = LoadedSpiders(config.id, config.sources, services, watchdog)
         self._submitted = SubmittedSpiders(config, frontier, services, watchdog)
-        self.catalog = self._own.catalog
+        self._logs_warnings = watchdog is None and not config.only_task  # the director of `run`
         self._tidy_at = 0.0
 
     def get(self, task: str, version: int = 0) -> TaskContext | None:
@@ -78,35 +79,39 @@ class TaskContexts:
             self._known[task] = known
         return known
 
-    def tidy(self) -> None:
-        """Frees the spiders that came with tasks which have ended. Call it at every step."""
+    def tidy(self, open_tasks: Collection[TaskContext]) -> None:
+        """Frees the spiders that came with tasks which have ended, and have been closed here."""
         if time.monotonic() < self._tidy_at:
             return
         self._tidy_at = time.monotonic() + _TIDY_EVERY_S
         with suppress(UnavailableError):
             for digest in self._submitted.unneeded():
+                if any(one.options.code == digest for one in open_tasks):
+                    continue
                 for task in [one.id for one in self._known.values() if one.options.code == digest]:
                     del self._known[task]
                 self._submitted.free(digest)
 
     def close(self) -> None:
-        self._own.close()
+        self.spiders.close()
         self._submitted.close()
 
     def _make(self, task: str, version: int) -> TaskContext | None:
         if (found := self._tasks.options(task)) is None:
             return None
         options, started = found
-        spiders, spider = self._own, options.spider
+        spiders, spider = self.spiders, options.spider
         if options.code:
             if (submitted := self._submitted.get(options.code)) is None:
                 return None
             spiders, spider = submitted
-        handler = spiders.catalog.handler(replace(options, spider=spider))
-        if options.code:  # those of the job's own spiders are logged as it starts
-            self._submitted.log_warnings(options.code, options.spider, handler.warnings)
-        options = options.with_declared(handler.options)
-        builder = RequestBuilder(self._worker, options, handler.downloads)
+        handler = spiders.catalog.handler(as_loaded := replace(options, spider=spider))
+        if handler.spider and self._logs_warnings:
+            spiders.log_warnings(as_loaded)
+        merged = options.with_declared(handler.options)
+        builder = RequestBuilder(self._worker, merged, handler.downloads)
+        # These are saved with the task. A retry must not ask for headers that the spider has.
+        options = replace(merged, headers=options.headers)
         links, thread = LinkPolicy(options), spiders.threads.get(handler.spider)
         return TaskContext(task, version, options, started, handler, links, builder, thread)
 

@@ -127,6 +127,7 @@ class Crawler:
             for task_id in tasks.close_ended({visit.task.id for visit in self._visits}):
                 self._fetchers.end_session(task_id)
             self._fetchers.close_ended({visit.session for visit in self._visits})
+        self._tasks.tidy(tasks.tasks)
         if (unclosed := tasks.any_unclosed) != self._unclosed:
             self._frontier.notes.note_unclosed(worker, unclosed)
             self._unclosed = unclosed

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import logging
+import sys
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
+from streamspider.config.settings import TaskOptions
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Services
+from streamspider.spiders.modules import Modules
 from streamspider.worker.spider_thread import SpiderThread
 from streamspider.worker.watchdog import Watchdog
 
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 class LoadedSpiders:
@@ -21,13 +28,42 @@ class LoadedSpiders:
     ) -> None:
         self._owner, self._watchdog = owner, watchdog
         self.threads: dict[Hashable, SpiderThread] = {}  # by `Handler.spider`
-        self.catalog = Catalog(sources, services, self._load)
+        self._files: list[str] = []
+        self._warned_of: set[str] = set()
+        self._sources = {**sources, ".owner": owner}  # so its modules have names of their own
+        self.catalog = Catalog(self._sources, services, self._load)
+
+    def log_warnings(self, options: TaskOptions) -> None:
+        """Once for each spider. Finding them may run its code, so that is left to its thread."""
+        if options.spider in self._warned_of:
+            return
+        handler = self.catalog.handler(options)
+
+        def log_them() -> None:
+            # If it fails, as for want of an argument, its task says so or gets further.
+            with suppress(Exception):
+                for warning in () if options.spider in self._warned_of else handler.warnings:
+                    log.warning("%s", warning)
+                self._warned_of.add(options.spider)
+            with suppress(Exception):
+                handler.close("shutdown")
+
+        if thread := self.threads.get(handler.spider):
+            thread.after_all(log_them)
 
     def close(self) -> None:
         for thread in self.threads.values():
             thread.close()
 
+    def unload(self) -> None:
+        """Closes it, and lets go of its modules."""
+        self.close()
+        prefixes = tuple(Modules(self._sources, file).prefix for file in self._files)
+        for name in [name for name in list(sys.modules) if name.startswith(prefixes)]:
+            sys.modules.pop(name, None)
+
     def _load(self, file: str, run_file: Callable[[], T]) -> T:
+        self._files.append(file)
         thread, spider = SpiderThread((self._owner, file), self._watchdog), None
         try:
             spider = thread.load(run_file)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -21,8 +20,6 @@ from streamspider.worker.watchdog import Watchdog
 _QUICK_LOAD_S = 0.05
 _SLOW_LOAD_S = 3.0
 
-log = logging.getLogger(__name__)
-
 
 class BrokenCodeError(PageError):
     """A task's own spider cannot be loaded here."""
@@ -32,7 +29,6 @@ class _Loading(NamedTuple):
     file: str
     since: float
     spiders: Future[LoadedSpiders]
-    said: set[str]  # its warnings that are in the log
 
 
 class SubmittedSpiders:
@@ -66,19 +62,12 @@ class SubmittedSpiders:
             raise BrokenCodeError(f"its spider does not load in the job: {cause}")
         return loading.spiders.result(), loading.file
 
-    def log_warnings(self, digest: str, spider: str, warnings: Iterable[str]) -> None:
-        said = self._versions[digest].said
-        for warning in warnings:
-            if warning not in said:
-                said.add(warning)
-                log.warning('spider "%s": %s', spider, warning)
-
     def unneeded(self) -> list[str]:
         """The digests of those whose tasks have all ended."""
         return self._code.gone(list(self._versions)) if self._versions else []
 
     def free(self, digest: str) -> None:
-        self._versions.pop(digest).spiders.add_done_callback(_close)
+        self._versions.pop(digest).spiders.add_done_callback(_unload)
 
     def close(self) -> None:
         for digest in list(self._versions):
@@ -88,7 +77,7 @@ class SubmittedSpiders:
         if (text := self._code.get(digest)) is None:
             raise BrokenCodeError("Redis has lost its spider's file: submit it again")
         code = SpiderCode.from_text(text)
-        loading = self._versions[digest] = _Loading(code.file, time.monotonic(), Future(), set())
+        loading = self._versions[digest] = _Loading(code.file, time.monotonic(), Future())
         work = loading.spiders, lambda: self._load(code)
         threading.Thread(target=_fulfil, args=work, name="loader", daemon=True).start()
         wait([loading.spiders], _QUICK_LOAD_S)
@@ -98,7 +87,7 @@ class SubmittedSpiders:
         owner = f"{self._config.id} {code.digest}"
         spiders = LoadedSpiders(owner, code.sources, self._services, self._watchdog)
         if problems := spiders.catalog.problems:
-            spiders.close()
+            spiders.unload()
             raise PageError(problems[0])
         return spiders
 
@@ -110,9 +99,9 @@ def _fulfil(future: Future[LoadedSpiders], load: Callable[[], LoadedSpiders]) ->
         future.set_exception(error)
 
 
-def _close(loaded: Future[LoadedSpiders]) -> None:
+def _unload(loaded: Future[LoadedSpiders]) -> None:
     if not loaded.exception():
-        loaded.result().close()
+        loaded.result().unload()
 
 
 def _hold_up(loading: _Loading) -> str:
