@@ -136,9 +136,10 @@ def test_a_spiders_own_session_is_behind_the_address_guard(rig, site, spiders):
 def test_only_the_spiders_of_the_job_are_accepted_and_a_task_outwaits_a_job_without_its_own(
     rig, site, spiders
 ):
-    rig.start(files=spiders).stop()
+    rig.start(files=spiders)
     with pytest.raises(InputError, match="it has: pages, news, content, member, moody, shop"):
         rig.submit(site.url(), spider="shops")
+    rig.stop()
     task = rig.submit(site.page("/", "7"), spider="moody")
     rig.start()
     assert 'no spider "moody"' in wait_for(lambda: rig.client.task(task).note)

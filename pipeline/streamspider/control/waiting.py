@@ -47,6 +47,7 @@ def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> l
     if job.state == "starting":
         return []
     which = "the job" if job.state == "running" else "the next job"
+    has = job.spiders or frontier.tasks.published_spiders()  # all that a released job has left
     first_of_each = {spider: task for task, spider in reversed(waiting)}
     warnings = []
     for spider, task in first_of_each.items():
@@ -58,7 +59,7 @@ def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> l
                 warnings.append(
                     f"task {task} came with its spider's file: start {which} with --accept-code"
                 )
-        elif spider not in job.spiders:
+        elif spider not in has:
             warnings.append(
                 f'task {task} waits for the spider "{spider}": '
                 f"start {which} with it in --spiders DIR, or cancel the task"
