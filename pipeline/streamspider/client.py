@@ -385,7 +385,7 @@ def _with_file(task: Submission) -> Submission:
 
     name, code, starts_itself, warnings = checked_file(task.options)
     for warning in warnings:
-        log.warning("%s", warning)
+        log.warning('spider "%s": %s', name, warning)
     options = replace(task.options, spider=name)
     return replace(task, options=options, code=code, needs_seeds=not starts_itself)
 

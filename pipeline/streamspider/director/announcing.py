@@ -16,7 +16,8 @@ def job_status(config: JobConfig, spiders: LoadedSpiders) -> JobStatus:
     names, need_seeds = spiders.catalog.names(), []
     for options in (TaskOptions(spider=name) for name in names if name not in RESERVED_NAMES):
         with suppress(PageError, ValueError):  # its tasks will say what is wrong
-            if not spiders.catalog.handler(options).starts_itself:
+            handler = spiders.catalog.handler(options)
+            if not handler.starts_itself:
                 need_seeds.append(options.spider)
-            spiders.log_warnings(options)
+            spiders.log_warnings(options.spider, handler)
     return JobStatus("running", names, need_seeds, config.worker.accept_code)

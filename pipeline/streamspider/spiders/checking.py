@@ -38,8 +38,6 @@ def checked_file(options: TaskOptions) -> CheckedFile:
         raise InputError(catalog.problems[0])
     try:
         handler = catalog.handler(replace(options, spider=code.file))
-        checked = CheckedFile(name, code, handler.starts_itself, handler.warnings)
     except PageError as error:
         raise InputError(str(error)) from None
-    handler.close("shutdown")
-    return checked
+    return CheckedFile(name, code, handler.starts_itself, handler.warnings)

@@ -59,7 +59,7 @@ class TaskContexts:
         services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
         self.spiders = LoadedSpiders(config.id, config.sources, services, watchdog)
         self._submitted = SubmittedSpiders(config, frontier, services, watchdog)
-        self._logs_warnings = watchdog is None and not config.only_task  # the director of `run`
+        self._is_director = watchdog is None
         self._tidy_at = 0.0
 
     def get(self, task: str, version: int = 0) -> TaskContext | None:
@@ -105,9 +105,9 @@ class TaskContexts:
             if (submitted := self._submitted.get(options.code)) is None:
                 return None
             spiders, spider = submitted
-        handler = spiders.catalog.handler(as_loaded := replace(options, spider=spider))
-        if handler.spider and self._logs_warnings:
-            spiders.log_warnings(as_loaded)
+        handler = spiders.catalog.handler(replace(options, spider=spider))
+        if options.code and self._is_director:  # the job's own have been logged as it started
+            spiders.log_warnings(options.spider, handler)
         merged = options.with_declared(handler.options)
         builder = RequestBuilder(self._worker, merged, handler.downloads)
         # These are saved with the task. A retry must not ask for headers that the spider has.

@@ -5,12 +5,10 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import suppress
 from typing import TypeVar
 
-from streamspider.config.settings import TaskOptions
 from streamspider.spiders.catalog import Catalog
-from streamspider.spiders.handler import Services
+from streamspider.spiders.handler import Handler, Services
 from streamspider.spiders.modules import Modules
 from streamspider.worker.spider_thread import SpiderThread
 from streamspider.worker.watchdog import Watchdog
@@ -33,23 +31,12 @@ class LoadedSpiders:
         self._sources = {**sources, ".owner": owner}  # so its modules have names of their own
         self.catalog = Catalog(self._sources, services, self._load)
 
-    def log_warnings(self, options: TaskOptions) -> None:
-        """Once for each spider. Finding them may run its code, so that is left to its thread."""
-        if options.spider in self._warned_of:
-            return
-        handler = self.catalog.handler(options)
-
-        def log_them() -> None:
-            # If it fails, as for want of an argument, its task says so or gets further.
-            with suppress(Exception):
-                for warning in () if options.spider in self._warned_of else handler.warnings:
-                    log.warning("%s", warning)
-                self._warned_of.add(options.spider)
-            with suppress(Exception):
-                handler.close("shutdown")
-
-        if thread := self.threads.get(handler.spider):
-            thread.after_all(log_them)
+    def log_warnings(self, spider: str, handler: Handler) -> None:
+        """Once for each spider."""
+        if spider not in self._warned_of:
+            self._warned_of.add(spider)
+            for warning in handler.warnings:
+                log.warning('spider "%s": %s', spider, warning)
 
     def close(self) -> None:
         for thread in self.threads.values():
