@@ -129,6 +129,18 @@ print(json.dumps(loaded))
     assert python(code) == ["apache_beam"]
 
 
+def test_a_worker_s_print_takes_flush_and_writes_a_line_at_once():
+    code = """
+import builtins, types
+from pyflink.fn_execution.beam.beam_sdk_worker_main import CustomPrint
+builtins.print, written = CustomPrint(print).print, []
+compat.mend_print()
+print("a", 1, file=types.SimpleNamespace(write=written.append, flush=list), flush=True)
+print(json.dumps(written))
+"""
+    assert python(code) == ["a 1", "\n"]
+
+
 def test_pyflink_still_names_what_we_hide_and_read():
     home = FLINK_BIN.parent
     assert "stream_fast" in (home / "fn_execution" / "__init__.py").read_text()

@@ -133,3 +133,35 @@ def test_a_spider_with_too_much_data_is_refused():
 
     with pytest.raises(InputError, match="take more than 8,388,608 bytes"):
         streamspider.crawl("http://127.0.0.1/", spider)
+
+
+SCRAPY = """
+import json, scrapy, streamspider
+
+class Upper:
+    def process_item(self, item):
+        return item
+
+class Quotes(scrapy.Spider):
+    name = "quotes"
+    start_urls = ["http://127.0.0.1:9/"]
+    custom_settings = {"ITEM_PIPELINES": {"__main__.Upper": 1}}
+
+with streamspider.crawl(spider=Quotes) as results:
+    print(json.dumps([results._run.plan.options.private_hosts, results._run._sources]))
+"""
+LOAD = """
+import json, sys
+from streamspider.spiders.loading import spiders_of
+from streamspider.spiders.modules import Modules
+
+(file,) = sources = json.load(sys.stdin)
+quotes = spiders_of(Modules(sources), file).spiders["quotes"]
+print(*(one.__name__ for one in quotes.pipelines(quotes.settings)))
+"""
+
+
+def test_a_scrapy_class_needs_no_url_and_takes_its_pipelines_along():
+    hosts, sources = json.loads(python("-c", SCRAPY))
+    assert hosts == ["127.0.0.1"]
+    assert python("-c", LOAD, input=json.dumps(sources)) == "Upper\n"

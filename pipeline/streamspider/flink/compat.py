@@ -190,10 +190,16 @@ def stop_state_sampling() -> None:
     StateSampler.run = lambda self: None  # Flink does not use its timings
 
 
-def restore_print() -> None:
+def mend_print() -> None:
     """PyFlink's own `print` refuses `flush=`, and sends a line's parts to the wrong file."""
-    if original := getattr(getattr(builtins.print, "__self__", None), "_print", None):
-        builtins.print = original
+    if not (original := getattr(getattr(builtins.print, "__self__", None), "_print", None)):
+        return
+
+    def print_joined(*values: object, sep: str | None = None, **options: Any) -> None:
+        """On a cluster, each write is a line of the log."""
+        original((" " if sep is None else sep).join(map(str, values)), **options)
+
+    builtins.print = print_joined
 
 
 def move_logging_off_root() -> None:

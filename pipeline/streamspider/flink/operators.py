@@ -44,7 +44,7 @@ class _Operator(FlatMapFunction):  # type: ignore[misc]
 
     def open(self, runtime_context: RuntimeContext) -> None:
         compat.stop_state_sampling()
-        compat.restore_print()
+        compat.mend_print()
         self._held = lifetime.hold(
             type(self).__name__,
             lambda: self.make_part(_within_limits(self._files.config_here(self._config))),
