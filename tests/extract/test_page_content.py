@@ -87,3 +87,23 @@ def test_text_files_are_content(name, content_type, body, title, markdown):
 )
 def test_other_files_are_not(content_type, body):
     assert content_of_file(body, content_type, "http://a.test/a") is None
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ['{"a": 1}'] * 200,
+        ['{"a": "' + "x" * 4_000_000 + '"}'],
+        ['{"a": "' + "x" * 500_000 + '",}'],
+        ['{"a": ' * 150 + "1" + "}" * 150],
+    ],
+    ids=["many", "large", "large and broken", "deep"],
+)
+def test_json_ld_that_is_left_out_gives_a_warning(scripts):
+    def page(*texts):
+        return content("".join(f"<script type=application/ld+json>{one}</script>" for one in texts))
+
+    found = page('{"@type": "Shop"}', *scripts)
+    assert found.data["json_ld"][0] == {"@type": "Shop"}
+    assert found.warning.startswith("some JSON-LD is left out")
+    assert page('{"@type": "Shop",}', "", "{}", "[]", "null").warning is None

@@ -211,9 +211,14 @@ PRODUCT = '<script type=application/ld+json>{"@type": "Product", "sku": "OWN"}</
         ("/OWN", "<img src=/OWN.jpg><p>All photographs are by the club's members.</p>"),
         ("/OWN", f"{PRODUCT}<p>Delivery is free on all orders this week.</p>"),
         ("/OWN", f"{PRODUCT}{INTRODUCTION}<p>Colour: WORD</p>"),
+        ("/OWN", f"{INTRODUCTION}<p>Colour: WORD</p>"),
+        ("/OWN", f"{INTRODUCTION}<p>This one is dyed WORD.</p><p>$19.00</p>"),
+        ("/OWN", f"<img src=/WORD.jpg>{INTRODUCTION * 2}<p>$19.00</p>"),
+        ("/OWN", f"{INTRODUCTION}<p>$19.00</p><select><option selected>WORD</select>"),
+        ("/OWN", "<video src=/OWN.mp4></video><p>All films are by the club's members.</p>"),
         ("/list?page=OWN", f"{INTRODUCTION}<ul><li><a href=#OWN>The WORD one</a></ul>"),
     ],
-    ids=["pictures", "data", "variants", "list"],
+    ids=["pictures", "data", "variants", "label", "word", "photo", "choice", "video", "list"],
 )
 def test_pages_that_share_their_text_keep_their_items(rig, site, path, body):
     urls = [
@@ -225,3 +230,32 @@ def test_pages_that_share_their_text_keep_their_items(rig, site, path, body):
     ]
     rows = exported(rig, rig.crawl(*urls, spider="content", retries=0), items=True, unique=True)
     assert sorted(row["url"] for row in rows) == urls
+
+
+BLURB = "<p>Watch the report from our newsroom in the player above, and come back tomorrow.</p>"
+VIDEO = '<script type=application/ld+json>{"@type": "VideoObject", "embedUrl": "/e/OWN"}</script>'
+
+
+@pytest.mark.parametrize(
+    ("headline", "player", "lines"),
+    [
+        ("Vote OWN", "<video><source src=/OWN.mp4></video>", 1),
+        ("Vote OWN", '<iframe src="/player?videoId=OWN"></iframe>', 4),
+        ("The morning's news", VIDEO, 2),
+    ],
+)
+def test_video_stories_may_share_their_few_lines(rig, site, headline, player, lines):
+    page = (
+        f"<meta property=og:type content=article><article><h1>{headline}</h1>"
+        f"<time>2024-03-05</time>{player}{BLURB * lines}</article>"
+    )
+    urls = [site.page(f"/news/a-slug-4021{n}", page.replace("OWN", str(n))) for n in range(6)]
+    rows = exported(rig, rig.crawl(*urls, spider="news", retries=0), items=True, unique=True)
+    assert sorted(row["url"] for row in rows) == urls
+
+
+def test_a_video_that_every_page_has_hides_no_notice(rig, site):
+    everywhere(site, lambda path: f"{NOTICE}<video src=/advert.mp4?token={path}></video>")
+    urls = [site.url(f"/news/a-slug-4021{n}") for n in range(6)]
+    pages = rig.pages(rig.crawl(*urls, spider="news", retries=0))
+    assert {page.verdict for page in pages.values()} == {"notice"}

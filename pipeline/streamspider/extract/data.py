@@ -6,7 +6,8 @@ from typing import Any
 
 from turbohtml import Document, Element
 
-from streamspider.parse.json_ld import json_ld
+from streamspider.extract.raised import shown_text
+from streamspider.parse.json_ld import read_json_ld
 from streamspider.parse.urls import resolve
 
 MAX_MICRODATA = 2_000_000  # characters read; nested properties repeat their text
@@ -24,12 +25,18 @@ _VALUE_IN = {"data": "value", "meter": "value", "time": "datetime"}
 def data_of(document: Document, base: str) -> tuple[dict[str, Any], str | None]:
     """The three kinds by name, and a warning if some is left out."""
     microdata = _Microdata(document, base)
+    blocks, is_whole = read_json_ld(document)
     data = {
-        "json_ld": [one for block in json_ld(document) for one in _each(block)],
+        "json_ld": [one for block in blocks for one in _each(block)],
         "microdata": microdata.items(),
         "opengraph": _opengraph(document),
     }
-    return data, "some microdata is left out: it is too large or deep" if microdata.cut else None
+    warnings = []
+    if not is_whole:
+        warnings.append("some JSON-LD is left out: it is too large, deep or broken")
+    if microdata.cut:
+        warnings.append("some microdata is left out: it is too large or deep")
+    return data, "; ".join(warnings) or None
 
 
 def _each(value: Any) -> list[Any]:
@@ -104,7 +111,7 @@ class _Microdata:
             address = element.attr(_ADDRESS_IN[element.tag]) or ""
             value = (address and resolve(address, self._base)) or address
         elif value is None:
-            value = element.attr(_VALUE_IN.get(element.tag, "content")) or element.text
+            value = element.attr(_VALUE_IN.get(element.tag, "content")) or shown_text(element)
         return " ".join(value.split()) if self._spend(len(value)) else ""
 
     def _spend(self, characters: int) -> bool:

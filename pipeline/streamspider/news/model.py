@@ -28,6 +28,7 @@ class Article(Attachment):
     markdown: str = ""
     paywalled: bool | None = False  # None if it was stored before that was noted
     duplicate_of: str | None = None  # the URL of the article that it is a near copy of
+    videos: str = field(default="", compare=False)  # tell short stories apart; not stored
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,20 +29,33 @@ _ESCAPE = re.compile(r'(\\u[\da-fA-F]{4}|\\["\\/bfnrt])|\\(?=\')|(["\\])')
 
 
 def json_ld(document: Document) -> list[Any]:
-    """The page's blocks, in order, each a dict or a list. One past mending is left out."""
+    """The page's blocks, in order, each a dict or a list."""
+    return read_json_ld(document)[0]
+
+
+def read_json_ld(document: Document) -> tuple[list[Any], bool]:
+    """The blocks, and whether they are all: one past the limits or past mending is left out."""
     blocks: list[Any] = []
+    scripts = document.select('script[type*="ld+json" i]')
+    is_whole = len(scripts) <= MAX_BLOCKS
     room, room_to_mend = MAX_CHARACTERS, MAX_MENDED
-    for script in document.select('script[type*="ld+json" i]')[:MAX_BLOCKS]:
+    for script in scripts[:MAX_BLOCKS]:
         text = script.text
         if len(text) > room:
+            is_whole = False
             continue
         room -= len(text)
         if (block := _block(text)) is not None:
             blocks.append(block)
         elif len(text) <= room_to_mend:
             room_to_mend -= len(text)
-            blocks += (one for one in map(_block, _mended(text)) if one is not None)
-    return [block for block in blocks if block][:MAX_BLOCKS]
+            mended = list(map(_block, _mended(text)))
+            is_whole &= None not in mended
+            blocks += mended
+        else:
+            is_whole = False
+    blocks = [block for block in blocks if block]
+    return blocks[:MAX_BLOCKS], is_whole and len(blocks) <= MAX_BLOCKS
 
 
 def _block(text: str) -> Any:

@@ -29,6 +29,8 @@ def test_pages_that_share_a_template_are_not():
     assert not near([*LINES, "$12.00"], [*LINES, "$14.00"])
     assert not near([*LINES, "Ash", "Birch", "Cedar"], [*LINES, "Elm", "Fir", "Oak"])
     assert not near(LINES, LINES[:4])
+    assert not near([*LINES, "Finish: oak"], [*LINES, "Finish: ash"])
+    assert not near([*LINES, "Colour red"], [*LINES, "Colour blue"])
 
 
 @pytest.mark.parametrize(

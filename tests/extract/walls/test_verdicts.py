@@ -14,6 +14,8 @@ STORY = "".join(
     for n in range(6)
 )
 DATED = '<meta property="og:type" content="article"><time datetime="2024-03-05">5 March</time>'
+PUBLISHED = '<meta property="article:published_time" content="2024-03-05">'
+POSTING = '<script type=application/ld+json>{"@type":"BlogPosting","datePublished":"2024"}</script>'
 WIDGET = '<div class="g-recaptcha"></div>'
 STEPS = "<p>Do this.</p><ol><li>Open Settings.<li>Ask an owner to add you.</ol>"
 OFFER = "<img src=a.jpg><p>A game for three.</p><span>£7.99</span><button>Buy</button>"
@@ -48,6 +50,13 @@ WALLS = {
         '<body><iframe src="/_Incapsula_Resource?CWUDNSAI=9"></iframe>',
         f"<title>Uthibitisho</title><p>Thibitisha.</p><form>{WIDGET}</form>",
         "<p>Our systems have detected unusual traffic from your computer network.</p>",
+        f"{MENU}<main><p>Thibitisha.</p><form>{WIDGET}</form></main>",
+        f"<header><h1>The Daily</h1><input name=find></header>{MENU}{TWO * 2}{WIDGET}",
+        f"<article><p>Thibitisha.</p>{WIDGET}</article><footer><time>2024</time></footer>",
+        "<form><img src=/captcha.php><input name=code><button>Tuma</button></form>",
+        "<p>Type the characters you see in this image:</p><img src=/i.png><input name=answer>",
+        "<p>Please complete the captcha to continue.</p>",
+        "<form><div id=box data-sitekey=abc></div></form><script src=/api.js></script>",
     ],
     "consent": [
         page("Before you continue to The Daily", f"{STORY}<button>Accept all</button>"),
@@ -63,6 +72,10 @@ WALLS = {
         page("Page not found", MENU + TWO, DATED),
         page("Error 404: Page Not Found"),
         page("Oops! We can’t find that page."),
+        page("Scheduled maintenance"),
+        page("Scheduled maintenance", head=NOINDEX + PUBLISHED),
+        page("503 Service Unavailable", head=PUBLISHED),
+        "<article><h1>We'll be back soon!</h1><p>We expect to be back at <time>10:00</time>.</p>",
         page("Página no encontrada"),
         page("This page isn't available"),
         page("Not available in your region"),
@@ -94,6 +107,14 @@ PAGES = [
     page("Hours", '<p>Closed.</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js">'),
     page("A film", "<article><video src=a.mp4></video></article>", DATED),
     page("Index", MENU),
+    page("Scheduled maintenance", head=PUBLISHED),
+    page("Down for maintenance", head=POSTING),
+    page("Service unavailable", f"<time>5 March 2024</time>{TWO}"),
+    f"<article><h1>Scheduled maintenance</h1><p>Posted <time>5 March</time> by Ann</p>{TWO}",
+    f"<main><h1>We'll be back soon</h1><div class=post-date>5 March 2024</div>{TWO}</main>",
+    f"{MENU}{TWO}<footer><form><input type=email>{WIDGET}</form></footer>",
+    f"{MENU}{TWO}<form><input name=email><img src=/captcha.php><input name=code></form>",
+    f"{TWO}<form><input name=code>{WIDGET}</form>",
     page("Access denied", STEPS),
     page("Too many requests", STEPS),
     page("404 Not Found", f"{TWO}<h2>Causes</h2>{TWO}<h2>Remedies</h2>{TWO}"),
@@ -116,6 +137,10 @@ PAGES = [
 @pytest.mark.parametrize(("expected", "html"), [(k, one) for k in WALLS for one in WALLS[k]])
 def test_walls_and_stubs(expected, html):
     assert kind(html.encode("utf-8-sig")) == expected
+
+
+def test_a_captcha_inside_the_menus_is_found_however_many_links_they_have():
+    assert kind(f"{MENU}<p>Thibitisha.</p>{WIDGET}", links=40) == "blocked"
 
 
 @pytest.mark.parametrize("html", PAGES)

@@ -210,3 +210,17 @@ def test_an_undated_page_gets_one_verdict_as_a_seed_and_as_a_link(path, tag, is_
     page = story("one").replace("article>", f"{tag}>")
     for seed in True, False:
         assert bool(read(page, url=ORIGIN + path, seed=seed).article) == is_article
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_article"),
+    [
+        ("itemprop=articleBody", True),
+        ("itemscope itemtype=https://schema.org/NewsArticle", True),
+        ("class=article__content", True),
+        ("class=history-text", False),
+    ],
+)
+def test_an_undated_page_may_name_its_story(mark, is_article):
+    page = story("one").replace("article>", "section>").replace("class=story", mark)
+    assert bool(read(page, url=f"{ORIGIN}/page").article) == is_article

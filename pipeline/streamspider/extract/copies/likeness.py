@@ -21,7 +21,9 @@ _LABEL = 40  # shorter, and without a full stop: a price, a size or a number in 
 _PRICE_LINE = 70
 _NOTICE_SIZES, _NOTICE_LINES = range(25, 450), 4
 _STOPS = (".", "!", "?", "。", "！", "？", "।", "…")
-_DIGIT = re.compile(r"\d")
+_VALUE = re.compile(
+    r"(?i)\d|\w ?[:：]\s*\w|^(?:colou?r|farbe|couleur|colore|cor|kleur|цвет) |^颜色"
+)
 _NOT_LETTERS = re.compile(r"\W+")
 _PRINT_MARK = re.compile(r"(?i)^print\s*:|\W+print(?:able|er.friendly)?(?: version| view)?\W*$")
 _FURTHER_PAGE = re.compile(r"(?i)(?:/page/|[?&](?:paged?|pg|start|offset)=)([2-9]|\d\d+)(?:[/&]|$)")
@@ -46,9 +48,19 @@ def canonical_of(document: Document, url: str) -> str | None:
 
 
 def likeness_of(
-    url: str, headline: str, text: str, *, notice: str, canonical: str | None, group: str = ""
+    url: str,
+    headline: str,
+    text: str,
+    *,
+    notice: str,
+    canonical: str | None,
+    group: str = "",
+    own: str = "",
 ) -> Likeness:
-    """`notice` is what must repeat, if the text is short, for it to be a notice; or empty."""
+    """`notice` is what must repeat, if the text is short, for it to be a notice; or empty.
+
+    Pages that differ in `own`, such as their videos, share no notice and are no near copies.
+    """
     if len(text) > _MOST_TEXT:
         return Likeness()
     found: dict[int, Sentence] = {}
@@ -59,12 +71,14 @@ def likeness_of(
             found[key] = (key, len(data), is_figure)
     sentences = [found[key] for key in sorted(found)[:_KEPT_SENTENCES]]
     name = _NOT_LETTERS.sub("", _PRINT_MARK.sub("", headline[:300])).lower()
+    if own:
+        name += f" {digest(own)}"
     if further := _FURTHER_PAGE.search(url):  # the pages of a list share its introduction
         name += f" {further[1]}"
     long = [key for key, size, _ in sentences if size >= _LABEL] or [one[0] for one in sentences]
     probes = [f"{name} {key}" for key in long[:_PROBES]]
     address = _address(url, canonical) if notice and _is_short_prose(text) else ""
-    repeated = f"{urlsplit(url).netloc} {digest(''.join(notice.split()))}" if address else ""
+    repeated = f"{urlsplit(url).netloc} {digest(own + ''.join(notice.split()))}" if address else ""
     return Likeness(
         sentences=sentences, probes=probes, notice=repeated, address=address, group=group
     )
@@ -85,9 +99,10 @@ def is_near(one: Sequence[Sentence], other: Sequence[Sentence]) -> bool:
 
 
 def _is_figure(piece: str, size: int) -> bool:
-    if not _DIGIT.search(piece):
-        return False
-    return (size < _LABEL and not piece.endswith(_STOPS)) or has_price(piece)
+    """Or another bare value, as in "Colour: red"."""
+    if size < _LABEL and not piece.endswith(_STOPS) and _VALUE.search(piece):
+        return True
+    return has_price(piece)
 
 
 def _size(sentences: set[Sentence]) -> int:

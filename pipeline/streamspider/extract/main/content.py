@@ -21,6 +21,7 @@ from streamspider.extract.main.second_opinion import is_doubtful, longer_story, 
 from streamspider.extract.main.story import find_headline, find_story
 from streamspider.extract.main.text import text_of
 from streamspider.extract.main.trim import trim_story
+from streamspider.extract.raised import mark_raised
 from streamspider.parse.links import base_of
 
 _MOST_NESTING = 500_000  # the sum of all blocks' depths, which bounds every later step
@@ -41,6 +42,7 @@ def main_content(document: Document, url: str, *, story: bool, title: str = "") 
     """
     root = main_element(document, story=story, title=title)
     root.resolve_links(base_of(document, url))
+    mark_raised(root)
     return MainContent(root, text_of(root))
 
 

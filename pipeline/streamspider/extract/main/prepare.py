@@ -91,5 +91,5 @@ def part_labels(root: Element) -> None:
             continue
         left, right = before.text[-2:], element.text[:1]
         is_word = len(left) == 2 and left[1].isalnum() and right.isalpha() and right < "\u0e00"
-        if is_word and not element.closest("pre, code"):
+        if is_word and not element.closest("pre, code, sup, sub"):
             element.insert_before(Text(" "))

@@ -7,6 +7,8 @@ import re
 
 from turbohtml import Element, Node, PlainText, Text
 
+from streamspider.extract.raised import spell_raised
+
 PLAIN = PlainText(layout="strict", bullet="")
 SENTENCE_MARK = re.compile(r"[。，！？；…।،؟]|[.,!?](?:\s|$|[\"”’])|[\u0e00-\u0e7f] ")
 # A numbered list with a class is mostly layout, as of a thread's posts.
@@ -42,11 +44,12 @@ def visible_lines(text: str) -> list[str]:
 def text_of(root: Element) -> str:
     """One block or table row a line. Code keeps its indentation."""
     is_laid_out = root.matches(_LAID_OUT)
-    if is_laid_out or root.select_one(_LAID_OUT):
+    if is_laid_out or root.select_one(f"sup, sub, {_LAID_OUT}"):
         root = copy.deepcopy(root)
         if is_laid_out:  # only then, as a move to another tree is a second copy
             root = Element("div", children=[root])
         for element in root.select(_INDENTED):
             element.tag = "div"
         flatten_tables(root)
+        spell_raised(root)
     return "\n".join(visible_lines(root.to_text(PLAIN)))

@@ -7,6 +7,8 @@ from itertools import islice
 
 from turbohtml import Element
 
+from streamspider.extract.raised import shown_text, spell_raised
+
 _GUTTERS = ".linenos, .lineno, .lnt, .ln, .gutter, .rouge-gutter, .line-numbers-rows, .line-number"
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:(?:language|lang|highlight(?:-source)?)-|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})"
@@ -25,7 +27,7 @@ def tidy_code(root: Element) -> None:
             _tidy_block(block)
     for signature in root.select("dt.sig"):  # Sphinx sets a signature in many styles of type
         signature.remove(".headerlink, .viewcode-link")
-        _set_code(signature, signature.text)
+        _set_code(signature, shown_text(signature))
     for formula in root.select("math"):
         source = formula.select_one('annotation[encoding*="tex" i]')
         if tex := source.text if source else formula.attr("alttext"):
@@ -33,10 +35,14 @@ def tidy_code(root: Element) -> None:
     for tag in ("tt", "samp"):
         for element in root.select(tag):
             element.tag = "code"
+    for raised in root.select("code :is(sup, sub), kbd :is(sup, sub)"):  # no tags show in code
+        if code := raised.closest("code, kbd"):
+            spell_raised(code)
 
 
 def _tidy_block(block: Element) -> None:
     language = _language(block)
+    spell_raised(block)
     for number in block.select(_GUTTERS):
         if not number.text.strip("0123456789 \n.:"):
             number.extract()

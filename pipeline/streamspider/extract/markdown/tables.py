@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from turbohtml import Element, Text
 
+from streamspider.extract.raised import shown_text
+
 MAX_ADDED_CELLS = 100_000  # for a page's spans and short rows together
 KEPT_SPACE = "\ufdd0"  # no character; it stands in for a space, which a cell would collapse
 _LONGEST_REPEAT = 200
@@ -73,7 +75,7 @@ def _grid(rows: list[Element], cells: list[list[Element]], room: int) -> tuple[G
                 return [], room
             # A row that is one wide cell is a title, and is not repeated.
             is_title = len(row) == 1 and high == 1
-            text = "" if is_title else " ".join(cell.text.split())
+            text = "" if is_title else " ".join(shown_text(cell).split())
             text = text if len(text) <= _LONGEST_REPEAT else ""
             for below in range(top, top + high):
                 if rows[below].parent == rows[top].parent:

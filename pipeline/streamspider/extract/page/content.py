@@ -11,6 +11,7 @@ from streamspider.extract.data import data_of
 from streamspider.extract.main import main_content
 from streamspider.extract.markdown import to_markdown
 from streamspider.extract.page.language import language_of
+from streamspider.extract.raised import shown_text
 from streamspider.model import Json
 from streamspider.parse.html import title_of
 from streamspider.parse.links import base_of
@@ -43,6 +44,6 @@ def content_of_html(document: Document, url: str) -> Content:
     data, warning = data_of(document, base)
     title = title_of(document)
     if title is None and (heading := document.select_one("h1")):
-        title = " ".join(heading.text[:1000].split()) or None
+        title = " ".join(shown_text(heading)[:1000].split()) or None
     markdown, language = to_markdown(main.root, base), language_of(main.text, document)
     return Content(url, title, main.text, markdown, language, data, warning)

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import re
 
-from turbohtml import Element
+from turbohtml import Document, Element
 
 from streamspider.extract.prices import has_price
 from streamspider.extract.walls.phrases import kinds_of_heading
 from streamspider.extract.walls.shape import Shape
 
 _LABEL = 40
+_PUBLISHED = (
+    'meta[property="article:published_time"], [itemprop=datePublished], time[pubdate],'
+    " :is(article, main) :is([class*=byline], [class*=publish], [class*=posted], [class*=-date],"
+    " .date), article time, h1 + time, h1 + * time"
+)
+_IN_A_SENTENCE = re.compile(r"(?i)[.!]\s*$|\b(?:back|until)\b")
+_POST = re.compile(r'(?:Article|Posting)"')
 _AGREES = re.compile(
     r"(?i)a[ck]+[ez][pit]|agree|allow|consent|continu|got it|\bok|stimm|einverst|weiter|akkoord"
     r"|concord|zgadzam|przej|приня|соглас"
@@ -31,6 +38,16 @@ def is_advice(shape: Shape) -> bool:
         if part.tag in ("h2", "h3") and not kinds_of_heading(part.text[:300]):
             sections += part.matches(":has(+ :is(p, ul, table)):not(:has(a, + * a))")
     return sections > 1
+
+
+def is_post(document: Document) -> bool:
+    """It tells when it was published. A site that is down tells at most when it will be back."""
+    for mark in document.select(_PUBLISHED)[:20]:
+        line = mark.closest("p") if mark.tag == "time" else None
+        if line is None or not _IN_A_SENTENCE.search(line.text):
+            return True
+    scripts = document.select('script[type*="ld+json" i]')
+    return any('"datePublished"' in one.text and _POST.search(one.text) for one in scripts)
 
 
 def asks_only_who(shape: Shape) -> bool:

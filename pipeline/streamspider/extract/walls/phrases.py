@@ -12,6 +12,8 @@ _CHALLENGES = """
 (verify|verifying|confirm|confirming|prove|checking|check|make sure|making sure|show us)( that| if| whether)? you( a|')re (a |an )?(real )?(human|person|not a (ro)?bot)( being)?
 (checking|verifying) (your browser|your connection|if the site connection is secure)( before .{1,60})?
 (unusual|suspicious|automated) (traffic|activity|requests) from your .{1,30}
+(type|enter) the (characters|letters|text|code) (that )?(you see|shown|displayed)? ?(in|from|on) (the|this) (image|picture)( below| above)?
+(complete|solve) (the|this) (captcha|security check)( below)? to (continue|proceed|access .{1,40})
 (enable|turn on) (javascript|js) and cookies to continue
 (your browser|something about your browser) made us think you were a bot
 (bestätigen sie|bestätige|prüfen|überprüfen),? (dass|ob) (sie|du) (ein mensch|kein (ro)?bot(er)?) (sind|bist)
@@ -58,17 +60,22 @@ inici(ar|a|e) sesión.{0,20}|accedi|entrar|iniciar sessão|faça login|inloggen|
 """,
     "error": """
 ((http|error|fehler|erreur|erro|errore|ошибка) )?(40[134]|410|50[0234])( error)?
-((error )?(40[134]|410|50[0234]) )?(((the|this|that) )?(requested )?((page|file|url|document|resource|object|article|story|post|content|product|item|site) )?(was )?not found|forbidden|access denied|(internal )?server error|bad gateway|service (temporarily )?unavailable)
-(we )?(can't|cannot|couldn't|could not) find ((that|this|the) page|what you).{0,30}|nothing (was )?found|something went wrong|an? (unexpected )?error (has )?occurred
+((error )?(40[134]|410|50[0234]) )?(((the|this|that) )?(requested )?((page|file|url|document|resource|object|article|story|post|content|product|item|site) )?(was )?not found|forbidden|access denied|(internal )?server error|bad gateway)
+(we )?(can't|cannot|couldn't|could not) find ((that|this|the) page|what you).{0,30}|nothing (was )?found|an? (unexpected )?error (has )?occurred
 ((the|this|that) )?(page|article|story|content|product)( you.{1,25})? (does not exist|doesn't exist|(can't|cannot|could not) be found|(is )?(no longer |not |un|isn't )available|has been removed)
 ((this )?(content|site|website|page) is )?(not |un)available in your (region|country|location)
-(site |website )?((is )?(down for|under)|scheduled) maintenance|we'll be (right )?back( soon)?|error establishing a database connection
+(error )?503 service (temporarily )?unavailable|error establishing a database connection
 ((die )?seite )?(wurde )?nicht gefunden|ein fehler ist aufgetreten|page (introuvable|non trouvée)|cette page n'existe (pas|plus)
 página (no|não) encontrada|pagina (non trovata|niet gevonden)|nie znaleziono strony|strona nie (istnieje|została znaleziona)
 sidan (hittades inte|kunde inte hittas)|siden (ble ikke funnet|blev ikke fundet)|sivua ei löytynyt|stránka nenalezena
 страница не (найдена|существует)|сторінку не знайдено|sayfa bulunamadı|halaman tidak ditemukan|không tìm thấy trang
 (404)?(您访问的|该)?(页面|网页|頁面|文章)(不存在|未找到|找不到了?|已删除)(或已被?删除)?|找不到(页面|网页|頁面|網頁)
 (お探しの)?ページ[がは]見つかりません(でした)?|페이지를 찾을 수 없습니다|الصفحة غير موجودة|ไม่พบหน้า.{0,15}|पृष्ठ नहीं मिला
+""",
+    # An error too, unless it heads a post that announces or explains one.
+    "outage": """
+(site |website )?((is )?(down for|under)|scheduled) maintenance|we'll be (right )?back( soon)?
+service (temporarily )?unavailable|something went wrong
 """,
 }
 # Ordinary pages have these headings too, so they need a further sign.

@@ -71,6 +71,12 @@ def shape_of(document: Document, most_text: int) -> Shape | None:
     return None
 
 
+def is_in_frame(element: Element) -> bool:
+    """Whether it is part of the site's menus, header or footer."""
+    frame = element.closest("nav, footer, aside, dialog, header")
+    return frame is not None and _is_furniture(frame)
+
+
 def _is_furniture(element: Element) -> bool:
     tag = element.tag
     if tag in _UNSEEN or tag in _FURNITURE:

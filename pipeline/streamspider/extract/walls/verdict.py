@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
-from streamspider.extract.walls import lookalikes, phrases
-from streamspider.extract.walls.shape import Shape, shape_of, size_of
+from streamspider.extract.walls import captchas, lookalikes, phrases
+from streamspider.extract.walls.shape import Shape, is_in_frame, shape_of, size_of
 from streamspider.extract.walls.vendors import challenge_by_marker
 from streamspider.model import HttpResponse, Verdict
 from streamspider.parse.html import is_html, parse_html
@@ -17,14 +17,6 @@ _SHORT, _MIDDLING, _MOST_TEXT = 450, 1200, 2500  # characters of text
 _A_BYLINE = 80
 _PARAGRAPH, _STORY_PARAGRAPHS, _MANY_PARAGRAPHS = 60, 4, 20
 _MOST_BLOCK_BYTES = 2**20
-_WIDGET = (
-    ".g-recaptcha, .h-captcha, .cf-turnstile, .frc-captcha, .smart-captcha, .geetest_holder,"
-    ' altcha-widget, :is(iframe, img)[src*="captcha" i], input[name*="captcha" i]'
-)
-_OTHER_FIELDS = (
-    "textarea, input:not([type=hidden], [type=submit], [type=button], [type=checkbox],"
-    ' [type=search], [name=q], [name*="captcha" i])'
-)
 _NOINDEX = 'meta[name="robots" i][content*="noindex" i]'
 _STORY = 'article, time, meta[property="og:type"][content="article"]'
 _MOUNT = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-view], [ng-app], main"
@@ -38,7 +30,7 @@ _BOT_CHECK = Verdict("blocked", "a bot check")
 def verdict_of(document: Document, title: str | None, links: int = 0) -> Verdict | None:
     """None for an ordinary page. Leaves the document as it is.
 
-    Given the number of its `links`, a page with many is judged by its headings alone.
+    Given the number of its `links`, a page with many and a headline is judged by its headings.
     """
     headings = document.select("h1")[:3] or document.select("h2")[:1]
     title = (title or "")[:300]
@@ -46,13 +38,12 @@ def verdict_of(document: Document, title: str | None, links: int = 0) -> Verdict
     headed = phrases.may_be_heading(" ".join([title, *texts])) and any(
         map(phrases.kinds_of_heading, [*phrases.parts_of_title(title), *texts])
     )
-    if not headed and (links > _FEW_LINKS or _has_much_prose(document)):
-        return None
-    # Inside a site's menus, and without a wall's heading, only an empty page is left to find.
-    is_framed = not headed and len(document.select("a")) > 3 * _FEW_LINKS
-    if (shape := shape_of(document, 2 * _A_BYLINE if is_framed else _MOST_TEXT)) is None:
+    most_text = _MOST_TEXT if headed else _most_text_without_heading(document, headings, links)
+    if not most_text or (shape := shape_of(document, most_text)) is None:
         return None
     kinds = _kinds(title, shape) if headed else set()
+    if "outage" in kinds and (document.select_one(_NOINDEX) or not lookalikes.is_post(document)):
+        kinds.add("error")
     if not document.select_one(_NOINDEX):
         if _is_story(shape) and not ("consent" in kinds and lookalikes.asks_to_agree(shape)):
             return None
@@ -74,6 +65,19 @@ def block_of(response: HttpResponse, body: bytes) -> Verdict | None:
     title = document.select_one("title")
     verdict = verdict_of(document, title.text if title else None)
     return verdict if verdict and verdict.kind == "blocked" else None
+
+
+def _most_text_without_heading(document: Document, headings: list[Element], links: int) -> int:
+    """How much text a wall could have here that no heading gives away. 0 if it can be none."""
+    has_headline = any(one.tag == "h1" and not is_in_frame(one) for one in headings)
+    if (has_headline and links > _FEW_LINKS) or _has_much_prose(document):
+        return 0
+    if links <= _FEW_LINKS and len(document.select("a")) <= 3 * _FEW_LINKS:
+        return _MOST_TEXT
+    # Inside a site's menus, only a captcha or an empty page is left to find.
+    if not has_headline and captchas.has_captcha(document):
+        return _SHORT
+    return 0 if links > _FEW_LINKS else 2 * _A_BYLINE
 
 
 def _has_much_prose(document: Document) -> bool:
@@ -102,12 +106,12 @@ def _block(document: Document, shape: Shape, kinds: set[str]) -> Verdict | None:
     if shape.size > _MIDDLING:
         return None
     text = shape.text
-    is_bare = shape.links <= _FEW_LINKS and not document.select_one(_OTHER_FIELDS)
+    is_bare = shape.links <= _FEW_LINKS and not captchas.has_other_fields(document, shape)
     is_hidden = bool(document.select_one(_NOINDEX))
-    is_dated = not is_hidden and bool(document.select_one(_STORY))
+    is_dated = not is_hidden and _is_dated(document, shape)
     if is_bare and not is_dated and (verdict := challenge_by_marker(document, text)):
         return verdict
-    has_widget = is_bare and bool(document.select_one(_WIDGET))
+    has_widget = is_bare and captchas.has_captcha(document)
     if "blocked" in kinds:
         signs = is_hidden or has_widget or shape.size <= _SHORT
     elif "vague" in kinds:
@@ -121,6 +125,15 @@ def _block(document: Document, shape: Shape, kinds: set[str]) -> Verdict | None:
         )
         signs = is_bare and not is_dated and shape.size <= _SHORT and (guards or asks)
     return _BOT_CHECK if signs else None
+
+
+def _is_dated(document: Document, shape: Shape) -> bool:
+    """Without a headline, a template's `article` or a footer's year make no story."""
+    if shape.headings:
+        return bool(document.select_one(_STORY))
+    return any(not is_in_frame(time) for time in document.select("time")[:20]) or (
+        bool(document.select_one(_STORY)) and not captchas.has_captcha(document)
+    )
 
 
 def _stub(document: Document, shape: Shape, kinds: set[str]) -> Verdict | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from turbohtml import Document, Element
 
+from streamspider.extract.copies import videos_of
 from streamspider.extract.main import main_element
 from streamspider.extract.main.text import weight
 from streamspider.news.extract.addresses import looks_like_article, looks_like_list
@@ -31,6 +32,11 @@ _LABELS = {
     "source": re.compile(r"^(?:.{0,2}[来來]源于?|[来來]自|出处|(?i:source)) ?[:：] ?"),
     "author": re.compile(r"^(?:(?:作者|[记記]者|(?i:author|by)) ?[:：] ?|(?i:by) )"),
 }
+_NAMING = ("class", "id", "itemprop", "itemtype")
+_MAY_NAME_A_STORY = "[itemtype], [itemprop], [class*=article i], [class*=story i], [id*=article i]"
+_STORY_NAME = re.compile(
+    r"(?i)(?:article|(?<!hi)story)[-_]*(?:body|content|text)|\.org/(?:\w*Article|BlogPosting)$"
+)
 _SENTENCE_END = re.compile(r"[。।\u0e00-\u0e7f]|[.!?؟！？][\"”’)]?(?:$| )")
 
 
@@ -116,6 +122,7 @@ def read_article(
         language=values.get("language") or metadata.language(body.text),
         site=site,
         paywalled=paywalled,
+        videos=videos_of(document, body.text),
         extra={name: value or None for name, value in values.items() if name not in standard},
     )
     return Reading(article, matched)
@@ -201,7 +208,7 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
         return not prose.teasers and prose.longest >= _STORY and signs.dated and signs.headline
     if certain or (signs.declared and signs.dated and not prose.teasers):
         return prose.longest >= (_BRIEF if prose.teasers and not signs.headline else _SENTENCE)
-    likely = expect is Expect.LIKELY or _is_marked_up(document)
+    likely = expect is Expect.LIKELY or _is_marked_up(document) or _names_its_story(document)
     votes = signs.declared + signs.dated + looks_like_article(url) + likely
     if prose.teasers:
         return prose.longest >= _STORY and signs.headline and votes >= 2
@@ -216,6 +223,16 @@ def _is_article(document: Document, url: str, signs: _Signs, expect: Expect) -> 
 def _is_marked_up(document: Document) -> bool:
     """Whether its headline stands in an `<article>`, and no other does."""
     return len(document.select("article h1")) == 1
+
+
+def _names_its_story(document: Document) -> bool:
+    """Whether one element is called an article's body. A list has many, or none."""
+    named = [
+        one
+        for one in document.select(_MAY_NAME_A_STORY)[:500]
+        if any(_STORY_NAME.search((one.attr(name) or "")[:300]) for name in _NAMING)
+    ]
+    return bool(named) and all(named[0] in one.ancestors for one in named[1:])
 
 
 def _is_story(text: str, signs: _Signs) -> bool:

@@ -10,6 +10,7 @@ from turbohtml.clean import OnDisallowed, Policy, Sanitizer
 
 from streamspider.extract.main.text import PLAIN, flatten_tables, visible_lines
 from streamspider.extract.markdown import paragraphs, to_markdown
+from streamspider.extract.raised import mark_raised, spell_raised
 
 _BLOCKS = "div, section, article, main, header, footer, aside, center, address, details, summary"
 _SANITIZER = Sanitizer(
@@ -60,12 +61,14 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
             part.tag = "div"
         holder = Element("div")
         holder.append(part.extract())
+        mark_raised(holder)
         safe = _SANITIZER.sanitize_node(holder)
         markdown.append(to_markdown(holder, base_url))
         safe.remove("img:not([src]), :is(p, div, li):empty")
         safe.strip_tags(":is(a, b, i, em, strong):empty")  # a space in one may part two words
         markup.append(safe.inner_html)
         flatten_tables(safe)
+        spell_raised(safe)
         texts.append(safe.to_text(PLAIN))
     lines = [line.lstrip() for line in visible_lines("\n".join(texts))]
     return Body("\n".join(lines), "".join(markup), "\n\n".join(filter(None, markdown)))

@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from turbohtml import Document, Element
 
+from streamspider.extract.raised import shown_text
 from streamspider.news.extract.authors import byline_author, marked_author, signature, without_label
 from streamspider.news.extract.byline import (
     NAME,
@@ -74,7 +75,7 @@ class Metadata:
 
     @cached_property
     def title(self) -> str:
-        return " ".join(self._headline.text.split()) if self._headline else self._title[0]
+        return " ".join(shown_text(self._headline).split()) if self._headline else self._title[0]
 
     @property
     def headline(self) -> Element | None:

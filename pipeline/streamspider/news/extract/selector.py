@@ -9,6 +9,7 @@ import turbohtml
 from turbohtml import Element, Node
 
 from streamspider.config.patterns import compile_pattern
+from streamspider.extract.raised import shown_text
 
 MAX_SELECTOR_LENGTH = 500
 
@@ -58,7 +59,7 @@ class Selector:
         elif match.tag == "meta":
             value = match.attr("content") or ""
         else:
-            value = match.text
+            value = shown_text(match)
         value = " ".join(value.split())
         if not self.pattern:
             return value

@@ -9,6 +9,7 @@ from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
 
+from streamspider.extract.raised import shown_text
 from streamspider.news.extract.prose import is_paragraph
 
 _SEPARATOR = re.compile(
@@ -59,6 +60,8 @@ def find_title(
         if headline:
             break
     title = _without_kicker(headline, mains) if headline else ""
+    if headline and headline.select_one("sup, sub") and title == _text_of(headline):
+        title = " ".join(shown_text(headline).split())
     title = title or (mains[0] if mains else "")
     return _with_ending(title, headline, window_title)
 

@@ -76,6 +76,7 @@ class NewsHandler(Handler):
                 notice=notice,
                 canonical=found.canonical,
                 group=self._site,
+                own=article.videos,
             )
         return replace(parsed, verdict=found.verdict, likeness=likeness, canonical=found.canonical)
 
