@@ -91,7 +91,7 @@ class Client:
         `items` are its seeds, each a URL or a `Seed`. `options` are as in `max_depth=2`.
         `spider` is a name, or a FILE.py for a job with `--accept-code`.
         """
-        seeds = map(_seed, [items] if isinstance(items, str | Seed) else items)
+        seeds = map(as_seed, [items] if isinstance(items, str | Seed) else items)
         task_id = new_task_id() if id is None else id
         task = Submission(task_id, seeds, TaskOptions.from_user(options), queue, direct, every)
         if self._is_file(task.options.spider):
@@ -396,7 +396,7 @@ def _task_id(id: object) -> str:
     return str(id)
 
 
-def _seed(given: object) -> Seed:
+def as_seed(given: object) -> Seed:
     if isinstance(given, str):
         return Seed(given)
     if not isinstance(given, Seed):

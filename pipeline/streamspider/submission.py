@@ -75,7 +75,7 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
         except ValueError as error:
             raise InputError(f"--every: {error}") from None
     queue = None if task.direct else task.queue or DEFAULT_QUEUE
-    seeds, code, repeats = _checked_seeds(task), task.code, task.every is not None
+    seeds, code, repeats = checked_seeds(task), task.code, task.every is not None
     with frontier.code.keeping(code.digest, code.text, task.id, repeats) if code else nullcontext():
         return tasks.submit(
             task.id,
@@ -124,7 +124,7 @@ def _with_spider(frontier: Frontier, task: Submission) -> Submission:
     return replace(task, options=options, needs_seeds=needs_seeds)
 
 
-def _checked_seeds(task: Submission) -> Iterator[Submitted]:
+def checked_seeds(task: Submission) -> Iterator[Submitted]:
     number = 0
     for number, seed in enumerate(task.seeds, 1):
         if isinstance(seed, Seed):

@@ -49,9 +49,13 @@ def crawl(flags: Namespace) -> int:
 
 
 def _report(backend: Backend, task: TaskStatus) -> None:
+    from streamspider.control.leftovers import leftovers  # SQLAlchemy is slow to import
+
     say(headline(task))
     for line in shortfalls(backend, task):
         say(f"  {line}")
+    for remark in leftovers(backend, task):
+        say(remark)
     if not task.finished_at:
         say(f"{task.note + '. ' if task.note else ''}Repeat the command to resume.")
     items = " --items" if task.items else ""

@@ -60,6 +60,7 @@ def json_object(text: str | None, flag: str) -> Json:
 def spider_of(flags: Namespace, worker: WorkerOptions, url: str) -> tuple[Handler, TaskOptions]:
     """The handler, and the task's options with those that it declares."""
     task, sources, handler = with_handler(TaskOptions.from_flags(flags), worker)
+    task = task.with_declared(handler.options) if handler else task
     handler = handler or catalog_of(sources, worker).handler(task)
     return handler, replace(task, private_hosts=private_hosts([url], handler.hosts))
 

@@ -81,7 +81,8 @@ def with_handler(
             f"Warning: each of the {worker.workers} workers has its own instance of the spider and "
             "its pipelines, which share nothing on self and must not write to the same file"
         )
-    return task.with_declared(handler.options), sources, handler
+    # The headers that it declares are not saved with the task, as they may be secret.
+    return replace(task.with_declared(handler.options), headers=task.headers), sources, handler
 
 
 def _warn_of_namesake(name: str) -> None:
@@ -145,6 +146,7 @@ def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
             raise InputError("a cluster job needs a Redis that outlives this command: give --redis")
         with Backend(location) as backend:
             config = long_lived_config(flags, backend)
+            backend.frontier.job.note_state("starting")
         if any("ITEM_PIPELINES" in text for text in config.sources.values()):
             say(
                 "Warning: item pipelines run on the cluster's machines. Give FILES_STORE, and any "

@@ -13,7 +13,7 @@ from typing import Any
 
 from streamspider.cli.inputs import private_hosts
 from streamspider.cli.job import with_handler, worker_options
-from streamspider.client import _seed
+from streamspider.client import as_seed
 from streamspider.config.declare import Options
 from streamspider.config.settings import Location, TaskOptions, WorkerOptions
 from streamspider.control.backend import Backend
@@ -25,7 +25,7 @@ from streamspider.model import Seed
 from streamspider.runner.task import Plan
 from streamspider.spiders.api import Spider, config_of_running_file
 from streamspider.spiders.handler import Handler
-from streamspider.submission import Submission, _checked_seeds
+from streamspider.submission import Submission, checked_seeds
 
 _SEPARATORS = {"headers": ": ", "arguments": "="}
 
@@ -111,7 +111,9 @@ def _with_spider(
 def _seeds(urls: object, task: TaskOptions, starts_itself: bool) -> list[Seed]:
     urls = () if urls is None else urls
     given = urls if isinstance(urls, Iterable) and not isinstance(urls, str | bytes) else [urls]
-    checked = _checked_seeds(Submission("", map(_seed, given), task, needs_seeds=not starts_itself))
+    checked = checked_seeds(
+        Submission("", map(as_seed, given), task, needs_seeds=not starts_itself)
+    )
     seeds = [seed for seed in checked if isinstance(seed, Seed) and encode_seed(seed)]
     if not seeds:
         raise InputError("there is nothing to crawl: give at least one URL")

@@ -17,7 +17,7 @@ from streamspider.model import Page
 from streamspider.store import tables
 from streamspider.store.database import AnyRow
 from streamspider.store.paging import oldest_first, rows_after
-from streamspider.store.results import Item, Results, _is_no_repeat
+from streamspider.store.results import Item, Results, is_no_repeat
 from streamspider.store.rows import read_page
 from streamspider.store.store import Store
 
@@ -36,7 +36,7 @@ class Follower(Results):
         self._table = tables.pages if pages else tables.items
         self._query = select(self._table)
         if not pages:
-            self._query = self._query.where(_is_no_repeat(task))
+            self._query = self._query.where(is_no_repeat(task))
         self._last = 0
         self._ids, self._marks = array("q"), array("q")  # of the rows that have come out
         self.withdrawn = 0  # after the last pass: how many of those are no longer stored

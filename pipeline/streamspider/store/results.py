@@ -98,7 +98,7 @@ class Results:
     ) -> Iterator[Item]:
         """An item that several pages led to comes once."""
         query = select(tables.items).where(
-            _is_wanted(tables.items, unique, stage), _is_no_repeat(task, unique)
+            _is_wanted(tables.items, unique, stage), is_no_repeat(task, unique)
         )
         for rows in oldest_first(self._database, tables.items, query, task, 200):
             yield from self._read_items(rows)
@@ -193,7 +193,7 @@ class Results:
         self, task: str | None = None, text: str = "", before: int | None = None, limit: int = 50
     ) -> Found[Item]:
         """Newest first, with `text` in the URL or a field."""
-        matching = _is_no_repeat(task)
+        matching = is_no_repeat(task)
         if text:
             # As values: MySQL and PostgreSQL may answer EXISTS by scanning a whole table.
             in_plugin_rows = (
@@ -272,7 +272,7 @@ def _is_wanted(table: FromClause, unique: bool, stage: str | None = None) -> Col
     return wanted if stage is None else wanted & (table.c.stage == clean(stage))
 
 
-def _is_no_repeat(task: str | None, unique: bool = False) -> ColumnElement[bool]:
+def is_no_repeat(task: str | None, unique: bool = False) -> ColumnElement[bool]:
     """False for an item that points at the same row as an earlier one of the task."""
     item, earlier = tables.items.c, tables.items.alias("earlier")
     repeated = exists().where(
