@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any
 
-from streamspider.errors import InputError
+from streamspider.errors import InputError, PageError
 from streamspider.model import Json
 from streamspider.spiders.api import config_of_running_file
 
@@ -170,7 +170,7 @@ class Modules:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename in self.sources]
         place = f"{own[-1].filename} line {own[-1].lineno}" if own else file
-        if isinstance(error, InputError):
+        if isinstance(error, InputError | PageError):
             return f"{place}: {error}" if own else str(error)
         return f"{place}: {type(error).__name__}: {error}{_hint(error)}"
 

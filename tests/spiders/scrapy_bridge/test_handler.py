@@ -1,3 +1,4 @@
+import sys
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from streamspider.spiders.handler import Failed, Services
 from streamspider.spiders.scrapy_bridge.incoming import error_of
 from tests.spiders.scrapy_bridge.handling import URL, handle, handler_of
 
+DEFERRED = "from twisted.internet.defer import Deferred"
 FOLLOWING = """
     def parse(self, response):
         yield response.follow("/a", priority=1)
@@ -237,3 +239,23 @@ def test_a_pipeline_that_asks_for_ever_new_files_fails_instead_of_looping(tmp_pa
     (request,) = handle(handler).requests
     with pytest.raises(PageError, match="gives other requests each time"):
         handle(handler, request)
+
+
+def test_work_that_a_callback_leaves_to_the_event_loop_is_done_before_the_end(tmp_path):
+    body = f"""
+        async def save(self):
+            await asyncio.sleep(0.01)
+            open({str(tmp_path / "saved")!r}, "w").close()
+        def parse(self, response):
+            self.task = asyncio.create_task(self.save())
+    """
+    handle(handler := handler_of(body, "import asyncio"))
+    handler.close("finished")
+    assert (tmp_path / "saved").exists()
+
+
+def test_a_deferred_that_waits_for_the_reactor_fails_its_page_instead_of_hanging(monkeypatch):
+    monkeypatch.setitem(sys.modules, "twisted.internet.reactor", object())  # as its import does
+    handler = handler_of("def parse(self, r): return Deferred()", DEFERRED)
+    with pytest.raises(PageError, match="needs Twisted's reactor"):
+        handle(handler)

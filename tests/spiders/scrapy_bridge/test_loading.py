@@ -148,7 +148,7 @@ def test_a_lone_file_finds_the_pipeline_that_it_names(tmp_path, path):
     ("text", "message"),
     [
         (source("") + "process = CrawlerProcess()", "line 6 starts Scrapy's own engine"),
-        (source("def __init__(self, tag): pass"), "missing 1 required positional argument: 'tag'"),
+        (source("def __init__(self, tag): pass"), "argument: 'tag'; .* with -a NAME=VALUE"),
         (source("custom_settings = {'DOWNLOAD_DELAY': 'slow'}"), "could not convert .*slow"),
         (source("", "from .items import Tea"), "line 2: ImportError: a relative import needs"),
     ],

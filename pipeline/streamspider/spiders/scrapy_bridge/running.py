@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import re
 import sys
 from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Mapping
 from datetime import UTC, datetime
@@ -27,6 +28,8 @@ from streamspider.spiders.staged import MAX_OUTPUT_BYTES, MAX_OUTPUTS
 
 T = TypeVar("T")
 
+_WAIT_FOR_TASKS_S = 3.0
+_WAIT_FOR_DEFERRED_S = 30.0
 NEEDS_REACTOR = "needs Twisted's reactor, which does not run here; use plain calls or asyncio"
 _SENT_SIGNALS = (
     *("spider_opened", "spider_closed", "spider_error", "response_received"),
@@ -77,7 +80,14 @@ class Running:
         crawler.request_fingerprinter = RequestFingerprinter(crawler)
         crawler.engine = self.engine  # type: ignore[assignment]
         crawler.crawling = True
-        self.spider = crawler.spider = definition.spider.from_crawler(crawler, **arguments)
+        try:
+            self.spider = crawler.spider = definition.spider.from_crawler(crawler, **arguments)
+        except TypeError as error:
+            if not re.search(r"missing \d+ required|unexpected keyword argument", str(error)):
+                raise
+            raise PageError(
+                f"{error}; a spider's arguments are given with -a NAME=VALUE"
+            ) from error
         self.settings = with_attributes(crawler.settings, self.spider)
         self.travel = Travel(self.spider, Names(definition))
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -110,6 +120,7 @@ class Running:
 
     def end(self) -> None:
         if self._loop:
+            self._loop.run_until_complete(_other_tasks())
             self._loop.run_until_complete(self._loop.shutdown_asyncgens())
             self._loop.close()
             self._loop = None
@@ -121,11 +132,12 @@ class Running:
 async def settled(result: Any, source: str) -> Any:
     """The value of a coroutine or a Deferred; any other as it is."""
     if isinstance(result, Deferred):
-        if not result.called and "twisted.internet.reactor" in sys.modules:
-            await _other_tasks()
-            if not result.called:
+        result = result.asFuture(asyncio.get_running_loop())
+        if not result.done() and "twisted.internet.reactor" in sys.modules:
+            if len(asyncio.all_tasks()) > 1:  # one of which may yet fire it
+                await asyncio.wait([result], timeout=_WAIT_FOR_DEFERRED_S)
+            if not result.done():
                 raise PageError(f"{source} {NEEDS_REACTOR}")
-        return await result.asFuture(asyncio.get_running_loop())
     return await result if inspect.isawaitable(result) else result
 
 
@@ -152,5 +164,6 @@ def _check_count(count: int, source: str) -> None:
 
 
 async def _other_tasks() -> None:
+    """The loop runs only during a call, so what the spider has left to it may be behind."""
     if others := asyncio.all_tasks() - {asyncio.current_task()}:
-        await asyncio.wait(others, timeout=30)
+        await asyncio.wait(others, timeout=_WAIT_FOR_TASKS_S)

@@ -113,9 +113,7 @@ class Scraper:
             running = self._running
             self._pipelines = await open_pipelines(running) if self._in_job else []
             if not self._in_job and running.definition.pipelines(self._settings):
-                log.warning(
-                    "Item pipelines run in a crawl only, so these items are not through them."
-                )
+                log.warning("item pipelines run only in a crawl, so items are shown as yielded")
             await running.open()
             for text in late_warnings(running):
                 log.warning('spider "%s": %s', self._spider.name, text)
