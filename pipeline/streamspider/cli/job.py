@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, di
 
 
 def with_handler(
-    task: TaskOptions, worker: WorkerOptions
+    task: TaskOptions, worker: WorkerOptions, *, long_lived: bool = False
 ) -> tuple[TaskOptions, dict[str, str], Handler | None]:
     """The same with the spider's handler, unless no code of the user's is involved."""
     paths = [action.rpartition(":")[0] for action in worker.actions if ".py:" in action]
@@ -74,15 +74,28 @@ def with_handler(
         handler = catalog.handler(task)
     except PageError as error:
         raise InputError(f"--spider: {error}; or give a FILE.py") from None
-    for warning in handler.warnings:
+    for warning in _warnings_of_all(catalog) if long_lived else handler.warnings:
         say(f"Warning: {warning}")
-    if worker.workers > 1 and catalog.is_scrapys(task.spider):
+    running = catalog.names() if long_lived else [task.spider]
+    if worker.workers > 1 and any(map(catalog.is_scrapys, running)):
         say(
-            f"Warning: each of the {worker.workers} workers has its own instance of the spider and "
-            "its pipelines, which share nothing on self and must not write to the same file"
+            f"Warning: each of the {worker.workers} workers has its own instance of a Scrapy "
+            "spider and its pipelines. They share nothing on self, and must not write to one file"
         )
     # The headers that it declares are not saved with the task, as they may be secret.
     return replace(task.with_declared(handler.options), headers=task.headers), sources, handler
+
+
+def _warnings_of_all(catalog: Catalog) -> Iterator[str]:
+    """What a project's spiders have in common is said once."""
+    concerned: dict[str, list[str]] = {}
+    for name in catalog.names():
+        if name not in RESERVED_NAMES:
+            for warning in catalog.handler(TaskOptions(spider=name)).warnings:
+                concerned.setdefault(warning, []).append(name)
+    for warning, names in concerned.items():
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        yield f"{', '.join(names[:3])}{more}: {warning}"
 
 
 def _warn_of_namesake(name: str) -> None:
@@ -122,7 +135,7 @@ def long_lived_config(flags: Namespace, backend: Backend) -> JobConfig:
     worker = worker_options(flags)
     # URLs pushed by hand have the pushed domains as their scope.
     defaults = TaskOptions(**{"scope": "domain", **TaskOptions.given(flags)})
-    defaults, sources = with_code(defaults, worker)
+    defaults, sources, _ = with_handler(defaults, worker, long_lived=True)
     backend.frontier.now()
     if remark := settle_store(backend, flags.accept_store) or other_store_warning(backend):
         say(remark)

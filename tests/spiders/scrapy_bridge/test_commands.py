@@ -16,11 +16,13 @@ SPIDER = """
 import scrapy
 from ..items import MallItem
 
+SLOT = {"download_slot": "a"}
+
 class Teas(scrapy.Spider):
     name = "teas"
 
     def start_requests(self):
-        yield scrapy.Request(f"{self.site}/list/3")
+        yield scrapy.Request(f"{self.site}/list/3", meta=SLOT)
 
     def parse(self, response):
         yield from response.follow_all(css="li.product a", callback=self.product)
@@ -105,6 +107,8 @@ def test_a_spider_of_a_new_project_crawls_by_its_name(tmp_path, new_site):
         crawl = shell.run("crawl", "--spider", "teas", "-a", f"site={site.url('')}")
         items = shell.export("--items")
     assert "Warning" not in crawl.stderr
+    assert "closed as finished" in crawl.stderr
+    assert "download_slot" in crawl.stderr  # which only the request shows
     stored = {one["name"]: tmp_path / "manuals" / one["files"][0]["path"] for one in items}
     assert {name: path.read_text() for name, path in stored.items()} == {
         "Thé 5": "%PDF 5",

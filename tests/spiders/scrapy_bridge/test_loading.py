@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from streamspider.cli.job import with_code
+from streamspider.cli.job import with_code, with_handler
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError
 from streamspider.model import Seed
@@ -98,6 +98,10 @@ def test_a_projects_settings_and_several_workers_are_warned_of(project, capsys):
     said = capsys.readouterr().err
     assert "ROBOTSTXT_OBEY = False has no effect" in said
     assert "each of the 2 workers has its own instance" in said
+    with_handler(TaskOptions(), WorkerOptions(spiders=str(project)), long_lived=True)
+    said = capsys.readouterr().err
+    assert said.count("ROBOTSTXT_OBEY") == 1
+    assert "scrapy-news, tea: ROBOTSTXT_OBEY = False has no effect" in said
 
 
 def test_an_action_in_a_project_can_import_it(project):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from twisted.python.failure import Failure
 
 from streamspider.errors import PageError
 from streamspider.model import DROPPED, LEFT_OUT, Entry, Json, Request
+from streamspider.parse.urls import without_credentials
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import CHOSEN, vouching
 from streamspider.spiders.outputs import MAX_ITEM_BYTES, checked_fields
@@ -28,8 +28,6 @@ from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, uniqu
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline
 from streamspider.spiders.scrapy_bridge.running import Running
 from streamspider.spiders.scrapy_bridge.travel import CannotTravelError
-
-log = logging.getLogger(__name__)
 
 FILE_STAGE = "files"
 
@@ -87,7 +85,8 @@ class Items:
                 )
                 return
             except Exception as error:
-                log.exception("%s failed on an item of %s", pipeline.name, self._entry.request.url)
+                url = without_credentials(self._entry.request.url)
+                running.log.exception("%s failed on an item of %s", pipeline.name, url)
                 self._drop(f"{pipeline.name} raised {type(error).__name__}")
                 failure = Failure(error)  # type: ignore[no-untyped-call]
                 await running.send(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import re
 from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
@@ -23,8 +22,6 @@ from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
 from streamspider.spiders.outputs import MAX_BODY_BYTES
 from streamspider.spiders.scrapy_bridge.running import Running
-
-log = logging.getLogger(__name__)
 
 CARRIED = "scrapy"  # the key in a request's context
 MAX_CARRIED_BYTES = 2**20
@@ -50,7 +47,7 @@ class Outgoing:
     def __init__(self, running: Running) -> None:
         self._spider, self._travel = running.spider, running.travel
         self._settings = settings = running.settings
-        self._spend = running.spend
+        self._spend, self._log = running.spend, running.log
         self._referer = RefererMiddleware(settings) if settings.getbool("REFERER_ENABLED") else None
         self._auth = HttpAuthMiddleware.from_crawler(running.crawler)
         self._auth.spider_opened(running.spider)
@@ -122,7 +119,7 @@ class Outgoing:
     def _warn_of_meta(self, meta: Mapping[str, Any]) -> None:
         for name in self._unwarned.intersection(meta):
             self._unwarned.remove(name)
-            log.warning('spider "%s": %s', self._spider.name, meta_warning(name))
+            self._log.warning("%s", meta_warning(name))
 
 
 def meta_warning(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -13,8 +12,6 @@ from scrapy.utils.misc import build_from_crawler
 
 from streamspider.spiders.scrapy_bridge.media import Media
 from streamspider.spiders.scrapy_bridge.running import Running, settled
-
-log = logging.getLogger(__name__)
 
 
 class Pipeline:
@@ -41,15 +38,17 @@ async def open_pipelines(running: Running) -> list[Pipeline]:
         try:
             pipelines.append(Pipeline(build_from_crawler(cls, running.crawler), running.spider))
         except NotConfigured as error:
-            log.warning("%s is not run: %s", cls.__name__, str(error) or "it is not configured")
+            running.log.warning(
+                "%s is not run: %s", cls.__name__, str(error) or "it is not configured"
+            )
     for pipeline in pipelines:
         await pipeline.call("open_spider")
     return pipelines
 
 
-async def close_pipelines(pipelines: list[Pipeline]) -> None:
+async def close_pipelines(running: Running, pipelines: list[Pipeline]) -> None:
     for pipeline in reversed(pipelines):
         try:
             await pipeline.call("close_spider")
         except Exception:
-            log.exception("%s.close_spider() failed", pipeline.name)
+            running.log.exception("%s.close_spider() failed", pipeline.name)

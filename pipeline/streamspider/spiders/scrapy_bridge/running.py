@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import logging
 import re
 import sys
 from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Mapping
@@ -88,6 +89,7 @@ class Running:
             raise PageError(
                 f"{error}; a spider's arguments are given with -a NAME=VALUE"
             ) from error
+        self.log = logging.getLogger(self.spider.name)  # shown with the spider's own messages
         self.settings = with_attributes(crawler.settings, self.spider)
         self.travel = Travel(self.spider, Names(definition))
         self._loop: asyncio.AbstractEventLoop | None = None

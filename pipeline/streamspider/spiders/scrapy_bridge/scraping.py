@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -23,6 +22,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import Blocked, PageError, Retry
 from streamspider.model import DROPPED, LEFT_OUT, Entry, HttpResponse, Parsed
 from streamspider.parse.html import MAX_TITLE_LENGTH
+from streamspider.parse.urls import without_credentials
 from streamspider.policy.links import LinkPolicy
 from streamspider.spiders.handler import Failed
 from streamspider.spiders.scrapy_bridge import incoming
@@ -33,8 +33,6 @@ from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, handled_status
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
-
-log = logging.getLogger(__name__)
 
 _LIMITS = ("ITEMCOUNT", "ERRORCOUNT", "TIMEOUT", "PAGECOUNT_NO_ITEM")
 
@@ -103,7 +101,7 @@ class Scraper:
         if self._pipelines is None:
             return
         running, reason = self._running, self._running.engine.stop_reason or reason
-        await close_pipelines(self._pipelines)
+        await close_pipelines(running, self._pipelines)
         running.stats.set_value("finish_time", datetime.now(UTC))
         running.stats.set_value("finish_reason", reason)
         await running.send(signals.spider_closed, reason=reason)
@@ -113,10 +111,12 @@ class Scraper:
             running = self._running
             self._pipelines = await open_pipelines(running) if self._in_job else []
             if not self._in_job and running.definition.pipelines(self._settings):
-                log.warning("item pipelines run only in a crawl, so items are shown as yielded")
+                running.log.warning(
+                    "item pipelines run only in a crawl, so items are shown as yielded"
+                )
             await running.open()
             for text in late_warnings(running):
-                log.warning('spider "%s": %s', self._spider.name, text)
+                running.log.warning("%s", text)
         return self._pipelines
 
     def _request(self, entry: Entry) -> scrapy.Request:
@@ -176,7 +176,8 @@ class Scraper:
             is_last = self._tally["ERRORCOUNT"] == self._limits.get("ERRORCOUNT")
             if not has_yielded and not is_last:  # a page that fails cannot end the task
                 raise
-            log.exception("a callback failed on %s; what it gave before is kept", request.url)
+            url = without_credentials(request.url)
+            self._running.log.exception("a callback failed on %s; what it gave before is kept", url)
             lost = f"whatever a callback would have given after its {type(error).__name__}"
             items.counts[DROPPED + lost] += 1
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 from contextlib import suppress
 from typing import Any
@@ -17,8 +16,6 @@ from streamspider.spiders.scrapy_bridge.attributes import Snapshot
 from streamspider.spiders.scrapy_bridge.code import own_classes, own_methods, words_of
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
-
-log = logging.getLogger(__name__)
 
 STARTS = ("start", "start_requests")
 
@@ -89,7 +86,9 @@ class Starter:
             url, key, more = address(request), "", inherited
             if (reason := self._outgoing.refusal(request, url)) or not url:
                 if not refused[str(reason)]:
-                    log.warning("the start request %s is left out: %s", request.url[:200], reason)
+                    self._running.log.warning(
+                        "the start request %s is left out: %s", request.url[:200], reason
+                    )
                 refused[str(reason)] += 1
                 continue
             if request.dont_filter or (items and not found):
@@ -103,5 +102,7 @@ class Starter:
             if not found:
                 raise PageError(f"the start request {requests[0].url[:200]} is left out: {reason}")
             if count > 1:
-                log.warning("%d start requests in all are left out: %s", count, reason)
+                self._running.log.warning(
+                    "%d start requests in all are left out: %s", count, reason
+                )
         return found
