@@ -28,6 +28,8 @@ ROUND_MARK = "@"
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
 LEFT_OUT = "left_out:"
 DROPPED = "dropped:"
+# In a request's context: URLs that differ only in their parameters' order or escapes are one.
+ANY_ORDER = "@any_order"
 
 
 @dataclass(frozen=True, slots=True)

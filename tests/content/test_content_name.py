@@ -3,7 +3,7 @@
 import pytest
 
 from streamspider import InputError, Seed
-from streamspider.cli.job import catalog_of, with_code
+from streamspider.cli.job import catalog_of, with_handler
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.spiders.staged import StagedHandler
 from tests.support.waiting import wait_for
@@ -42,7 +42,7 @@ def ran_own(rig, task):
 def test_commands_run_the_users_spider_if_they_are_given_it(own):
     def is_own(spider, **worker):
         options = WorkerOptions(**worker)
-        task, sources = with_code(TaskOptions(spider=spider), options)
+        task, sources, _ = with_handler(TaskOptions(spider=spider), options)
         return isinstance(catalog_of(sources, options).handler(task), StagedHandler)
 
     assert is_own("content", spiders=own)

@@ -36,15 +36,13 @@ def worker_options(flags: Namespace) -> WorkerOptions:
     return replace(worker, proxies=read_proxies(worker), proxy_file="", ca_file=ca_file)
 
 
-def with_code(task: TaskOptions, worker: WorkerOptions) -> tuple[TaskOptions, dict[str, str]]:
-    """The user's source files, and the task with its spider's name in place of its file."""
-    return with_handler(task, worker)[:2]
-
-
 def with_handler(
     task: TaskOptions, worker: WorkerOptions, *, long_lived: bool = False
 ) -> tuple[TaskOptions, dict[str, str], Handler | None]:
-    """The same with the spider's handler, unless no code of the user's is involved."""
+    """The task with its spider's name in place of its file, and the user's source files.
+
+    Also the spider's handler, unless no code of the user's is involved.
+    """
     paths = [action.rpartition(":")[0] for action in worker.actions if ".py:" in action]
     if worker.spiders:
         if not os.path.isdir(os.path.expanduser(worker.spiders)):

@@ -78,6 +78,7 @@ class Handler:
     # Task options that it declares. Those that the user gives win.
     options: Mapping[str, Any] = {}
     has_session = False
+    judges_redirects = False  # so `refuse_redirect` is asked of each
     starts_itself = False  # so a task needs no seed, and `start` then gets one blank `Seed`
     hosts: Sequence[str] = ()  # that its code names; `crawl` and `try` let them through the guard
     warnings: Sequence[str] = ()  # what its user must be told before it runs
@@ -105,6 +106,10 @@ class Handler:
     def takes_redirect(self, entry: Entry, status: int) -> bool:
         """Whether `handle` gets this redirect as a page, so that it is not followed."""
         return False
+
+    def refuse_redirect(self, target: Entry) -> Parsed | None:
+        """What the request comes to if `target` must not be fetched."""
+        return None
 
     def wants_failure(self, entry: Entry) -> bool:
         return False
@@ -155,6 +160,16 @@ def parse_failure(
             body = decode_body(result.raw, result.content_encoding, max_body)
     try:
         return handler.handle_failure(entry, Failed(error, result, body))
+    except (UnavailableError, KeyboardInterrupt):
+        raise
+    except BaseException as raised:
+        return _problem_of_error(raised)
+
+
+def parse_redirect(handler: Handler, target: Entry) -> Parsed | Problem | None:
+    """None if a spider that `judges_redirects` lets this one be followed."""
+    try:
+        return handler.refuse_redirect(target)
     except (UnavailableError, KeyboardInterrupt):
         raise
     except BaseException as raised:

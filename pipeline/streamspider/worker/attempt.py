@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from streamspider.model import (
     Entry,
@@ -18,7 +19,12 @@ from streamspider.policy.given_cookies import cookies_of
 from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import NOTICE, Problem
-from streamspider.spiders.handler import is_taken_redirect, parse_failure, parse_response
+from streamspider.spiders.handler import (
+    is_taken_redirect,
+    parse_failure,
+    parse_redirect,
+    parse_response,
+)
 from streamspider.worker import admission
 from streamspider.worker.domain import LeasedDomain
 from streamspider.worker.fetchers import Session
@@ -28,6 +34,8 @@ from streamspider.worker.sending import send
 from streamspider.worker.shared import Shared
 from streamspider.worker.steps import Result, Steps, in_spider, outlasting
 from streamspider.worker.wrong_pages import WrongPages
+
+T = TypeVar("T")
 
 
 class Attempt:
@@ -119,14 +127,12 @@ class Attempt:
             links = parsed.high_links, parsed.low_links, parsed.requests
             self._found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
 
-    def _parse(
-        self, result: Result | None, read: Callable[[], Parsed | Problem]
-    ) -> Steps[Parsed | Problem]:
+    def _parse(self, result: Result | None, read: Callable[[], T]) -> Steps[T]:
         """If a worker has died holding this entry, Redis is told while it is being parsed."""
         entry, task, watchdog = self._entry, self._task, self._shared.watchdog
         suspect = (self._domain.lease, self._outcomes.number) if entry.crashes else None
 
-        def parse() -> Parsed | Problem:
+        def parse() -> T:
             try:
                 watchdog.begin_parsing(suspect)
                 return read()
@@ -148,6 +154,14 @@ class Attempt:
         if task.options.download and not task.handler.chooses_requests:
             target = files.vouched_if_file(target, task.options.download)
         url, voucher = target.request.url, voucher_of(target.request)
+        if task.handler.judges_redirects:
+            parsed = yield from self._parse(response, partial(parse_redirect, task.handler, target))
+            if isinstance(parsed, Problem):
+                return outcomes.failed(parsed.error, response)
+            if parsed:
+                parsed = yield from self._as_chosen(parsed)
+                self._follow(parsed, outcome := outcomes.redirected(response, url, []))
+                return with_items(outcome, parsed)
         if not target.seed:
             marks = scope.marks_of(url, task.options.scope)
             ask = self._shared.frontier.tasks.in_scope  # the scope may have grown since the lease

@@ -124,7 +124,7 @@ class Outcomes:
         )
 
 
-def with_items(failure: Outcome, parsed: Parsed) -> Outcome:
-    """With what a spider has made of that failure."""
-    record = failure.record and replace(failure.record, items=parsed.items)
-    return failure._replace(record=record, items=len(parsed.items), counts=parsed.counts)
+def with_items(outcome: Outcome, parsed: Parsed) -> Outcome:
+    """With what a spider has made of a failure, or of a redirect that it refuses."""
+    record = outcome.record and replace(outcome.record, items=parsed.items)
+    return outcome._replace(record=record, items=len(parsed.items), counts=parsed.counts)

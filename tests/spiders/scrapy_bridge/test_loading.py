@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from streamspider.cli.job import with_code, with_handler
+from streamspider.cli.job import with_handler
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError
 from streamspider.model import Seed
@@ -52,7 +52,7 @@ def project(tmp_path, monkeypatch):
 
 def prepared(spider, spiders="", **options):
     worker = WorkerOptions(spiders=str(spiders))
-    task, sources = with_code(TaskOptions(spider=str(spider), **options), worker)
+    task, sources, _ = with_handler(TaskOptions(spider=str(spider), **options), worker)
     return task, Catalog(sources, IN_A_JOB)
 
 
@@ -94,7 +94,7 @@ def test_a_built_in_name_that_the_project_uses_too_is_pointed_out(project, capsy
 def test_a_projects_settings_and_several_workers_are_warned_of(project, capsys):
     with (project / "mall/settings.py").open("a") as settings:
         settings.write("ROBOTSTXT_OBEY = False")
-    with_code(TaskOptions(spider="tea"), WorkerOptions(workers=2))
+    with_handler(TaskOptions(spider="tea"), WorkerOptions(workers=2))
     said = capsys.readouterr().err
     assert "ROBOTSTXT_OBEY = False has no effect" in said
     assert "each of the 2 workers has its own instance" in said

@@ -62,7 +62,7 @@ def both(tmp_path_factory):
         rig.start(files=[spiders])
         tasks = {name: rig.submit(spider=name, arguments="pages=2") for name in ITEMS}
         ended = {name: rig.wait(task) for name, task in tasks.items()}
-        yield SimpleNamespace(rig=rig, tasks=ended, theirs=theirs, ours=ours)
+        yield SimpleNamespace(rig=rig, tasks=ended, partner=partner, theirs=theirs, ours=ours)
 
 
 def in_order(items):
@@ -104,3 +104,7 @@ def test_what_is_left_out_or_dropped_is_counted(both):
     assert counts("piped") == {"dropped:by Cheap": 2, "dropped:Slow raised ZeroDivisionError": 1}
     assert counts("shallow") == {"left_out:it is deeper than DEPTH_LIMIT": 2}
     assert counts("errbacks")["left_out:it redirects outside allowed_domains"] == 1
+
+
+def test_a_redirect_that_leaves_allowed_domains_is_not_fetched(both):
+    assert "/landing" not in [visit.path for visit in both.partner.visits]

@@ -10,9 +10,10 @@ import re
 from base64 import b64decode, b64encode
 from hashlib import blake2b
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from streamspider.frontier.constants import ENTRY_MARK, HIGH, LOW
-from streamspider.model import Beginning, Entry, NewEntry, Request
+from streamspider.model import ANY_ORDER, Beginning, Entry, NewEntry, Request
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.urls import host_of
 
@@ -40,10 +41,17 @@ def link_key(url: str) -> int:
 
 
 def request_key(request: Request) -> int:
+    url = _in_order(request.url) if ANY_ORDER in request.context else request.url
     if request.method == "GET" and not (request.body or request.stage or request.key):
-        return link_key(request.url)
-    head = json.dumps([request.method, request.url, request.stage, request.key])
+        return link_key(url)
+    head = json.dumps([request.method, url, request.stage, request.key])
     return _digest(head.encode() + request.body)
+
+
+def _in_order(url: str) -> str:
+    start, _, query = url.partition("?")
+    pairs = sorted(parse_qsl(query, keep_blank_values=True, encoding="latin-1"))
+    return f"{start}?{urlencode(pairs, encoding='latin-1')}" if pairs else start
 
 
 def link_entry(url: str, depth: int) -> str:

@@ -66,7 +66,7 @@ def spider_counts(fields: Mapping[str, str]) -> dict[str, int]:
     return {
         name.removeprefix(_SPIDER_COUNT): int(value)
         for name, value in fields.items()
-        if name.startswith(_SPIDER_COUNT)
+        if name.startswith(_SPIDER_COUNT) and int(value) > 0  # some also count down
     }
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.domains.entries import for_script
@@ -13,6 +13,7 @@ from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed
 from streamspider.model import NewEntry, Seed
 
 _MOST_SEEDS = 500
+_MOST_ENTRIES = 1000  # per call, as Redis serves nobody else meanwhile
 _MOST_BYTES = 256 * 1024
 _SEEDS_SEARCHED = 2000
 
@@ -58,7 +59,20 @@ class Seeds:
         return any(isinstance(seed, Seed) and seed.url == url for seed in likely)
 
     def admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
-        """Does nothing if the seeds at `offset` were admitted meanwhile."""
+        """Does nothing if the seeds at `offset` were admitted meanwhile.
+
+        Many entries take several calls, of which the last takes the seeds. If they are admitted
+        again after a crash, the entries that were queued before are known by their keys.
+        """
+        entries = admitted.entries
+        if len(entries) > _MOST_ENTRIES:
+            known = [one for one in entries if not one.even_if_seen]
+            for at in range(0, len(known), _MOST_ENTRIES):
+                self._admit(task, offset, Admitted(0, known[at : at + _MOST_ENTRIES]), stages)
+            entries = [one for one in entries if one.even_if_seen]
+        self._admit(task, offset, replace(admitted, entries=entries), stages)
+
+    def _admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
         self._connection.run(
             "both/admit_seeds",
             task=task,

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import scrapy
 from scrapy.http import Response
-from w3lib.url import canonicalize_url
 
 from streamspider.config.settings import TaskOptions
 from streamspider.model import LEFT_OUT, Entry, Request
@@ -44,7 +43,7 @@ class Follower:
         repeats: Counter[tuple[str, str, bytes]] = Counter()
         found = []
         for request in requests:
-            as_written = hash((request.url, request.method, request.body, seed))
+            as_written = hash((request.url.partition("#")[0], request.method, request.body, seed))
             is_filtered = not request.dont_filter
             if is_filtered and (as_written in made or made_by.get(as_written, me) != me):
                 continue
@@ -54,13 +53,7 @@ class Follower:
                 counts[f"{LEFT_OUT}{reason}"] += 1
                 continue
             if is_filtered:
-                spelt = canonicalize_url(url) if "?" in url or "%" in url else url
-                canonical = hash((spelt, request.method, request.body, seed))
-                is_known = canonical in made or made_by.get(canonical, me) != me
                 made.add(as_written)
-                if is_known:
-                    continue
-                made.add(canonical)
             else:
                 repeats[same := (url, request.method, request.body)] += 1
                 key = unique_key(page, same, repeats[same])

@@ -41,6 +41,7 @@ class ScrapyHandler(Handler):
 
     chooses_requests = True
     starts_itself = True
+    judges_redirects = True
     downloads = Downloads(("*/*",))
     fails = ()
 
@@ -83,6 +84,9 @@ class ScrapyHandler(Handler):
 
     def takes_redirect(self, entry: Entry, status: int) -> bool:
         return status in self._wishes(entry).get("redirects", ())
+
+    def refuse_redirect(self, target: Entry) -> Parsed | None:
+        return self._running.run(self._scraper.refuse_redirect(target))
 
     def wants_failure(self, entry: Entry) -> bool:
         return not self._wishes(entry).keys().isdisjoint(("failure", "items"))

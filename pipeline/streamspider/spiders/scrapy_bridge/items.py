@@ -30,6 +30,8 @@ from streamspider.spiders.scrapy_bridge.running import Running
 from streamspider.spiders.scrapy_bridge.travel import CannotTravelError
 
 FILE_STAGE = "files"
+# Counted up when an item begins to wait, and down when it goes on. The rest is lost at a stop.
+WAITING = f"{DROPPED}it still waits for a file"
 
 
 class Items:
@@ -63,6 +65,7 @@ class Items:
                 f"the file is for {waiting['pipeline']}, which is no longer at its place in "
                 "ITEM_PIPELINES; put it back, or start a new task"
             )
+        self.counts[WAITING] -= 1
         progress = Progress(travel.unpack(waiting["results"]), {waiting["key"]: arrived})
         await self._process(travel.unpack(waiting["item"]), waiting["at"], progress)
 
@@ -75,6 +78,7 @@ class Items:
                 else:
                     item = await pipeline.call("process_item", item)
             except FileNeeded:
+                self.counts[WAITING] += 1
                 return
             except (PageError, CloseSpider):
                 raise

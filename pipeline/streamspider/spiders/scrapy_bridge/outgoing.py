@@ -17,7 +17,7 @@ from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.utils.python import to_unicode
 
 from streamspider.errors import PageError
-from streamspider.model import Json, Request
+from streamspider.model import ANY_ORDER, Json, Request
 from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
 from streamspider.spiders.outputs import MAX_BODY_BYTES
@@ -86,6 +86,8 @@ class Outgoing:
             if values
         }
         context: dict[str, Any] = {CARRIED: self._carried(request, url, more)}
+        if not key:
+            context[ANY_ORDER] = 1
         if self._has_cookies and not request.meta.get("dont_merge_cookies"):
             headers.pop("Cookie", None)  # as Scrapy does
             context |= giving_cookies(list(_cookie_lines(request)))

@@ -29,7 +29,7 @@ from streamspider.spiders.scrapy_bridge import incoming
 from streamspider.spiders.scrapy_bridge.attributes import adopt
 from streamspider.spiders.scrapy_bridge.following import Follower
 from streamspider.spiders.scrapy_bridge.items import Items
-from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, handled_statuses
+from streamspider.spiders.scrapy_bridge.outgoing import OFFSITE, Outgoing, handled_statuses
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
@@ -55,11 +55,8 @@ class Scraper:
     async def page(self, entry: Entry, result: HttpResponse | Failed, body: bytes) -> Parsed:
         running, carried = self._running, incoming.carried_by(entry)
         pipelines = await self._open()
-        if "attributes" in carried and not self._has_attributes:
-            self._has_attributes = True
-            adopt(running, carried["attributes"])
-        running.engine.requests = []
         request = self._request(entry)
+        running.engine.requests = []
         answer = result.result if isinstance(result, Failed) else result
         response: Response | None = None
         if isinstance(answer, HttpResponse):
@@ -67,7 +64,7 @@ class Scraper:
         items = Items(running, pipelines, self._outgoing, self._links, entry, response)
         outcome = response or incoming.error_of(result)  # type: ignore[arg-type]
         is_offsite = bool(entry.chain) and self._outgoing.is_offsite(request, entry.request.url)
-        if is_offsite:  # it is known only now, as the frontier follows redirects
+        if is_offsite:
             outcome = IgnoreRequest("it redirects outside allowed_domains")
             items.counts[f"{LEFT_OUT}{outcome}"] += 1
         elif response and answer is result and "waiting" not in carried:
@@ -97,6 +94,12 @@ class Scraper:
             stop=running.engine.stop_reason,
         )
 
+    async def refuse_redirect(self, target: Entry) -> Parsed | None:
+        await self._open()
+        if self._outgoing.is_offsite(self._request(target), target.request.url):
+            return await self.page(target, Failed(OFFSITE), b"")
+        return None
+
     async def close(self, reason: str) -> None:
         if self._pipelines is None:
             return
@@ -120,8 +123,12 @@ class Scraper:
         return self._pipelines
 
     def _request(self, entry: Entry) -> scrapy.Request:
+        carried = incoming.carried_by(entry)
+        if "attributes" in carried and not self._has_attributes:
+            self._has_attributes = True
+            adopt(self._running, carried["attributes"])
         request = incoming.request_of(entry, self._running.travel, self._headers)
-        if not incoming.carried_by(entry):  # as under `try`
+        if not carried:  # as under `try`
             context = entry.request.context.items()
             request.cb_kwargs.update(pair for pair in context if pair[0].isidentifier())
             if entry.request.stage:
