@@ -55,3 +55,7 @@ def test_nor_in_a_headline_or_a_rules_field():
     assert read(page).article.title == "Report on 10³ bridges"
     article = read(page, "fields:\n  title: h1\n  area: '#area'").article
     assert (article.title, article.extra) == ("Report on 10³ bridges", {"area": "5 m²"})
+
+
+def test_a_page_with_very_many_has_small_digits_in_its_markdown_too():
+    assert content("<p>" + "2<sup>3</sup> " * 3001).markdown.split() == ["2³"] * 3001

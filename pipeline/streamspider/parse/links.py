@@ -22,6 +22,8 @@ _NEXT_WORDS = frozenset(
     | {"下一页", "下页", "后一页", "后页", "下一頁", "下頁", "後一頁", "加载更多"}
 )
 _DECORATION = " \t\r\n\xa0\u3000>»›→[]【】"
+# Finds such a label among all of a page's, each after a NUL.
+_ANY_NEXT = re.compile(f"\0[{re.escape(_DECORATION)}]*+(?i:{'|'.join(sorted(_NEXT_WORDS))})")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*+(?:url\s*=\s*+)?+["']?([^"']+)""", re.IGNORECASE)
 
 
@@ -104,7 +106,11 @@ def _labelled_next(document: Document, anchors: list[Element]) -> list[Element]:
     if document.select_one("a a"):
         # Reading each of many nested anchors would cost far more than the page's size.
         anchors = document.select("a[href]:not(a a)")
-    return [one for one in anchors if one.text.strip(_DECORATION).lower() in _NEXT_WORDS]
+    labels = [one.text for one in anchors]
+    if not _ANY_NEXT.search("\0".join(["", *labels])):
+        return []
+    pairs = zip(anchors, labels, strict=True)
+    return [one for one, label in pairs if label.strip(_DECORATION).lower() in _NEXT_WORDS]
 
 
 def _refresh_target(document: Document, url: str, base: str, headers: Headers) -> str | None:

@@ -103,7 +103,10 @@ class Comparer:
         """Leaves out the pages of which there is nothing to say."""
         found, nothing = {}, Comparison()
         for record, marks in self._marked:
-            if (comparison := self._compare(record, marks)) != nothing:
+            has_only_body = not (marks.probes or marks.notice or marks.filters)
+            if has_only_body and marks.body is not None and marks.body not in self._holders:
+                self._claim(marks.body, record.page, None)  # most pages of a plain crawl
+            elif (comparison := self._compare(record, marks)) != nothing:
                 found[record.page.task, record.page.key] = comparison
         claims = sorted(self._claims.items())
         _add(self._connection, [row for id, row in claims if id not in self._stored])

@@ -21,9 +21,8 @@ _LABEL = 40  # shorter, and without a full stop: a price, a size or a number in 
 _PRICE_LINE = 70
 _NOTICE_SIZES, _NOTICE_LINES = range(25, 450), 4
 _STOPS = (".", "!", "?", "。", "！", "？", "।", "…")
-_VALUE = re.compile(
-    r"(?i)\d|\w ?[:：]\s*\w|^(?:colou?r|farbe|couleur|colore|cor|kleur|цвет) |^颜色"
-)
+_VALUE = re.compile(r"\d|[:：]\s*\w")
+_COLOUR = ("color ", "colour ", "farbe ", "couleur ", "colore ", "cor ", "kleur ", "цвет ", "颜色")
 _NOT_LETTERS = re.compile(r"\W+")
 _PRINT_MARK = re.compile(r"(?i)^print\s*:|\W+print(?:able|er.friendly)?(?: version| view)?\W*$")
 _FURTHER_PAGE = re.compile(r"(?i)(?:/page/|[?&](?:paged?|pg|start|offset)=)([2-9]|\d\d+)(?:[/&]|$)")
@@ -100,9 +99,9 @@ def is_near(one: Sequence[Sentence], other: Sequence[Sentence]) -> bool:
 
 def _is_figure(piece: str, size: int) -> bool:
     """Or another bare value, as in "Colour: red"."""
-    if size < _LABEL and not piece.endswith(_STOPS) and _VALUE.search(piece):
-        return True
-    return has_price(piece)
+    if size >= _LABEL or piece.endswith(_STOPS):
+        return has_price(piece)
+    return bool(_VALUE.search(piece)) or piece.lower().startswith(_COLOUR)
 
 
 def _size(sentences: set[Sentence]) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 from turbohtml import Element, NodeFilter, NodeIterator, Text
 
@@ -36,7 +36,7 @@ class Block:
 
     def __init__(self, element: Element, tag: str, parent: Block | None, start: int) -> None:
         self.element, self.tag, self.parent = element, tag, parent
-        self.roles = roles_of(element, tag) if parent else 0
+        self.roles = roles_of(element, tag) if tag != "body" else 0
         self.depth: int = parent.depth + 1 if parent else 0
         self.children: list[Block] = []
         self.start = self.end = start  # its place among all blocks, and its last descendant's
@@ -82,7 +82,7 @@ class Block:
 
 def read_blocks(page: Element) -> list[Block]:
     """In document order. The first is the page itself."""
-    blocks = [Block(page, "body", None, 0)]
+    blocks = [Block(page, page.tag, None, 0)]
     # For each element: the block that its text belongs to, and whether that text is a link.
     places: dict[object, tuple[Block, bool]] = {page: (blocks[0], False)}
     for node in cast(Iterator[Text], NodeIterator(page, NodeFilter.SHOW_TEXT)):
@@ -107,13 +107,12 @@ def read_blocks(page: Element) -> list[Block]:
 
 
 def _place(
-    node: object, places: dict[object, tuple[Block, bool]], blocks: list[Block]
+    node: Any, places: dict[object, tuple[Block, bool]], blocks: list[Block]
 ) -> tuple[Block, bool]:
-    unplaced, place = [], None
-    while place is None and isinstance(node, Element):
+    unplaced = [node]
+    while (place := places.get(node := node.parent)) is None:  # the page itself has one
         unplaced.append(node)
-        place = places.get(node := node.parent)
-    block, in_link = place or (blocks[0], False)
+    block, in_link = place
     for element in reversed(unplaced):
         tag = element.tag
         if tag == "a":
@@ -143,10 +142,11 @@ def _stands_apart(element: Element, tag: str, block: Block) -> bool:
     return element.closest("code") is None
 
 
-def _is_small_print(text: str) -> bool:
+def _is_small_print(text: str, size: int) -> bool:
     if "©" in text or "ights reserved" in text or "ights Reserved" in text:
         return True
-    return not text.isascii() and bool(_SMALL_PRINT_START.match(text) or _SMALL_PRINT.search(text))
+    may_be_chinese = size > 1.1 * len(text)
+    return may_be_chinese and bool(_SMALL_PRINT_START.match(text) or _SMALL_PRINT.search(text))
 
 
 def _has_sentence(text: str) -> bool:
@@ -156,7 +156,7 @@ def _has_sentence(text: str) -> bool:
 def _measure(block: Block) -> None:
     block.text = " ".join(block.pieces)
     plain = block.own - block.own_linked
-    if plain and block.own < _LONGEST_SMALL_PRINT and _is_small_print(block.text):
+    if plain and block.own < _LONGEST_SMALL_PRINT and _is_small_print(block.text, block.own):
         block.small_print = True
     elif block.tag in ("td", "pre") and plain < _SHORTEST_SENTENCE:
         block.own_prose = plain // 2

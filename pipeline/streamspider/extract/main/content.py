@@ -17,6 +17,7 @@ from streamspider.extract.main.prepare import (
     readable_copy,
     shrink_menus,
 )
+from streamspider.extract.main.region import region_of
 from streamspider.extract.main.second_opinion import is_doubtful, longer_story, rival_size
 from streamspider.extract.main.story import find_headline, find_story
 from streamspider.extract.main.text import text_of
@@ -48,7 +49,7 @@ def main_content(document: Document, url: str, *, story: bool, title: str = "") 
 
 def main_element(document: Document, *, story: bool, title: str = "") -> Element:
     """The root of `main_content`, with its links as the page wrote them."""
-    page = readable_copy(document)
+    page = readable_copy(region_of(document, title, story=story) or document.select_one("body"))
     if not story and (manual := manual_content(document, page)):
         manual.tag = "div"
         return manual.extract()

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from turbohtml import Document, Element
 
+_SPHINX = "div.body[role=main]"
+
 
 def manual_content(document: Document, page: Element) -> Element | None:
-    """Cuts down `page`, a copy of the document's body. None if this is no such manual."""
+    """Cuts down `page`, a copy of the body or its main part. None if this is no such manual."""
     if document.select_one('meta[name=generator][content^="DocBook" i]'):
         parts = [one for one in page.children if isinstance(one, Element)]
         if any(part.matches(".navheader, .navfooter") for part in parts):  # else a site wraps it
             page.remove(".navheader, .navfooter")
             return page
-    return next((one for one in page.select("div[role=main]") if one.has_class("body")), None)
+    return page if page.matches(_SPHINX) else page.select_one(_SPHINX)

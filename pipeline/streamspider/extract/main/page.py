@@ -9,6 +9,7 @@ from turbohtml import Document
 
 from streamspider.extract.main.blocks import HEADINGS, Block
 from streamspider.extract.main.misnamed import Misnamed
+from streamspider.extract.main.region import MAIN
 from streamspider.extract.main.roles import (
     BESIDE,
     COMMENTS,
@@ -47,7 +48,9 @@ def _plain(block: Block) -> int:
 
 
 def _declared_main(blocks: list[Block]) -> Block | None:
-    marked = set(blocks[0].element.select("main, [role=main]"))
+    if blocks[0].tag != "body" and blocks[0].element.matches(MAIN):
+        return blocks[0]
+    marked = set(blocks[0].element.select(MAIN))
     found = [block for block in blocks if block.element in marked] if marked else []
     if not found:
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from itertools import islice
 
-from turbohtml import Document, Element, Text
+from turbohtml import Element, Text
 
 _NEVER_CONTENT = (
     "script, style, template, svg, iframe, object, embed, canvas, video, audio, select, textarea, "
@@ -21,9 +21,8 @@ _LONGEST_NOTICE = 500
 _MOST_NODES = 60_000  # each costs some microseconds in Python
 
 
-def readable_copy(document: Document) -> Element:
-    """The page's body, without what no reader takes for its text."""
-    body = document.select_one("body")
+def readable_copy(body: Element | None) -> Element:
+    """Without what no reader takes for its text."""
     page = copy.deepcopy(body) if body else Element("div")
     page.remove(_NEVER_CONTENT)  # a list of bare tags is matched far sooner than a mixed one
     page.remove(_CONTROLS)

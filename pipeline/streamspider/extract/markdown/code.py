@@ -35,8 +35,8 @@ def tidy_code(root: Element) -> None:
     for tag in ("tt", "samp"):
         for element in root.select(tag):
             element.tag = "code"
-    for raised in root.select("code :is(sup, sub), kbd :is(sup, sub)"):  # no tags show in code
-        if code := raised.closest("code, kbd"):
+    for raised in root.select("sup, sub"):
+        if raised.tag != "span" and (code := raised.closest("code, kbd")):  # which shows no tags
             spell_raised(code)
 
 

@@ -10,6 +10,9 @@ from turbohtml import Element, Markdown, Text
 from streamspider.extract.markdown.code import tidy_code
 from streamspider.extract.markdown.links import tidy_images, tidy_links
 from streamspider.extract.markdown.tables import KEPT_SPACE, tidy_tables
+from streamspider.extract.raised import spell_raised
+
+_MOST_RAISED = 3000
 
 
 def _as_html(element: Element, inner: str) -> str:
@@ -27,6 +30,8 @@ _STYLE = Markdown(
 def to_markdown(root: Element, base: str) -> str:
     """Changes the tree. Its links are resolved against `base`."""
     holder = root if root.tag in _PLAIN_HOLDERS else Element("div", children=[root])
+    if _has_too_much_raised(holder):
+        spell_raised(holder)
     tidy_code(holder)
     tidy_images(holder, base)
     tidy_links(holder, base)
@@ -52,6 +57,12 @@ def _paragraph(text: str) -> str:
     block = Element("p")
     block.set_inner_html("<br>".join(escape(line) for line in text.split("\n") if line.strip()))
     return block.to_markdown()
+
+
+def _has_too_much_raised(root: Element) -> bool:
+    """turbohtml's time for `_as_html` grows with the square of their number and of their depth."""
+    raised = root.select("sup, sub")
+    return len(raised) > _MOST_RAISED or any(len(one.select("sup, sub")) > 10 for one in raised)
 
 
 def _plain_spaces(root: Element) -> None:

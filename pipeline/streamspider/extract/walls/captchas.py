@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from turbohtml import Document
+from turbohtml import Document, Node
 
 from streamspider.extract.walls.phrases import challenges_visitor
 from streamspider.extract.walls.shape import Shape, is_in_frame
@@ -21,8 +21,8 @@ _OF_CAPTCHA = '[name*="captcha" i], [id*="captcha" i]'
 _FOR_AN_ANSWER = "input:not([type=email], [type=password], [name*=mail i], [name*=name i])"
 
 
-def has_captcha(document: Document) -> bool:
-    return not all(map(is_in_frame, document.select(_WIDGET)[:10]))
+def has_captcha(root: Node) -> bool:
+    return not all(map(is_in_frame, root.select(_WIDGET)[:10]))
 
 
 def has_other_fields(document: Document, shape: Shape) -> bool:

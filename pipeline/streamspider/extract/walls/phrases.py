@@ -96,7 +96,11 @@ _TRIMMED = " ,.!?¡¿…\"'()"
 def _compiled(lines: str) -> Any:
     import re2  # only once a page is judged
 
-    return re2.compile("|".join(filter(None, lines.splitlines())).replace("\\pL", "[^ ]"))
+    return re2.compile(_joined(lines))
+
+
+def _joined(lines: str) -> str:
+    return "|".join(filter(None, lines.splitlines())).replace("\\pL", "[^ ]")
 
 
 def _loose(lines: str) -> str:
@@ -107,9 +111,18 @@ def _loose(lines: str) -> str:
 @cache
 def _patterns() -> dict[str, Any]:
     named = {**_HEADINGS, "vague": _VAGUE, "challenge": _loose(_CHALLENGES)}
-    return {name: _compiled(lines) for name, lines in named.items()} | {
-        "any": _compiled(_loose("\n".join(named.values())))
-    }
+    return {name: _compiled(lines) for name, lines in named.items()}
+
+
+@cache
+def _any_heading() -> Any:
+    """A set of one pattern, since a set answers in half the time."""
+    import re2
+
+    patterns = re2.Set.SearchSet()
+    patterns.Add(_joined(_loose("\n".join([*_HEADINGS.values(), _VAGUE]))))
+    patterns.Compile()
+    return patterns
 
 
 def _plain(text: str) -> str:
@@ -118,7 +131,7 @@ def _plain(text: str) -> str:
 
 def may_be_heading(text: str) -> bool:
     """A quick first look."""
-    return _patterns()["any"].search(_plain(text).encode()) is not None
+    return bool(_any_heading().Match(_plain(text).encode()))
 
 
 def kinds_of_heading(heading: str) -> set[str]:

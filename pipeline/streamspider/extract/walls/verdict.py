@@ -75,7 +75,7 @@ def _most_text_without_heading(document: Document, headings: list[Element], link
     if links <= _FEW_LINKS and len(document.select("a")) <= 3 * _FEW_LINKS:
         return _MOST_TEXT
     # Inside a site's menus, only a captcha or an empty page is left to find.
-    if not has_headline and captchas.has_captcha(document):
+    if not has_headline and captchas.has_captcha(document.select_one("main") or document):
         return _SHORT
     return 0 if links > _FEW_LINKS else 2 * _A_BYLINE
 

@@ -59,8 +59,7 @@ def clean_body(parts: Iterable[Element | str], base_url: str) -> Body:
             part.resolve_links(base_url)
         if part.tag in ("td", "th", "li", "body"):  # not valid on their own
             part.tag = "div"
-        holder = Element("div")
-        holder.append(part.extract())
+        holder = part.extract().wrap(Element("div"))
         mark_raised(holder)
         safe = _SANITIZER.sanitize_node(holder)
         markdown.append(to_markdown(holder, base_url))

@@ -229,6 +229,9 @@ def _split(leads: list[Lead], plan: Plan, *, high: bool) -> tuple[list[str], lis
     """Plain links, which are cheap, and requests for the few leads that need to carry a hint."""
     links, requests = [], []
     for lead in leads:
+        if lead.kind == "link" and not lead.voucher:  # nearly all
+            links.append(lead.url)
+            continue
         context = dict(vouching(lead.voucher))
         if lead.kind == "story":
             context["published"] = lead.published
