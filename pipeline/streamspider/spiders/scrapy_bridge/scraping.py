@@ -29,6 +29,7 @@ from streamspider.spiders.scrapy_bridge import incoming
 from streamspider.spiders.scrapy_bridge.attributes import adopt
 from streamspider.spiders.scrapy_bridge.following import Follower
 from streamspider.spiders.scrapy_bridge.items import Items
+from streamspider.spiders.scrapy_bridge.link_cache import cache_links
 from streamspider.spiders.scrapy_bridge.outgoing import OFFSITE, Outgoing, handled_statuses
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
 from streamspider.spiders.scrapy_bridge.review import late_warnings
@@ -45,6 +46,8 @@ class Scraper:
         self._headers, self._in_job = headers, in_job
         self._outgoing, self._links = Outgoing(running), LinkPolicy(options)
         self._follower = Follower(self._outgoing, options, self._settings.getint("DEPTH_LIMIT"))
+        if in_job:
+            cache_links()
         self._pipelines: list[Pipeline] | None = None  # until they are open
         self._has_attributes = False
         limits = {name: self._settings.getfloat(f"CLOSESPIDER_{name}") for name in _LIMITS}
