@@ -5,12 +5,12 @@ from __future__ import annotations
 import builtins
 import json
 import linecache
-import re
 import sys
 import tomllib
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from hashlib import blake2b
 from pathlib import PurePosixPath
 from types import ModuleType
@@ -22,13 +22,11 @@ from streamspider.spiders.api import config_of_running_file
 
 # Among a Scrapy project's sources: its `root` folder, its `settings` module, the files to `run`.
 MANIFEST = "project.json"
+PLACE = ".place"  # after the name of a lone Scrapy file: where it lies
 
 _SCRAPY_PACKAGES = ("scrapy", "itemadapter", "itemloaders", "parsel", "twisted", "w3lib")
-_STARTS_SCRAPY = re.compile(
-    r"^(?:\w+ *= *)?(?:\w+\.)*(?:Async)?Crawler(?:Process|Runner)\("
-    r"|^(?:scrapy\.)?(?:cmdline\.)?execute\(",
-    re.MULTILINE,
-)
+
+is_loading = ContextVar("is_loading", default=False)
 
 
 class Modules:
@@ -77,6 +75,10 @@ class Modules:
         """The module that has run under this `__name__`."""
         return self._loaded.get(self._file_of.get(name, ""))
 
+    def names(self) -> list[str]:
+        """The `__name__` of each module that has run."""
+        return list(self._file_of)
+
     def manifest(self, file: str) -> Json:
         """Empty outside a Scrapy project."""
         return dict(json.loads(self.sources.get(f"{project_of(file)}/{MANIFEST}", "{}")))
@@ -112,21 +114,17 @@ class Modules:
         if file in self._loaded:  # its package has imported it
             return self._loaded[file]
         text = self.sources.get(file, "").removeprefix("\ufeff")
-        if "scrapy" in text and (start := _STARTS_SCRAPY.search(text)):
-            line = text.count("\n", 0, start.start()) + 1
-            raise InputError(
-                f"{file} line {line} starts Scrapy's own engine; "
-                'put that part under if __name__ == "__main__":'
-            )
         module = ModuleType(self.prefix + name)
-        # So that a project finds the data files beside its code, on the machine that has them.
-        path = f"{self.manifest(file)['root']}/{file.partition('/')[2]}" if project else file
+        # So that Scrapy code finds the data files beside it, on the machine that has them.
+        path = self.sources.get(file + PLACE, file)
+        if project:
+            path = f"{self.manifest(file)['root']}/{file.partition('/')[2]}"
         vars(module).update(
             __file__=path, __builtins__={**vars(builtins), "__import__": self._import}
         )
         # Without a time of change, linecache keeps the lines for tracebacks for good.
         linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
-        token = config_of_running_file.set(self._config(file))
+        token, loading = config_of_running_file.set(self._config(file)), is_loading.set(True)
         self._loaded[file] = sys.modules[module.__name__] = module  # dataclasses look there
         self._file_of[module.__name__] = file
         try:
@@ -136,6 +134,7 @@ class Modules:
             raise
         finally:
             config_of_running_file.reset(token)
+            is_loading.reset(loading)
         if package:
             setattr(package, last, module)
         return module
@@ -146,6 +145,10 @@ class Modules:
         importer = self._file_of.get((globals or {}).get("__name__", ""), "")
         if level:
             name = _absolute(name, level, importer)
+        if name.partition(".")[0] == "scrapy":
+            from streamspider.spiders.scrapy_bridge.scripts import guard_engine
+
+            guard_engine()
         if not (module := self.find(name, importer)):
             return builtins.__import__(name, globals, locals, fromlist, 0)
         self._imported.setdefault(importer, set()).add(module)

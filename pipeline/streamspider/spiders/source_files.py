@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
 from streamspider.errors import InputError
+from streamspider.spiders.modules import PLACE
 
 MAX_SOURCE_BYTES = 2**20
 _is_dotted_name = re.compile(r"[^\W\d]\w{0,99}(?:\.\w+)*").fullmatch
@@ -21,7 +23,7 @@ class Mentions(NamedTuple):
     quoted: set[str]  # in strings, as Scrapy's settings name them
 
 
-def add_file(path: Path, sources: dict[str, str]) -> None:
+def add_file(path: Path, sources: dict[str, str], for_scrapy: bool = False) -> None:
     text = read_file(path)
     if path.name in sources:
         if sources[path.name] != text:
@@ -34,9 +36,12 @@ def add_file(path: Path, sources: dict[str, str]) -> None:
         add_file(path.with_suffix(".toml"), sources)
     sources[path.name] = text
     imported, quoted = mentions(text)
+    for_scrapy = for_scrapy or "scrapy" in imported
+    if for_scrapy and "__file__" in text:
+        sources[path.name + PLACE] = os.path.abspath(path)
     for name in sorted(imported | quoted if "scrapy" in imported else imported):
         if name and (sibling := path.with_name(f"{name}.py")).is_file():
-            add_file(sibling, sources)
+            add_file(sibling, sources, for_scrapy)
 
 
 def read_file(path: Path) -> str:

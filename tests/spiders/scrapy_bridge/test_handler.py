@@ -259,3 +259,85 @@ def test_a_deferred_that_waits_for_the_reactor_fails_its_page_instead_of_hanging
     handler = handler_of("def parse(self, r): return Deferred()", DEFERRED)
     with pytest.raises(PageError, match="needs Twisted's reactor"):
         handle(handler)
+
+
+@pytest.mark.parametrize(
+    ("script", "named"),
+    [
+        ("process = CrawlerProcess(); process.crawl(Shop)", []),
+        ("CrawlerProcess(settings=get_project_settings())  # or CrawlerProcess({})", []),
+        ("process = CrawlerProcess({'DEPTH_LIMIT': 1})", ["settings"]),
+        ("process = CrawlerProcess(); process.crawl(Shop, tag='a')", ["arguments"]),
+    ],
+)
+def test_what_only_a_files_script_part_gives_is_named(script, named):
+    handler = handler_of(before=f"if __name__ == '__main__': {script}")
+    assert [text.split()[0] for text in handler.warnings] == named
+
+
+@pytest.mark.parametrize(
+    ("chosen", "shown"),
+    [
+        ({}, ["debug", "info", "warning"]),
+        ({"LOG_LEVEL": "INFO"}, ["info", "warning"]),
+        ({"LOG_LEVEL": "ERROR"}, ["warning"]),
+        ({"LOG_ENABLED": False}, ["warning"]),
+    ],
+)
+def test_log_level_holds_for_the_users_own_loggers_but_hides_no_warning(caplog, chosen, shown):
+    body = settings(**chosen) + (
+        "def parse(self, response):\n"
+        "    self.logger.debug('debug')\n"
+        "    logging.getLogger(__name__).info('info')\n"
+        "    self.logger.warning('warning')"
+    )
+    handle(handler_of(body, "import logging"))
+    assert caplog.messages == shown
+
+
+def test_a_body_without_a_type_is_warned_of_once(caplog):
+    body = """
+        def parse(self, response):
+            yield scrapy.http.JsonRequest(response.url, data=1)
+            for body in response.text.split():
+                yield scrapy.Request(response.url, method="POST", body=body)
+    """
+    handle(handler := handler_of(body), body=b"")
+    assert "Content-Type" not in caplog.text
+    handle(handler, body=b"a b")
+    assert caplog.text.count("no Content-Type") == 1
+
+
+def test_what_start_changes_outside_self_is_copied_or_named(caplog):
+    body = """
+        page, last = 1, 1
+
+        def start_requests(self):
+            global TOKEN, UNREAD
+            TOKEN = UNREAD = "new"
+            IDS.append(1)
+            Shop.page = Shop.last = 2
+            yield scrapy.Request(self.start_urls[0])
+
+        def parse(self, response):
+            yield {"last": self.last}
+
+        def other(self, response):
+            yield {"all": [TOKEN, IDS, SAME, Shop.page, scrapy.__name__]}
+    """
+    before = "TOKEN, UNREAD, IDS, SAME = None, None, [], [1]"
+    [request] = (director := handler_of(body, before)).start(Seed())
+    director.start(Seed())
+    assert [text.split()[2] for text in caplog.messages] == ["IDS,", "Shop.page,", "TOKEN,"]
+    assert handle(handler_of(body, before), request).items == [{"last": 2}]
+
+
+def test_a_callback_that_raises_after_it_has_yielded_is_logged_and_counted(caplog):
+    body = settings(LOG_LEVEL="CRITICAL") + "def parse(self, response): yield {'a': 1}; 1 / 0"
+    parsed = handle(handler_of(body))
+    assert parsed.items == [{"a": 1}]
+    assert [*parsed.counts] == [
+        "dropped:whatever a callback would have given after its ZeroDivisionError"
+    ]
+    assert f"a callback failed on {URL}" in caplog.text
+    assert 'File "shop.py", line 7' in caplog.text

@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ from streamspider.cli.job import with_handler
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError
 from streamspider.model import Seed
+from streamspider.spiders import scrapy_bridge
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.loading import load_function, read_sources, spider_name
 from tests.spiders.scrapy_bridge.handling import IN_A_JOB, handle, source
@@ -14,6 +16,7 @@ from tests.spiders.scrapy_bridge.handling import IN_A_JOB, handle, source
 OURS = (
     'from streamspider import Spider\nspider = Spider("ours")\n@spider.stage\ndef page(r): pass\n'
 )
+SCRIPT = "from scrapy.crawler import CrawlerProcess\ndef main(): CrawlerProcess().start()"
 PROJECT = {
     "scrapy.cfg": "[settings]\ndefault = mall.settings\n",
     "prices.py": "UNIT = 'yuan'\n",
@@ -151,7 +154,8 @@ def test_a_lone_file_finds_the_pipeline_that_it_names(tmp_path, path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (source("") + "process = CrawlerProcess()", "line 6 starts Scrapy's own engine"),
+        (source("", SCRIPT) + "main()", "line 3: this starts Scrapy's own engine"),
+        (source("") + "import scrapy.cmdline as c; c.execute()", "line 6: this starts Scrapy's"),
         (source("def __init__(self, tag): pass"), "argument: 'tag'; .* with -a NAME=VALUE"),
         (source("custom_settings = {'DOWNLOAD_DELAY': 'slow'}"), "could not convert .*slow"),
         (source("", "from .items import Tea"), "line 2: ImportError: a relative import needs"),
@@ -184,3 +188,18 @@ def test_without_the_extra_a_message_says_how_to_install_it_and_others_import_no
     """
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert run.stderr.decode().strip().endswith("pip install 'streamspider[scrapy]'")
+
+
+def test_a_lone_file_finds_the_data_beside_it_from_any_folder(tmp_path):
+    reading = "URLS = open(__file__.replace('words.py', 'urls.txt')).read().split()"
+    (tmp_path / "words.py").write_text(reading)
+    (tmp_path / "urls.txt").write_text("http://listed.test/")
+    (tmp_path / "shop.py").write_text(source("start_urls = URLS", "from words import URLS"))
+    task, catalog = prepared(tmp_path / "shop.py")
+    assert catalog.handler(task).hosts == ["listed.test"]
+
+
+def test_an_old_scrapy_is_named(monkeypatch):
+    monkeypatch.setattr("scrapy.version_info", (2, 11, 2))
+    with pytest.raises(InputError, match=r"2\.19 or later is needed"):
+        importlib.reload(scrapy_bridge)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from streamspider.errors import PageError
 from streamspider.model import Json
-from streamspider.spiders.scrapy_bridge.code import own_classes
+from streamspider.spiders.scrapy_bridge.code import STARTS, own_classes, own_methods, words_of
 from streamspider.spiders.scrapy_bridge.running import Running
 from streamspider.spiders.scrapy_bridge.travel import CannotTravelError
 
@@ -17,38 +18,69 @@ MAX_ATTRIBUTE_BYTES = 2048  # in all, since every request of the task carries th
 class Snapshot:
     def __init__(self, running: Running) -> None:
         self._running = running
-        self._before = self._take()
+        self._attributes = self._as_text(_attributes_of(running.spider))
+        self._globals = self._as_text(_globals_of(type(running.spider)))
 
     def changes(self) -> Json:
         """The attributes that are `set` since, and those that are `lost` as they cannot travel."""
         kept: dict[str, Any] = {}
         lost, room = [], MAX_ATTRIBUTE_BYTES
-        for name, now in self._take().items():
-            before = self._before.get(name)
-            if now is before or (isinstance(now, str) and now == before):
-                continue
+        attributes = self._as_text(_attributes_of(self._running.spider))
+        for name, now in _changed(self._attributes, attributes).items():
             if isinstance(now, str) and len(now) <= room:
                 kept[name], room = json.loads(now), room - len(now)
             else:
                 lost.append(name)
         return {"set": kept, "lost": lost} if kept or lost else {}
 
-    def _take(self) -> dict[str, Any]:
-        """Each attribute as JSON text, or itself if it cannot travel."""
-        spider = self._running.spider
-        values: dict[str, Any] = {}
-        for holder in *reversed(own_classes(type(spider))), spider:
-            values |= {
-                name: value
-                for name, value in vars(holder).items()
-                if holder is spider or isinstance(value, dict | list | set)
-            }
+    def warn_of_globals(self) -> None:
+        """Only the first call looks, as a task may have many seeds."""
+        before, self._globals = self._globals, {}
+        now = before and self._as_text(_globals_of(type(self._running.spider)))
+        for name in sorted(_changed(before, now)):
+            self._running.log.warning(
+                "start() changes %s, but runs in another process, so callbacks see the old value; "
+                "keep it on self",
+                name,
+            )
+
+    def _as_text(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Each value as JSON text, or itself if it cannot travel."""
         for name, value in values.items():
-            try:
+            with suppress(CannotTravelError):
                 values[name] = json.dumps(self._running.travel.pack(value, name))
-            except CannotTravelError:
-                continue
         return values
+
+
+def _attributes_of(spider: object) -> dict[str, Any]:
+    of_classes = {
+        name: value
+        for base in reversed(own_classes(type(spider)))
+        for name, value in vars(base).items()
+        if isinstance(value, dict | list | set | tuple | str | int | float)
+    }
+    return of_classes | vars(spider)
+
+
+def _globals_of(cls: type) -> dict[str, Any]:
+    """Those that its other methods name, and the attributes that they read through the class."""
+    found: dict[str, Any] = {}
+    for name, method in own_methods(cls):
+        words = set() if name in STARTS else words_of(method)
+        for word in words & method.__globals__.keys():
+            value = method.__globals__[word]
+            if isinstance(value, type) and issubclass(cls, value):
+                found |= {f"{word}.{one}": vars(value)[one] for one in words & vars(value).keys()}
+            elif not callable(value):
+                found[word] = value
+    return found
+
+
+def _changed(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    def is_same(old: object, new: object) -> bool:
+        return new is old or (isinstance(new, str) and new == old)
+
+    return {name: value for name, value in now.items() if not is_same(before.get(name), value)}
 
 
 def adopt(running: Running, changes: Json) -> None:

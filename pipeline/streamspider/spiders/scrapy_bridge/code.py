@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+STARTS = ("start", "start_requests")
+
 
 def own_classes(cls: type) -> list[type]:
     """The class and its bases, but for Scrapy's and Python's."""

@@ -22,11 +22,16 @@ from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
 from streamspider.spiders.outputs import MAX_BODY_BYTES
 from streamspider.spiders.scrapy_bridge.running import Running
+from streamspider.spiders.scrapy_bridge.settings import default_headers
 
 CARRIED = "scrapy"  # the key in a request's context
 MAX_CARRIED_BYTES = 2**20
 OFFSITE = "it is outside allowed_domains"
 REDIRECTS = (301, 302, 303, 307, 308)
+_NO_TYPE = (
+    "a request has a body but no Content-Type, so it is sent as a form; "
+    "if it is none, give it that header"
+)
 UNHONOURED_META = {
     "cookiejar": "a task has one cookie jar, so run one task for each session",
     "dont_merge_cookies": "the task's cookies are sent and kept all the same",
@@ -55,6 +60,7 @@ class Outgoing:
         limit = settings.getint("URLLENGTH_LIMIT")
         self._longest_url = min(limit or MAX_URL_LENGTH, MAX_URL_LENGTH)
         self._unwarned = set(UNHONOURED_META)
+        self._knows_of_type = "Content-Type" in default_headers(settings)
 
     def refusal(self, request: scrapy.Request, url: str | None) -> str | None:
         """Why it is left out, if so. `url` is where it would go."""
@@ -85,6 +91,9 @@ class Outgoing:
             for name, values in request.headers.items()
             if values
         }
+        if request.body and not (self._knows_of_type or "Content-Type" in headers):
+            self._knows_of_type = True
+            self._log.warning("%s", _NO_TYPE)
         context: dict[str, Any] = {CARRIED: self._carried(request, url, more)}
         if not key:
             context[ANY_ORDER] = 1

@@ -7,16 +7,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from streamspider.parse.urls import host_of, resolve
-from streamspider.spiders.scrapy_bridge.code import own_classes, own_methods, strings_in, words_of
+from streamspider.spiders.scrapy_bridge.code import (
+    STARTS,
+    own_classes,
+    own_methods,
+    strings_in,
+    words_of,
+)
 from streamspider.spiders.scrapy_bridge.definition import Definition
 from streamspider.spiders.scrapy_bridge.outgoing import UNHONOURED_META, meta_warning
 from streamspider.spiders.scrapy_bridge.running import NEEDS_REACTOR, UNSENT_SIGNALS, Running
+from streamspider.spiders.scrapy_bridge.scripts import script_warnings
 from streamspider.spiders.scrapy_bridge.settings import (
     declared_options,
     default_headers,
     unhonoured,
 )
-from streamspider.spiders.scrapy_bridge.starting import STARTS
 
 _REACTOR_WORDS = {"reactor", "adbapi", "deferToThread", "deferLater", "LoopingCall"}
 _ORIGIN = re.compile(r"https?://(?:\[[0-9a-f:]+\]|[\w.-]+)", re.IGNORECASE)
@@ -26,6 +32,7 @@ def warnings_of(definition: Definition) -> Iterator[str]:
     """Runs none of the user's code, and so needs none of the spider's arguments."""
     yield from unhonoured(definition.settings)
     yield from _unmatchable(definition.spider)
+    yield from script_warnings(definition.modules.sources.get(definition.file, ""))
     words = {
         cls: [words_of(one) for _, one in own_methods(cls)]
         for cls in (definition.spider, *definition.pipeline_classes)

@@ -109,6 +109,7 @@ class Running:
     async def open(self) -> None:
         if not self._is_open:
             self._is_open = True
+            self._show_logs()
             self.stats.set_value("start_time", datetime.now(UTC))
             await self.send(signals.spider_opened)
 
@@ -126,6 +127,14 @@ class Running:
             self._loop.run_until_complete(self._loop.shutdown_asyncgens())
             self._loop.close()
             self._loop = None
+
+    def _show_logs(self) -> None:
+        """Those of the user's own code. Warnings always show, as ours are among them."""
+        level = self.settings["LOG_LEVEL"] if self.settings.getbool("LOG_ENABLED") else "WARNING"
+        for name in self.log.name, *self.definition.modules.names():
+            logger = logging.getLogger(name)
+            logger.setLevel(level)
+            logger.setLevel(min(logger.level, logging.WARNING))
 
     def _has_receivers(self, signal: object) -> bool:
         return any(dispatcher.liveReceivers(dispatcher.getAllReceivers(self.crawler, signal)))

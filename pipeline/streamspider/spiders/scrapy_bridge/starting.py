@@ -13,11 +13,9 @@ from scrapy.spiders import SitemapSpider
 from streamspider.errors import PageError
 from streamspider.model import Json, Request
 from streamspider.spiders.scrapy_bridge.attributes import Snapshot
-from streamspider.spiders.scrapy_bridge.code import own_classes, own_methods, words_of
+from streamspider.spiders.scrapy_bridge.code import STARTS, own_classes, own_methods, words_of
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
-
-STARTS = ("start", "start_requests")
 
 
 class Starter:
@@ -45,6 +43,8 @@ class Starter:
         requests = [one for one in outputs if isinstance(one, scrapy.Request)]
         items = [one for one in outputs if not isinstance(one, scrapy.Request | None)]
         changes = self._snapshot and self._snapshot.changes()
+        if self._snapshot:
+            self._snapshot.warn_of_globals()
         if found := self._converted(
             requests, url, {"attributes": changes} if changes else {}, items
         ):
