@@ -3,7 +3,8 @@
 streamspider crawl https://docs.example/ --spider examples/broken_links.py
 streamspider export --items --format csv
 
-Each broken address gives one item, with the first page that was found to link to it.
+Each broken address gives one item, with the first page that was found to link to it. So does
+one that could not be checked, as under robots.txt; it has no status.
 """
 
 from urllib.parse import urlsplit
@@ -27,5 +28,7 @@ def page(response: Response):
         }
     elif host == home:
         for href in response.css("a::attr(href), img::attr(src)").getall():
-            context = {"home": home, "link": response.absolute(href), "found_on": response.url}
-            yield response.follow(href, context=context, offsite=True)
+            link = response.absolute(href)
+            context = {"home": home, "link": link, "found_on": response.url}
+            # The key keeps apart links that redirect to the same broken page.
+            yield response.follow(href, context=context, offsite=True, key=link or "")

@@ -131,6 +131,9 @@ class HttpRequest:
     proxy: str = ""
     addresses: tuple[str, ...] = ()  # of its host, if they have been looked up
     wants_untyped: Callable[[str, bytes], bool] | None = None  # as in `Downloads`
+    # For a fetcher with a spider's session:
+    foreign: bool = False  # the host is not one of the task's, so it must not get the login
+    given_cookies: frozenset[str] = frozenset()  # the names that win over the session's
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from streamspider import InputError, Spider
+from streamspider import InputError, Seed, Spider
 from tests.support.crawling import links
 from tests.support.shared import ROOT
 from tests.support.tasks import command
@@ -21,10 +21,10 @@ def page(response):
 
 @pytest.fixture
 def start(rig, tmp_path):
-    def start(code, declared=""):
+    def start(code, declared="", **worker):
         head = f'from streamspider import *\nspider = Spider("own", {declared})\n'
         (tmp_path / "own.py").write_text(head + textwrap.dedent(code))
-        return rig.start(files=[tmp_path / "own.py"])
+        return rig.start(files=[tmp_path / "own.py"], **worker)
 
     return start
 
@@ -57,6 +57,8 @@ def test_each_request_that_is_left_out_is_counted_with_its_reason(start, new_sit
         'it is outside the scope "site"; offsite=True or response.download would fetch it',
         'it redirects, and it is outside the scope "site"',
     ]
+    why = command("why", site.url("/a.zip"), *rig.flags).out
+    assert "its body was left out, as --download does not take application/zip" in why
 
 
 def test_a_file_of_a_declared_type_may_be_on_another_site(start, new_site):
@@ -191,13 +193,110 @@ def test_the_audit_finds_broken_links_here_and_elsewhere(rig, new_site):
     site, other = new_site(), new_site()
     site.page("/a.png", PNG, content_type="image/png")
     site.page("/moved", "", 301, {"Location": "/gone"})
+    site.page("/renamed", "", 301, {"Location": "/gone"})
     outside = other.page("/", links("/not-ours"))
-    guide = site.page("/guide", links("/", "/moved", other.url("/gone")) + '<img src="/b.png">')
+    broken = site.url("/moved"), site.url("/renamed"), other.url("/gone")
+    guide = site.page("/guide", links("/", *broken) + '<img src="/b.png">')
     seed = site.page("/", links("/guide", outside, "mailto:a@b.test") + '<img src="/a.png">')
     task = rig.start(files=[ROOT / "examples/broken_links.py"]).crawl(seed, spider="broken_links")
     found = [item.fields for item in rig.client.items(task.id)]
     assert sorted(found, key=lambda one: one["link"]) == [
         {"link": link, "status": 404, "error": "HTTP 404", "found_on": guide}
-        for link in (site.url("/b.png"), site.url("/moved"), other.url("/gone"))
+        for link in (site.url("/b.png"), *broken)
     ]
     assert "/not-ours" not in other.paths()
+
+
+def test_a_download_that_is_redirected_to_a_page_fails(start, site):
+    site.page("/a.png", "", 302, {"Location": site.page("/sorry.html", "<h1>Not found</h1>")})
+    rig = start("""
+        @spider.stage
+        def page(response):
+            yield response.download("/a.png")
+    """)
+    task = rig.crawl(site.page("/", ""), spider="own")
+    assert rig.pages(task)[site.url("/sorry.html")].error == "a web page came in place of the file"
+
+
+def test_a_link_that_cannot_be_fetched_is_counted_but_a_mail_address_is_not(start, site):
+    rig = start(EVERY_LINK)
+    hrefs = "ftp://127.3.0.1/a.pdf", "htp://typo", "mailto:a@b.test", "javascript:void(0)", ""
+    task = rig.crawl(site.page("/", links(*hrefs)), spider="own")
+    shown = command("task", "show", task.id, *rig.flags).out
+    assert "2 x a request was left out: its URL is no http(s) address" in shown
+
+
+@pytest.mark.parametrize("header", ["X-Version", "Authorization"])
+def test_a_retry_takes_what_the_mended_spider_declares(start, site, header):
+    site.route("/", lambda visit: Answer("", 200 if visit.headers[header] == "new" else 404))
+    rig = start(EVERY_LINK, f'scope="domain", headers={{"{header}": "old", "X-Lang": "en"}}')
+    task = rig.crawl(site.url(), spider="own", headers=["X-Lang: de"])
+    rig.stop()
+    start(EVERY_LINK, f'scope="prefix", headers={{"{header}": "new", "X-Lang": "en"}}')
+    retry = rig.wait(rig.client.retry(task.id))
+    assert (task.failed, retry.items, site.visits[-1].headers["X-Lang"]) == (1, 1, "de")
+    assert rig.client._backend.frontier.tasks.stored_options(retry.id)["scope"] == "prefix"
+
+
+def test_a_page_that_a_redirect_has_reached_while_it_waited_for_a_retry_counts_once(start, site):
+    site.page("/old", "", 301, {"Location": "/tea"})
+    site.route("/tea", lambda visit: Answer("", 500 if site.count("/tea") < 2 else 200))
+    rig = start(EVERY_LINK, patience=60)  # so that the retry waits longer than the redirect
+    task = rig.crawl(site.page("/", links("/tea", "/old")), spider="own")
+    assert (task.fetched, task.items, site.count("/tea")) == (3, 2, 2)
+
+
+@pytest.mark.parametrize("has_session", [False, True])
+def test_each_request_has_its_own_cookies_also_after_a_redirect(start, site, has_session):
+    site.page("/", "", headers={"Set-Cookie": "currency=GBP"})
+    site.page("/old", "", 302, {"Location": "/price"})
+    site.page("/swiss", "", 302, {"Location": "/price", "Set-Cookie": "currency=CHF"})
+    site.route("/price", lambda visit: Answer(visit.headers["Cookie"]))
+    rig = start(f"""
+        import requests
+        if {has_session}:
+            spider.session(lambda: requests.Session())
+
+        @spider.stage
+        def page(response):
+            if response.text:
+                yield {{"said": response.text}}
+            for currency in response.meta.get("ask", "").split():
+                link, cookies = response.meta["at"], {{"currency": currency}}
+                yield response.follow(link, cookies=cookies, meta={{"ask": ""}})
+    """)
+    for path, ask, said in ("/old", "EUR USD", ["EUR", "USD"]), ("/swiss", "EUR", ["CHF"]):
+        task = rig.crawl(Seed(site.url(), meta={"at": path, "ask": ask}), spider="own")
+        assert fields(rig, task, "said") == [f"currency={one}" for one in said]
+
+
+def test_a_session_keeps_its_login_from_a_host_outside_the_scope(start, new_site):
+    site, cdn = new_site(), new_site()
+    image = cdn.page("/a.png", PNG, content_type="image/png")
+    rig = start("""
+        import requests
+
+        @spider.session
+        def log_in():
+            session = requests.Session()
+            session.auth, session.params = ("ann", "secret"), {"key": "k"}
+            session.headers.update({"X-Token": "t", "User-Agent": "tea"})
+            session.cookies.set("id", "7")
+            session.cookies.set("signed", "s", domain="127.3.0.2")
+            return session
+
+        @spider.stage
+        def page(response):
+            yield response.download(response.css("img"))
+    """)
+    rig.crawl(site.page("/", f'<img src="{image}">'), spider="own")
+    names = "Authorization", "X-Token", "User-Agent", "Cookie"
+
+    def sent(server):
+        return {tuple(visit.headers[name] for name in names) for visit in server.visits}
+
+    assert sent(site) == {("Basic YW5uOnNlY3JldA==", "t", "tea", "id=7")}
+    assert (sent(cdn), cdn.paths()) == (
+        {(None, None, "tea", "signed=s")},
+        ["/robots.txt", "/a.png"],
+    )

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pickle
 import re
 
 import parsel
@@ -239,3 +240,9 @@ def test_an_entity_of_a_dtd_is_left_as_text():
 
 def test_html_that_is_labelled_xml_stays_html():
     assert page("<html><P>a<p>b", "text/xml").css("body > p").texts == ["a", "b"]
+
+
+def test_selected_text_is_pickled_as_a_plain_string():
+    text = page().xpath("//a/@href")[0]
+    assert pickle.dumps(text).count(b"streamspider") == 0
+    assert pickle.loads(pickle.dumps(text)) == text

@@ -20,6 +20,7 @@ JOB_NAME = "streamspider"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+) *: *([^\x00-\x08\x0a-\x1f\x7f]*)")
 # Set by the fetcher: a wrong value would corrupt the exchange.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "accept-encoding")
+HEADER_FLAG = "--header "
 
 
 def header_line(value: Any) -> str:
@@ -61,6 +62,11 @@ def _dns_server(value: Any) -> str:
     if address is None or not 0 < port < 65536:
         raise ValueError(f"{value!r} is not an IP address such as 10.0.0.2 or [::1]:5353")
     return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
+
+
+def header_flag(line: str) -> str:
+    """Such as `--header Authorization`."""
+    return HEADER_FLAG + line.partition(":")[0].title()
 
 
 def _argument(value: Any) -> str:
@@ -162,6 +168,9 @@ class TaskOptions(Options):
     pinned: tuple[str, ...] = setting(
         (), text, "", "given at their default, and so not for the spider to set", flag=None
     )
+    from_spider: tuple[str, ...] = setting(
+        (), text, "", "the options, and each `--header Name`, that the spider has set", flag=None
+    )
 
     @classmethod
     def from_user(cls, values: Mapping[str, Any]) -> Self:
@@ -176,13 +185,24 @@ class TaskOptions(Options):
 
     def with_declared(self, declared: Mapping[str, Any]) -> Self:
         """With what a spider declares, where the user has given nothing. Headers go by name."""
-        given = {*self.changed(), *self.pinned}
-        values = {name: value for name, value in declared.items() if name not in given}
-        if lines := declared.get("headers"):
-            own = TaskOptions(headers=lines).headers
-            kept = (line for line in own if line.partition(":")[0].title() not in self.header_map)
-            values["headers"] = (*kept, *self.headers)
-        return replace(self, **values) if values else self
+        if not (declared or self.from_spider):
+            return self
+        settled = {"headers", *self.changed(), *self.pinned}
+        values = {name: value for name, value in declared.items() if name not in settled}
+        given = self.without_declared().headers
+        own = TaskOptions(headers=declared.get("headers", ())).headers
+        added = [line for line in own if header_flag(line) not in map(header_flag, given)]
+        earlier = (name for name in self.from_spider if not name.startswith(HEADER_FLAG))
+        names = sorted({*earlier, *values, *map(header_flag, added)})
+        return replace(self, **values, headers=(*added, *given), from_spider=tuple(names))
+
+    def without_declared(self) -> Self:
+        """As the user gave them, so that a spider which has been mended since can set its own."""
+        own = self.from_spider
+        values = {name: default for name, default, _ in self.declared() if name in own}
+        headers = tuple(line for line in self.headers if header_flag(line) not in own)
+        withheld = tuple(flag for flag in self.withheld if flag not in own)
+        return replace(self, **values, headers=headers, withheld=withheld, from_spider=())
 
     @cached_property
     def header_map(self) -> dict[str, str]:

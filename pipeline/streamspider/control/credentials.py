@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from streamspider.config.settings import TaskOptions
+from streamspider.config.settings import HEADER_FLAG, TaskOptions, header_flag
 from streamspider.policy.redirects import CREDENTIAL_HEADERS
 
-_HEADER, _ARGUMENT, _WEBHOOK = "--header ", "-a ", "--webhook"
+_ARGUMENT, _WEBHOOK = "-a ", "--webhook"
 _SECRET_NAME = re.compile(
     r"passw(or)?d|passphrase|secret|token|credential|cookie|authori[sz]ation|session"
     r"|(api|access|private|subscription|functions|license)[-_]?key"
@@ -53,8 +53,8 @@ def without_webhook(options: TaskOptions) -> TaskOptions:
 
 
 def as_typed(flag: str) -> str:
-    if flag.startswith(_HEADER):
-        return f"{_HEADER}'{flag.removeprefix(_HEADER)}: VALUE'"
+    if flag.startswith(HEADER_FLAG):
+        return f"{HEADER_FLAG}'{flag.removeprefix(HEADER_FLAG)}: VALUE'"
     return f"{flag}=VALUE" if flag.startswith(_ARGUMENT) else f"{flag} URL"
 
 
@@ -69,7 +69,7 @@ def names_secret(text: str) -> bool:
 
 def _by_flag(options: TaskOptions) -> dict[str, str]:
     return {
-        **{_HEADER + line.partition(":")[0].title(): line for line in options.headers},
+        **{header_flag(line): line for line in options.headers},
         **{_ARGUMENT + pair.partition("=")[0]: pair for pair in options.arguments},
         **({_WEBHOOK: options.webhook} if options.webhook else {}),
     }
@@ -78,7 +78,7 @@ def _by_flag(options: TaskOptions) -> dict[str, str]:
 def _with(options: TaskOptions, values: Mapping[str, str]) -> TaskOptions:
     return replace(
         options,
-        headers=tuple(one for flag, one in values.items() if flag.startswith(_HEADER)),
+        headers=tuple(one for flag, one in values.items() if flag.startswith(HEADER_FLAG)),
         arguments=tuple(one for flag, one in values.items() if flag.startswith(_ARGUMENT)),
         webhook=values.get(_WEBHOOK, ""),
     )
@@ -89,7 +89,7 @@ def _value(flag: str, given: str) -> str:
 
 
 def _is_secret(flag: str, given: str) -> bool:
-    if flag.startswith(_HEADER):
+    if flag.startswith(HEADER_FLAG):
         return is_secret_header(given)
     if flag.startswith(_ARGUMENT):
         name, _, value = given.partition("=")

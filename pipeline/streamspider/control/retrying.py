@@ -27,6 +27,8 @@ def retry_submission(
     frontier = backend.frontier
     stored = frontier.tasks.stored_options(task.id) or backend.store.task_options(task.id)
     seeds, options = retry_of(Results(backend.store), task, TaskOptions(**stored or {}))
+    # What is left of the budget of pages holds, also if the spider has set that budget.
+    options = replace(options.without_declared(), max_pages=options.max_pages)
     options = restored(options, TaskOptions(**frontier.kept_options.get(task.id) or {}), given)
     if no_webhook:
         options = without_webhook(options)

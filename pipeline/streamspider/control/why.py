@@ -10,11 +10,13 @@ from typing import Literal
 from streamspider.config.settings import TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.control.status import domain_statuses
+from streamspider.fetch.incoming import is_downloaded
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, origin_of, seed_url, without_credentials
 from streamspider.plugins import is_built_in
 from streamspider.policy import scope
+from streamspider.policy.chosen import NOT_DOWNLOADED
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.results import Results
@@ -62,10 +64,21 @@ def _of_page(backend: Backend, page: Page) -> Answer:
         return Answer("failed", f"{page.error.splitlines()[0]}, at {when}", page.task)
     onward = f"; it redirects to {page.redirect_to}" if page.redirect_to else ""
     if not onward and not Results(backend.store).has_items(page):
-        task = backend.frontier.tasks.get(page.task) or backend.store.task(page.task)
-        if task and task.spider != "pages":
-            onward = f"; the spider {task.spider} found no item in it"
+        onward = _why_no_item(backend, page)
     return Answer("fetched", f"status {page.status} at {when}{onward}", page.task)
+
+
+def _why_no_item(backend: Backend, page: Page) -> str:
+    tasks, kind = backend.frontier.tasks, page.content_type or ""
+    task = tasks.get(page.task) or backend.store.task(page.task)
+    if not task or task.spider == "pages":
+        return ""
+    if any(name.startswith(NOT_DOWNLOADED) for name in task.counts):
+        options = tasks.stored_options(task.id) or backend.store.task_options(task.id) or {}
+        if not is_downloaded(page.url, kind, TaskOptions(**options).download):
+            what = kind[:100] or "its type"
+            return f"; its body was left out, as --download does not take {what}"
+    return f"; the spider {task.spider} found no item in it"
 
 
 def _queued(backend: Backend, url: str, tasks: list[TaskStatus]) -> Iterator[Answer]:

@@ -10,7 +10,7 @@ from streamspider.fetch.cookies import CookieJar
 from streamspider.model import Downloads, HttpRequest, Request
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
 from streamspider.parse.urls import host_of
-from streamspider.policy.given_cookies import cookies_of
+from streamspider.policy.given_cookies import cookie_name, cookies_of
 from streamspider.policy.listings import body_limit
 from streamspider.policy.redirects import CREDENTIAL_HEADERS
 
@@ -41,6 +41,8 @@ class RequestBuilder:
             jar = CookieJar() if self._task.no_cookies else jar
             jar.update(request.url, given)
         built = self.plain(request.url, jar, headers)
+        if given:
+            built = replace(built, given_cookies=frozenset(map(cookie_name, given)))
         if (limit := body_limit(request, built.max_bytes)) != built.max_bytes:
             built = replace(built, max_bytes=limit)
         if request.method == "GET" and not request.body:

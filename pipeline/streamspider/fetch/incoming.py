@@ -61,7 +61,7 @@ class Download:
             self.fault = partial
         elif status in (204, 304) or request.method.upper() == "HEAD":
             pass
-        elif not _is_wanted(request, content_type):
+        elif not is_downloaded(request.url, content_type, request.extra_types):
             if not (request.wants_untyped and _UNTYPED.fullmatch(_classify(content_type[:200])[0])):
                 self.withheld = True
             else:  # its first bytes decide, unless they are compressed
@@ -131,12 +131,12 @@ def failure(fault: Fault, message: str, started: float, sent: bool = False) -> F
     return Failure(fault, message, now, now - started, sent)
 
 
-def _is_wanted(request: HttpRequest, content_type: str) -> bool:
+def is_downloaded(url: str, content_type: str, extra_types: tuple[str, ...]) -> bool:
     media_type, is_page = _classify(content_type[:200])
     return (
         is_page
-        or any(fnmatchcase(media_type, pattern) for pattern in request.extra_types)
-        or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(request.url))
+        or any(fnmatchcase(media_type, pattern) for pattern in extra_types)
+        or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(url))
     )
 
 

@@ -12,6 +12,7 @@ from streamspider.policy.files import is_wanted
 from streamspider.policy.links import LinkPolicy, Referrer, Refusal
 from streamspider.policy.listings import OFFSITE, voucher_of, vouching
 
+NOT_DOWNLOADED = f"{LEFT_OUT}--download does not take this file"
 _HINTS = {"out of scope": "; offsite=True or response.download would fetch it"}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from streamspider.model import Json, Request
 
@@ -15,8 +16,20 @@ def giving_cookies(lines: Sequence[str]) -> Json:
 
 
 def without_cookies(context: Json) -> Json:
-    """For a redirect's target, which may be on another site, or have been sent newer ones."""
     return {name: value for name, value in context.items() if name != _KEY}
+
+
+def without_replaced(request: Request, set_cookies: Sequence[str]) -> Request:
+    """Without those for which the site has sent newer ones."""
+    if not (given := cookies_of(request)):
+        return request
+    replaced = set(map(cookie_name, set_cookies))
+    kept = giving_cookies([line for line in given if cookie_name(line) not in replaced])
+    return replace(request, context={**without_cookies(request.context), **kept})
+
+
+def cookie_name(line: str) -> str:
+    return line.partition("=")[0].strip()
 
 
 def cookies_of(request: Request) -> list[str]:

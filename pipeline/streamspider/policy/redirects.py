@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from streamspider.model import Beginning, Entry, HttpResponse, Page, Request
 from streamspider.parse.urls import origin_of, redirect_target
-from streamspider.policy.given_cookies import without_cookies
+from streamspider.policy.given_cookies import without_cookies, without_replaced
 from streamspider.policy.problems import BLOCKED, LOGGED_OUT, RETRY_ASKED
 
 MAX_REDIRECTS = 10
@@ -26,7 +26,8 @@ def is_redirect(response: HttpResponse) -> bool:
 def follow_response(entry: Entry, response: HttpResponse) -> Entry | str:
     """The entry for the redirect's target, or why there is none."""
     target = redirect_target(response.header("location"), entry.request.url)
-    return _follow(entry, response.status, target)
+    request = without_replaced(entry.request, response.header_values("set-cookie"))
+    return _follow(replace(entry, request=request), response.status, target)
 
 
 def follow_refresh(entry: Entry, target: str | None) -> Entry | str:
@@ -116,7 +117,7 @@ def _chain_name(request: Request) -> str:
 
 def redirected(request: Request, status: int, target: str) -> Request:
     """What a browser would send to `target`. Credentials stay with their origin."""
-    method, body = request.method.upper(), request.body
+    method, body, context = request.method.upper(), request.body, request.context
     dropped: set[str] = set()
     if (status in (301, 302) and method == "POST") or (
         status == 303 and method not in ("GET", "HEAD")
@@ -125,6 +126,6 @@ def redirected(request: Request, status: int, target: str) -> Request:
         dropped |= _BODY_HEADERS
     if origin_of(target) != origin_of(request.url):
         dropped |= CREDENTIAL_HEADERS | {"host"}
+        context = without_cookies(context)
     headers = {name: text for name, text in request.headers.items() if name.lower() not in dropped}
-    context = without_cookies(request.context)
     return replace(request, url=target, method=method, body=body, headers=headers, context=context)

@@ -66,7 +66,7 @@ def _changed_flags(before: TaskOptions, now: TaskOptions) -> dict[str, str]:
     return {
         name: "--header" if name == "headers" else f"--{name.replace('_', '-')}"
         for name in (field.name for field in fields(TaskOptions))
-        if getattr(before, name) != getattr(now, name) and name != "pinned"
+        if getattr(before, name) != getattr(now, name) and name not in ("pinned", "from_spider")
     }
 
 

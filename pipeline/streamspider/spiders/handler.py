@@ -11,7 +11,6 @@ from streamspider.errors import Blocked, LoggedOut, PageError, Retry, Unavailabl
 from streamspider.extract.copies import digest
 from streamspider.extract.walls import block_of, challenge_by_header
 from streamspider.model import (
-    LEFT_OUT,
     Downloads,
     Entry,
     Failure,
@@ -22,6 +21,7 @@ from streamspider.model import (
     Seed,
 )
 from streamspider.parse.compression import decode_body
+from streamspider.policy.chosen import NOT_DOWNLOADED
 from streamspider.policy.copies import filter_sets
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import (
@@ -202,7 +202,7 @@ def _problem_of_error(error: BaseException) -> Problem:
 def _withheld(response: HttpResponse) -> Parsed:
     kind = response.header("content-type").partition("/")[0].strip().lower()
     what = f"{kind}/*" if kind in ("image", "audio", "video", "font", "application") else "its type"
-    return Parsed(counts={f"{LEFT_OUT}--download does not take this file ({what})": 1})
+    return Parsed(counts={f"{NOT_DOWNLOADED} ({what})": 1})
 
 
 def _block_behind(result: HttpResponse | Failure, max_body: int) -> Problem | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property
@@ -29,6 +30,9 @@ from streamspider.spiders.selectors.tree import Tree
 if TYPE_CHECKING:
     from streamspider.extract.page import Content
 
+# Links that no spider means to fetch, so that they are not counted as left out.
+_NO_PAGE = re.compile(r"\s*(?:mailto|tel|sms|javascript|about):", re.IGNORECASE)
+
 
 class Response:
     """`meta` is everything inherited so far; `context` came with this request alone.
@@ -46,7 +50,7 @@ class Response:
         # Copies, so that a stage's changes reach neither a retry nor the stored page.
         self.meta: Json = deepcopy(request.meta)
         self.context: Json = deepcopy(users_context(request))
-        self._stage = request.stage
+        self._stage, self._junk_links = request.stage, 0
         self._content_type = response.header("content-type") if response else ""
 
     def __repr__(self) -> str:
@@ -129,8 +133,9 @@ class Response:
 
         A missing or junk link gives None, which a stage may yield.
         """
-        url = self.absolute(href_of(link))
+        url = self.absolute(href := href_of(link))
         if url is None:
+            self._junk_links += bool(href and not _NO_PAGE.match(href))
             return None
         name = self._stage if stage is None else stage_name(stage)
         request = Request(

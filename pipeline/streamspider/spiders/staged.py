@@ -82,7 +82,8 @@ class StagedHandler(Handler):
         stage, page = entry.request.stage or self._first, Response(entry.request, response, body)
         is_page = is_html(response.header("content-type"), body)
         if is_file(entry.request):
-            if is_page and type_of_url(page.url) != "text/html":
+            asked = entry.beginning.url if entry.beginning else page.url
+            if is_page and type_of_url(asked) != "text/html":
                 if self.has_session and page.css("input[type=password]"):
                     raise LoggedOut("a login form came in place of the file")
                 raise PageError("a web page came in place of the file")
@@ -125,6 +126,7 @@ class StagedHandler(Handler):
                     raise _not_an_output(stage, output)
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
+        junk += page._junk_links
         return Parsed(requests=found, items=items, counts={_JUNK: junk} if junk else {})
 
     def _target(self, request: Request, source: str) -> str:

@@ -57,7 +57,8 @@ def seed_entries(
 
 
 def marks_of_seed(url: str, task: TaskContext) -> list[str]:
-    home = [scope.home_mark(domain_of(url))] if task.requests.has_credentials else []
+    has_login = task.requests.has_credentials or task.handler.has_session
+    home = [scope.home_mark(domain_of(url))] if has_login else []
     return scope.seed_marks(url, task.options.scope) + home
 
 

@@ -6,12 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from streamspider.model import (
-    Entry,
-    HttpResponse,
-    Outcome,
-    Parsed,
-)
+from streamspider.model import Entry, HttpResponse, Outcome, Parsed
 from streamspider.policy import files, redirects, scope
 from streamspider.policy.chosen import redirect_left_out, without_refused
 from streamspider.policy.decisions import after_problem, is_deadly
@@ -90,6 +85,14 @@ class Attempt:
             outcome = outcomes.unless_notice(outcome, result, decision)
         self._follow(parsed, outcome)
         return outcome
+
+    def is_foreign(self) -> bool:
+        """Whether a spider with a session has left both the scope and its seeds' top domains."""
+        task = self._task
+        if not task.handler.has_session or task.options.scope == "any":
+            return False
+        marks = scope.marks_of(self._entry.request.url, task.options.scope)
+        return not self._in_scope(scope.home_mark(self._domain.lease.domain), *marks)
 
     def _is_link_too(self) -> bool:
         """Whether a plain link to this file would be followed, so that a page there is crawled."""

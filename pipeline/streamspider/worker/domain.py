@@ -27,6 +27,7 @@ class LeasedDomain:
         self._cache, self._patience = cache, patience
         self.jar = CookieJar(lease.cookies)
         self.origin, self.health = "", HEALTHY
+        self.is_foreign = False  # whether the entry in hand must go without the spider's login
         self.robots: Robots | None = None
         self._ended: float | None = None
         self._crawl_delay: tuple[float, str] | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from streamspider.model import Failure, Fault, HttpRequest, Outcome
 from streamspider.policy.problems import is_free_to_repeat
 from streamspider.worker.domain import LeasedDomain
@@ -16,7 +18,7 @@ class EndOfVisit(Exception):
 
 
 def send(domain: LeasedDomain, request: HttpRequest) -> Steps[Result]:
-    result = yield request
+    result = yield replace(request, foreign=True) if domain.is_foreign else request
     assert result
     domain.received(request.url, result)
     if isinstance(result, Failure) and is_free_to_repeat(request, result):

@@ -10,10 +10,7 @@ from functools import partial
 
 from streamspider.errors import InputError, UnavailableError, describe
 from streamspider.frontier import Batch, Lease
-from streamspider.model import (
-    Outcome,
-    Seed,
-)
+from streamspider.model import Outcome, Seed
 from streamspider.parse.urls import origin_of, seed_url
 from streamspider.policy.decisions import before_request
 from streamspider.worker import admission
@@ -66,13 +63,14 @@ class Visit:
             return self._rejected(number, "not an entry that this version can read")
         outcomes, domain = Outcomes(self.task, number, entry), self.domain
         try:
-            if entry.beginning:
-                target = WrongPages(self.task, session, self._shared).before_target(entry, outcomes)
+            if self.task.handler.chooses_requests:
+                target = WrongPages(self.task, session, self._shared).before_fetch(entry, outcomes)
                 if isinstance(target, Outcome):
                     return target
                 entry, outcomes = target, outcomes.of(target)
             attempt = Attempt(entry, outcomes, domain, session, self._shared, self.found)
             domain.turn_to(entry.robots_for or origin_of(entry.request.url))
+            domain.is_foreign = attempt.is_foreign()
             action, reason, seconds = before_request(
                 entry, domain.robots, domain.health, domain.now
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from streamspider.frontier import request_key
-from streamspider.model import Entry, Failure, HttpResponse, Outcome
+from streamspider.model import DEFAULT_TASK, Entry, Failure, HttpResponse, Outcome, Page
 from streamspider.policy import logins, redirects
 from streamspider.policy.decisions import after_problem
 from streamspider.policy.problems import Problem
@@ -20,19 +20,25 @@ class WrongPages:
     def __init__(self, task: TaskContext, session: Session, shared: Shared) -> None:
         self._task, self._session, self._shared = task, session, shared
 
-    def before_target(self, entry: Entry, outcomes: Outcomes) -> Entry | Outcome:
-        """A redirect's target as it is to be fetched, or its outcome if it need not be."""
+    def before_fetch(self, entry: Entry, outcomes: Outcomes) -> Entry | Outcome:
+        """The entry as it is to be fetched, or its outcome if it need not be."""
         if (login := self._session.login) and logins.is_outdated(entry, login):
             return outcomes.begun_again(redirects.begun_again(entry), wait=0)
-        if not entry.was_seen:
-            return entry
         key, task = request_key(entry.request), self._task
-        ids = [(one, key) for one in (*task.options.retry_of, task.id)]
-        stored = Results(self._shared.store).pages_by_id(ids)
+        if not entry.was_seen:
+            # While it waited for its retry, a redirect to it may have been followed.
+            may_be_done = entry.attempts and not entry.crashes and task.id != DEFAULT_TASK
+            own = self._stored([task.id], key).get(task.id) if may_be_done else None
+            return outcomes.replaced_by() if redirects.is_settled(own) else entry
+        stored = self._stored([*task.options.retry_of, task.id], key)
         if any(map(redirects.is_settled, stored.values())):
             return outcomes.replaced_by()
-        own = stored.get((task.id, key))
+        own = stored.get(task.id)
         return replace(entry, was_redirect=bool(own and not own.error))
+
+    def _stored(self, tasks: list[str], key: int) -> dict[str, Page]:
+        pages = Results(self._shared.store).pages_by_id([(task, key) for task in tasks])
+        return {page.task: page for page in pages.values()}
 
     def after_redirect(
         self, entry: Entry, response: HttpResponse, outcomes: Outcomes

@@ -7,11 +7,13 @@ import functools
 import re
 import socket
 import ssl
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.cookies import RequestsCookieJar
 from requests.utils import select_proxy
 from urllib3.exceptions import ConnectTimeoutError
 
@@ -59,6 +61,8 @@ class Sender:
                 proxies[f"{request.url.partition(':')[0]}://{_host(request.url)}"] = proxy
             if self._session is None:
                 download = self._send_bare(request, proxies)
+            elif request.foreign:
+                download = self._send_bare(_without_login(self._session, request), proxies)
             else:
                 download = self._send_in_session(self._session, request, proxies)
             return download.result(exchange.started)
@@ -106,7 +110,7 @@ class Sender:
             n: v.decode("latin-1") if isinstance(v, bytes) else v for n, v in headers.items()
         }
         if "Cookie" in headers:
-            headers["Cookie"] = _with_session_cookies(session, request.url, headers["Cookie"])
+            headers["Cookie"] = _with_session_cookies(session.cookies, request, headers["Cookie"])
         downloads = []
 
         def read(response: requests.Response, **_: object) -> None:
@@ -160,12 +164,31 @@ def _addresses(proxy: str) -> set[tuple[Any, ...]]:
     return {(parts.hostname, port)} | {address[:2] for *_, address in found}
 
 
-def _with_session_cookies(session: requests.Session, url: str, header: str) -> str:
+def _with_session_cookies(jar: RequestsCookieJar, request: HttpRequest, header: str) -> str:
     """requests leaves its own cookies out when a Cookie header is given."""
-    own = requests.Request("GET", url, cookies=session.cookies).prepare().headers.get("Cookie")
-    pairs = str(own).split("; ") if own else []
-    names = {pair.partition("=")[0] for pair in pairs}
-    return "; ".join(pairs + [p for p in header.split("; ") if p.partition("=")[0] not in names])
+    own = requests.Request("GET", request.url, cookies=jar).prepare().headers.get("Cookie") or ""
+    pairs = [pair for pair in str(own).split("; ") if _name(pair) not in request.given_cookies]
+    names = set(map(_name, pairs))
+    pairs += [pair for pair in header.split("; ") if _name(pair) not in names]
+    return "; ".join(filter(None, pairs))
+
+
+def _name(cookie: str) -> str:
+    return cookie.partition("=")[0]
+
+
+def _without_login(session: requests.Session, request: HttpRequest) -> HttpRequest:
+    """Of the session, it keeps the user agent and the cookies that name this host."""
+    jar, headers = RequestsCookieJar(), dict(request.headers)
+    for cookie in session.cookies.copy():
+        if cookie.domain:  # else it is sent to every host
+            jar.set_cookie(cookie)  # type: ignore[no-untyped-call, unused-ignore]
+    if cookies := _with_session_cookies(jar, request, headers.get("Cookie", "")):
+        headers["Cookie"] = cookies
+    agent = session.headers.get("User-Agent")
+    if isinstance(agent, str) and agent != requests.utils.default_user_agent():
+        headers.setdefault("User-Agent", agent)
+    return replace(request, headers=headers)
 
 
 class _Adapter(HTTPAdapter):

@@ -93,6 +93,9 @@ class SelectedText(_Readable, str):
 
     __slots__ = ()
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)  # so that what reads a pickle needs none of our classes
+
     def get(self) -> str:
         return str(self)
 
