@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.news.rounds import story
+from tests.support.crawling import links
 from tests.support.ports import free_port
 from tests.support.tasks import command
 
@@ -107,3 +109,12 @@ def test_a_later_stage_shows_what_would_not_be_fetched(tried):
 def test_bad_input_is_named(tried, words, message):
     done = tried(*words)
     assert (done.status, done.out, message in done.err) == (2, "", True), done.err
+
+
+@pytest.mark.parametrize(("tag", "warns"), [("section", True), ("article", False)])
+def test_try_says_when_a_page_is_an_article_only_as_a_seed(rig, site, tag, warns):
+    url = site.page("/page", story("one").replace("article>", f"{tag}>"))
+    done = command("try", url, "--spider", "news", "--delay", "0", "--json")
+    assert len(done.json["items"]) == rig.crawl(url, spider="news", max_depth=0).items == 1
+    assert ("only as a seed" in done.err) == warns
+    assert rig.crawl(site.page("/", links("/page")), spider="news").items == (not warns)

@@ -31,6 +31,11 @@ def trial(flags: Namespace) -> int:
         for line in traceback:
             say(line)
         return 1
+    if found.only_as_seed:
+        say(
+            "Warning: this page gives its item only as a seed. A crawl that finds it by a link "
+            "keeps none, unless the site has a rule file that names it."
+        )
     (_show_as_json if flags.json else _show)(found)
     return 0
 

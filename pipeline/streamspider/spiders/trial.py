@@ -33,6 +33,7 @@ class Trial:
     high: list[Request] = field(default_factory=list)
     low: list[Request] = field(default_factory=list)
     dropped: list[DroppedLink] = field(default_factory=list)
+    only_as_seed: bool = False  # reached by a link, the page would give no item
 
 
 def request_for(
@@ -86,7 +87,10 @@ def try_request(
 def read_page(handler: Handler, entry: Entry, response: HttpResponse, task: TaskOptions) -> Trial:
     parsed = parse_response(handler, entry, response, task.max_body)
     if isinstance(parsed, Parsed):
-        return Trial(parsed)
+        if handler.chooses_requests or not parsed.all_items:
+            return Trial(parsed)
+        linked = parse_response(handler, replace(entry, seed=False), response, task.max_body)
+        return Trial(parsed, only_as_seed=isinstance(linked, Parsed) and not linked.all_items)
     if not parsed.raised and handler.wants_failure(entry):
         return _failed(handler, entry, parsed.error, response, task)
     if problem_of(response) and not (parsed.verdict or parsed.raised):
@@ -116,7 +120,7 @@ def with_links(
     robots: Robots | None = None,
 ) -> Trial:
     """Sorts the page's links and requests into high, low and dropped."""
-    trial = Trial(trial.parsed, trial.error)
+    trial = replace(trial, high=[], low=[], dropped=[])
     for request, reason in judged_links(trial.parsed, handler, entry, task, seeds, robots):
         if reason:
             trial.dropped.append(DroppedLink(request.url, reason))

@@ -205,9 +205,11 @@ def test_pictures_in_wrappers_are_kept_and_those_around_the_story_are_not():
 
 
 @pytest.mark.parametrize("path", ["/", "/library/json.html", "/tag/tea"])
-@pytest.mark.parametrize(("tag", "is_article"), [("article", True), ("section", False)])
-def test_an_undated_page_gets_one_verdict_as_a_seed_and_as_a_link(path, tag, is_article):
-    page = story("one").replace("article>", f"{tag}>")
+@pytest.mark.parametrize(
+    ("tag", "is_article"), [("article", True), ("div class=body role=main", False)]
+)
+def test_an_undated_story_or_manual_gets_one_verdict_as_a_seed_and_as_a_link(path, tag, is_article):
+    page = story("one").replace("<article>", f"<{tag}>").replace("</article", f"</{tag.split()[0]}")
     for seed in True, False:
         assert bool(read(page, url=ORIGIN + path, seed=seed).article) == is_article
 

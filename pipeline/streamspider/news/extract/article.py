@@ -44,8 +44,8 @@ class Expect(Enum):
     """How much is known of a page before it is read."""
 
     ARTICLE = "the site's rules say so"
-    LIKELY = "a feed's entry"
-    UNKNOWN = "any link or seed"
+    LIKELY = "a seed, or a feed's entry"
+    UNKNOWN = "any link"
 
 
 @dataclass(frozen=True, slots=True)

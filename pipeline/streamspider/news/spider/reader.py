@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from turbohtml import Document
 
 from streamspider.extract.copies import canonical_of
+from streamspider.extract.main import is_manual
 from streamspider.extract.walls import verdict_of
 from streamspider.model import Entry, HttpResponse, Request, Verdict
 from streamspider.news.extract.addresses import first_pages_of, page_number
@@ -94,7 +95,7 @@ class PageReader:
         clock: Clock,
     ) -> Findings:
         url, rules = entry.request.url, self.rules
-        expect = self._expectation(entry)
+        expect = self._expectation(entry, document)
         found = Findings(title)
         # A round leaves an article's links alone: they lead into the archive.
         stops_at_articles = self.bounded and not entry.seed
@@ -147,7 +148,7 @@ class PageReader:
             title, article, news_parts.request_for(article, next_url, self._voucher(entry))
         )
 
-    def _expectation(self, entry: Entry) -> Expect | None:
+    def _expectation(self, entry: Entry, document: Document) -> Expect | None:
         """None if the page cannot be an article."""
         role = self.links.role(entry.request.url)
         if role is Role.ARTICLE:
@@ -158,8 +159,8 @@ class PageReader:
             return None
         if role in (Role.LIST, Role.UNMATCHED):
             return None
-        # Being a seed counts for nothing, or `try` would judge a page unlike a crawl that finds it.
-        return Expect.LIKELY if "published" in entry.request.context else Expect.UNKNOWN
+        vouched = "published" in entry.request.context or (entry.seed and not is_manual(document))
+        return Expect.LIKELY if vouched else Expect.UNKNOWN
 
     def _next_url(self, document: Document, url: str, first: str) -> str | None:
         if self.rules and self._has_paging_rule:
