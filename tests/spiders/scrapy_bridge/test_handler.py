@@ -204,7 +204,6 @@ def test_closespider_settings_and_the_engine_end_the_task():
     ("line", "message"),
     [
         ("await self.crawler.engine.download_async(r.request)", "to fetch something, yield a"),
-        ("return ['text']", "gave a value of type str"),
         ("return iter(lambda: None, 1)", "more than 200,000 items and requests"),
     ],
 )
@@ -341,3 +340,52 @@ def test_a_callback_that_raises_after_it_has_yielded_is_logged_and_counted(caplo
     ]
     assert f"a callback failed on {URL}" in caplog.text
     assert 'File "shop.py", line 7' in caplog.text
+
+
+def test_a_bad_item_costs_its_page_nothing_else_and_bytes_become_text(caplog):
+    body = """
+        def parse(self, response):
+            yield {"id": object()}
+            yield {"raw": bytes([255])}
+            yield "text"
+            yield {"type": response.headers["Content-Type"], "names": ["é".encode()]}
+            yield Tea(name=b"green")
+            yield response.follow("/a")
+    """
+    parsed = handle(handler_of(body, "class Tea(scrapy.Item): name = scrapy.Field()"))
+    assert parsed.items == [{"type": "text/html", "names": ["é"]}, {"name": "green"}]
+    assert len(parsed.requests) == 1
+    for kind, name, message in zip(
+        ("object", "bytes", "str"), parsed.counts, caplog.messages, strict=True
+    ):
+        assert name.startswith("dropped:") and f"type {kind};" in name
+        assert f"type {kind};" in message and URL in message
+
+
+def test_a_callback_that_changes_what_several_requests_were_given_is_warned_of_once(caplog):
+    body = """
+        def parse(self, response):
+            tea, read = {"parts": []}, [1]
+            for path in "ab":
+                meta = {"tea": tea, "read": read, "own": []}
+                yield response.follow(path, self.part, meta=meta)
+
+        def part(self, response):
+            response.meta["tea"]["parts"] += response.meta["read"]
+            response.meta["own"].append(1)
+    """
+    handler = handler_of(body)
+    for request in handle(handler).requests:
+        handle(handler, request)
+    [message] = caplog.messages
+    assert "changes meta['tea'], which several requests" in message
+
+
+def test_what_a_response_does_not_tell_here_is_named():
+    body = """
+        def parse(self, response):
+            yield {"ip": response.ip_address, "sent": response.request.headers.get("Cookie")}
+            yield {"bytes": self.crawler.stats.get_value("downloader/response_bytes")}
+    """
+    address, cookie, statistic = handler_of(body).warnings
+    assert "ip_address" in address and "Cookie" in cookie and "response_bytes" in statistic

@@ -12,6 +12,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.model import LEFT_OUT, Entry, Request
 from streamspider.spiders.scrapy_bridge.incoming import carried_by
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
+from streamspider.spiders.scrapy_bridge.sharing import shared_by
 
 _REMEMBERED_REQUESTS = 200_000
 
@@ -41,7 +42,7 @@ class Follower:
         inherited = {name: one for name, one in carried_by(entry).items() if name == "attributes"}
         made: set[int] = set()
         repeats: Counter[tuple[str, str, bytes]] = Counter()
-        found = []
+        kept = []
         for request in requests:
             as_written = hash((request.url.partition("#")[0], request.method, request.body, seed))
             is_filtered = not request.dont_filter
@@ -57,7 +58,12 @@ class Follower:
             else:
                 repeats[same := (url, request.method, request.body)] += 1
                 key = unique_key(page, same, repeats[same])
-            found.append(self._outgoing.convert(request, url, parent, key, inherited))
+            kept.append((request, url, key))
+        shared = shared_by([request for request, _, _ in kept])
+        found = [
+            self._outgoing.convert(request, url, parent, key, {**inherited, **more})
+            for (request, url, key), more in zip(kept, shared, strict=True)
+        ]
         if self._max_depth is None or entry.depth < self._max_depth:
             if len(made_by) > _REMEMBERED_REQUESTS:
                 made_by.clear()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -51,11 +52,11 @@ class Items:
         self.counts: Counter[str] = Counter()
 
     async def add(self, item: Any) -> None:
-        if not isinstance(item, dict) and not ItemAdapter.is_item(item):
-            raise PageError(
-                f"a callback gave a value of type {type(item).__name__}; yield items or requests"
-            )
-        await self._process(item, 0, Progress())
+        if isinstance(item, dict) or ItemAdapter.is_item(item):
+            await self._process(item, 0, Progress())
+        else:
+            kind = type(item).__name__
+            self._refuse(f"a callback gave a value of type {kind}; yield items or requests")
 
     async def resume(self, waiting: Json, arrived: Response | Exception) -> None:
         """Goes on with the item that waited for this file."""
@@ -100,7 +101,11 @@ class Items:
             if item is None and at == len(self._pipelines) - 1:
                 self._drop("a pipeline's process_item() does not return the item")
                 return
-        self.kept.append(checked_fields(_serialized(item), "an item", MAX_ITEM_BYTES))
+        try:
+            self.kept.append(checked_fields(_serialized(item), "an item", MAX_ITEM_BYTES))
+        except PageError as error:
+            self._refuse(str(error))
+            return
         running.spend(len(orjson.dumps(self.kept[-1])))
         running.stats.inc_value("item_scraped_count")
         await running.send(signals.item_scraped, item=item, response=response)
@@ -143,19 +148,37 @@ class Items:
             self.counts[LEFT_OUT + reason] += 1
         return reason
 
+    def _refuse(self, reason: str) -> None:
+        """As in Scrapy, one bad item costs its page neither the others nor its requests."""
+        url = without_credentials(self._entry.request.url)
+        self._running.log.error("an item of %s is dropped: %s", url, reason)
+        self._drop(reason)
+
     def _drop(self, reason: str) -> None:
         self.counts[DROPPED + reason] += 1
         self._running.stats.inc_value("item_dropped_count")
 
 
 def _serialized(item: Any) -> Any:
-    """With its fields' own serializers applied, as Scrapy's exporters do."""
-    if isinstance(item, dict) or not ItemAdapter.is_item(item):
+    """With its fields' own serializers applied and bytes as text, as Scrapy's exporters do."""
+    if isinstance(item, dict):
+        return {name: _decoded(value) for name, value in item.items()}
+    if not ItemAdapter.is_item(item):
         return item
     adapter = ItemAdapter(item)
     changed = {
-        name: serializer(value)
+        name: new
         for name, value in adapter.items()
-        if (serializer := adapter.get_field_meta(name).get("serializer"))
+        if (new := (adapter.get_field_meta(name).get("serializer") or _decoded)(value)) is not value
     }
     return {**adapter, **changed} if changed else item
+
+
+def _decoded(value: Any) -> Any:
+    """Bytes that are not UTF-8 stay as they are."""
+    if isinstance(value, bytes):
+        with suppress(UnicodeDecodeError):
+            return value.decode()
+    elif isinstance(value, list) and any(isinstance(one, bytes) for one in value):
+        return [_decoded(one) if isinstance(one, bytes) else one for one in value]
+    return value

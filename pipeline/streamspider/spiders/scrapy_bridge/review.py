@@ -25,6 +25,15 @@ from streamspider.spiders.scrapy_bridge.settings import (
 )
 
 _REACTOR_WORDS = {"reactor", "adbapi", "deferToThread", "deferLater", "LoopingCall"}
+# What reads as None here, by the words of the code that asks for it.
+_UNKNOWN = {
+    "response.ip_address": {"ip_address"},
+    "response.certificate": {"certificate"},
+    "response.protocol": {"protocol"},
+    'meta["redirect_reasons"]': {"meta", "redirect_reasons"},
+    "the Cookie header of response.request": {"request", "headers", "Cookie"},
+}
+_ENGINES_STATS = ("downloader/", "scheduler/", "dupefilter/", "httperror/", "log_count/", "retry/")
 _ORIGIN = re.compile(r"https?://(?:\[[0-9a-f:]+\]|[\w.-]+)", re.IGNORECASE)
 
 
@@ -42,6 +51,11 @@ def warnings_of(definition: Definition) -> Iterator[str]:
     for name in UNHONOURED_META:
         if any({name, "meta"} <= some for some in every):
             yield meta_warning(name)
+    for what, asking in _UNKNOWN.items():
+        if any(asking <= some for some in every):
+            yield f"{what} is not filled in"
+    for name in sorted({one for some in every for one in some if one.startswith(_ENGINES_STATS)}):
+        yield f'crawler.stats does not count "{name}": see `streamspider task show`'
     for name in UNSENT_SIGNALS:
         if any({name, "connect"} <= some for some in every):
             yield _unsent(name)

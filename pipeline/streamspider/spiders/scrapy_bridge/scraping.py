@@ -34,6 +34,7 @@ from streamspider.spiders.scrapy_bridge.outgoing import OFFSITE, Outgoing, handl
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
+from streamspider.spiders.scrapy_bridge.sharing import SharedValues
 
 _LIMITS = ("ITEMCOUNT", "ERRORCOUNT", "TIMEOUT", "PAGECOUNT_NO_ITEM")
 
@@ -46,6 +47,7 @@ class Scraper:
         self._headers, self._in_job = headers, in_job
         self._outgoing, self._links = Outgoing(running), LinkPolicy(options)
         self._follower = Follower(self._outgoing, options, self._settings.getint("DEPTH_LIMIT"))
+        self._shared = SharedValues(running)
         if in_job:
             cache_links()
         self._pipelines: list[Pipeline] | None = None  # until they are open
@@ -84,7 +86,8 @@ class Scraper:
             elif not is_offsite:
                 call = await self._call_for(request, outcome, isinstance(result, Failed))
                 if call:
-                    await self._gather(call, request, response, items)
+                    with self._shared.watching(request, carried):
+                        await self._gather(call, request, response, items)
         except CloseSpider as error:
             running.engine.close_spider(reason=error.reason)
         found = self._follower.follow(requests, entry, response, depth, items.counts)
