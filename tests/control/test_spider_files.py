@@ -1,6 +1,8 @@
 """`submit --spider FILE.py`: code that travels with its task."""
 
 import json
+import linecache
+import re
 import sys
 import threading
 
@@ -153,3 +155,72 @@ def test_a_bad_file_is_refused_at_once_and_leaves_nothing(rig, write, url):
         rig.submit(url, spider=path)
     rig.client._backend.frontier.code.free_unused()
     assert rig.client.tasks() == code_keys(rig) == []
+
+
+def held_back(rig):
+    """The spiders whose tasks the workers do not take for now."""
+    with rig.redis.client() as redis:
+        loads = [redis.hget(key, "load") for key in redis.keys("spider:worker:*")]
+    return [spider for load in loads if load for spider in json.loads(load)["spiders"]]
+
+
+def blocking(until):
+    wait = f"while not os.path.exists({str(until)!r}): time.sleep(.05)"
+    return f"import os, time\ndef block():\n    {wait}\n"
+
+
+@pytest.mark.parametrize("slow_one", ["loaded", "submitted"])
+def test_a_slow_spider_does_not_hold_back_its_namesake(
+    rig, write, url, new_site, tmp_path, slow_one
+):
+    paths = {
+        one: write("block()" if one == slow_one else "1", blocking(tmp_path / "go"), folder=one)
+        for one in ("loaded", "submitted")
+    }
+    spiders = {"loaded": "prices", "submitted": paths["submitted"]}
+    rig.start(files=[paths["loaded"]], accept_code=True, concurrency=8)
+    slow = rig.submit(new_site().page("/", ""), spider=spiders.pop(slow_one))
+    try:
+        wait_for(lambda: held_back(rig))
+        assert rig.wait(rig.submit(url, spider=spiders.popitem()[1]), timeout=20).items == 1
+    finally:
+        (tmp_path / "go").touch()
+    assert said(rig, slow) == [None]
+
+
+@pytest.mark.parametrize("loads", [True, False])
+def test_a_worker_leaves_a_task_alone_while_its_file_loads(rig, write, url, tmp_path, loads):
+    first = str(tmp_path / "first")  # the director, which loads the file before any worker
+    top = f"{IN_JOB}block() if os.path.exists({first!r}) else os.mkdir({first!r})"
+    rig.start(accept_code=True, page_timeout=60 if loads else 2)
+    task = rig.submit(url, spider=write(top=blocking(tmp_path / "go") + top))
+    try:
+        wait_for(lambda: held_back(rig))
+        assert rig.crawl(url).fetched == 1
+        if not loads:
+            assert "has not loaded after 2 s" in wait_for(lambda: rig.client.task(task).note)
+    finally:
+        (tmp_path / "go").touch()
+    rig.client.resume(task)
+    assert said(rig, task) == [1]
+
+
+def test_a_traceback_quotes_its_own_version_of_the_file(rig, write, url, new_site):
+    gate = Gate(new_site())
+    old = rig.start(accept_code=True).submit(gate.url, spider=write("{}['old']"))
+    gate.wait_until_reached()
+    new = rig.crawl(url, spider=write("{}['new']"))
+    gate.open()
+    for task, word in (rig.wait(old), "old"), (new, "new"):
+        [page] = rig.pages(task).values()
+        assert 'prices.py", line 8' in page.error and f"{{}}['{word}']" in page.error
+    shown = re.search(r'"(\w+/prices.py)"', page.error)[1]
+    wait_for(lambda: shown not in linecache.cache)
+
+
+def test_a_file_may_bear_the_name_of_a_built_in_spider(rig, write, url):
+    path = write()
+    path.write_text(path.read_text().replace('"prices"', '"content"'))
+    task = rig.submit(url, spider=path)
+    assert any("--accept-code" in warning for warning in rig.client.status().warnings)
+    assert said(rig.start(accept_code=True), task) == [1]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from streamspider.plugins import PLUGINS
+from streamspider.plugins import PLUGINS, RESERVED_NAMES
 
 if TYPE_CHECKING:
     from streamspider.frontier import Frontier
@@ -51,7 +51,7 @@ def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> l
     first_of_each = {spider: task for task, spider in reversed(waiting)}
     warnings = []
     for spider, task in first_of_each.items():
-        options = None if spider in PLUGINS else frontier.kept_options.get(task)
+        options = None if spider in RESERVED_NAMES else frontier.kept_options.get(task)
         if options is None or frontier.tasks.is_solo(task):
             continue
         if options.get("code"):
@@ -59,7 +59,7 @@ def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> l
                 warnings.append(
                     f"task {task} came with its spider's file: start {which} with --accept-code"
                 )
-        elif spider not in has:
+        elif spider not in (*PLUGINS, *has):
             warnings.append(
                 f'task {task} waits for the spider "{spider}": '
                 f"start {which} with it in --spiders DIR, or cancel the task"

@@ -23,6 +23,9 @@ from streamspider.spiders.api import config_of_running_file
 # Among a Scrapy project's sources: its `root` folder, its `settings` module, the files to `run`.
 MANIFEST = "project.json"
 PLACE = ".place"  # after the name of a lone Scrapy file: where it lies
+# Among a submitted spider's sources: the folder that tracebacks show its files in. Python looks up
+# their lines by file name, and a worker may have several versions of one file.
+VERSION = ".version"
 
 _SCRAPY_PACKAGES = ("scrapy", "itemadapter", "itemloaders", "parsel", "twisted", "w3lib")
 
@@ -44,6 +47,7 @@ class Modules:
         self._imported: dict[str, set[ModuleType]] = {}  # by file, the siblings that it imported
         self._folders = {str(up) for name in sources for up in PurePosixPath(name).parents}
         digest = blake2b(repr((owner, sorted(sources.items()))).encode(), digest_size=4).hexdigest()
+        self._shown_in = f"{sources[VERSION]}/" if VERSION in sources else ""
         self.prefix = f"_spiders_{digest}_"  # of each `__name__`
 
     def load(self, file: str) -> ModuleType:
@@ -51,6 +55,13 @@ class Modules:
             raise InputError(f"{file} is not among the job's files; start the job with it")
         with self.reporting(file):
             return self._run(file)
+
+    def unload(self) -> None:
+        """Lets go of the modules and lines of any `Modules` that was made like this one."""
+        for name in [name for name in list(sys.modules) if name.startswith(self.prefix)]:
+            sys.modules.pop(name, None)
+        for file in self.sources:
+            linecache.cache.pop(self._shown_in + file, None)
 
     def imported_by(self, file: str) -> set[ModuleType]:
         return self._imported.get(file, set())
@@ -123,12 +134,13 @@ class Modules:
             __file__=path, __builtins__={**vars(builtins), "__import__": self._import}
         )
         # Without a time of change, linecache keeps the lines for tracebacks for good.
-        linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
+        shown, lines = self._shown_in + file, [f"{line}\n" for line in text.split("\n")]
+        linecache.cache[shown] = (len(text), None, lines, shown)
         token, loading = config_of_running_file.set(self._config(file)), is_loading.set(True)
         self._loaded[file] = sys.modules[module.__name__] = module  # dataclasses look there
         self._file_of[module.__name__] = file
         try:
-            exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+            exec(compile(text, shown, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del self._loaded[file]
             raise
@@ -168,11 +180,12 @@ class Modules:
             raise InputError(f"{name} is not valid TOML: {error}") from None
 
     def _describe(self, error: BaseException, file: str) -> str:
-        if isinstance(error, SyntaxError) and error.filename in self.sources:
-            return f"{error.filename} line {error.lineno}: {error.msg}"
+        files = {self._shown_in + name: name for name in self.sources}
+        if isinstance(error, SyntaxError) and error.filename in files:
+            return f"{files[error.filename]} line {error.lineno}: {error.msg}"
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.filename in self.sources]
-        place = f"{own[-1].filename} line {own[-1].lineno}" if own else file
+        own = [frame for frame in frames if frame.filename in files]
+        place = f"{files[own[-1].filename]} line {own[-1].lineno}" if own else file
         if isinstance(error, InputError | PageError):
             return f"{place}: {error}" if own else str(error)
         return f"{place}: {type(error).__name__}: {error}{_hint(error)}"

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from collections.abc import Collection
 from itertools import takewhile
 from typing import Any
 
+from streamspider.config.settings import TaskOptions
 from streamspider.fetch.spool import LargeResponse
 from streamspider.frontier import Frontier, Load, Report
 from streamspider.worker.hold_ups import HoldUps
@@ -27,7 +29,7 @@ class Backlog:
         self._told, self._repeat_at = Load(), 0.0
         self._bodies: dict[str, deque[tuple[Visit, LargeResponse]]] = {}  # by task, next first
         self._callers: dict[Call[Any], Visit] = {}
-        self._threads: dict[SpiderThread, str] = {}  # those that have calls, with their spider
+        self._threads: dict[SpiderThread, TaskOptions] = {}  # those that have calls
 
     @property
     def has_calls(self) -> bool:
@@ -44,7 +46,7 @@ class Backlog:
         thread = visit.task.thread
         assert thread
         thread.add(call)
-        self._callers[call], self._threads[thread] = visit, visit.task.options.spider
+        self._callers[call], self._threads[thread] = visit, visit.task.options
 
     def answered(self) -> list[Visit]:
         """Runs the new calls, and returns the visits whose call has ended."""
@@ -81,15 +83,18 @@ class Backlog:
             if not visit.domain.has_left
         ]
 
-    def report(self, worker: str) -> None:
-        """Tells the frontier what is behind, and `status` which spider that is due to."""
-        load, now = self._load(), time.monotonic()
-        if load != self._told or (load.leases and now >= self._repeat_at):
+    def report(self, worker: str, loading: Collection[str]) -> None:
+        """Tells the frontier what is behind, and `status` which spider that is due to.
+
+        `loading` has the digests of the submitted spiders that this worker cannot run yet.
+        """
+        load, now = self._load(loading), time.monotonic()
+        if load != self._told or (any(load) and now >= self._repeat_at):
             self._leases.note_load(worker, load)
             self._told, self._repeat_at = load, now + _REPEAT_S
-        self._hold_ups.report(thread.hold_up(spider) for thread, spider in self._threads.items())
+        self._hold_ups.report(thread.hold_up(of.spider) for thread, of in self._threads.items())
 
-    def _load(self) -> Load:
+    def _load(self, loading: Collection[str]) -> Load:
         long_ago = time.monotonic() - _BEHIND_S
         tasks = {
             task: len(waiting)
@@ -99,12 +104,14 @@ class Backlog:
         slow = [thread for thread in self._threads if thread.behind > _BEHIND_S]
         # A spider that has had to leave a domain would only take it again.
         stuck = [
-            one for one in slow if len(one.calls) >= self._enough or one.behind > _LEAVE_DOMAIN_S
+            self._threads[one]
+            for one in slow
+            if len(one.calls) >= self._enough or one.behind > _LEAVE_DOMAIN_S
         ]
         return Load(
             sum(tasks.values()) + sum(len(thread.calls) for thread in slow),
             frozenset(task for task, count in tasks.items() if count >= self._enough),
-            frozenset(self._threads[one] for one in stuck),
+            frozenset([*loading, *(options.code or options.spider for options in stuck)]),
         )
 
 

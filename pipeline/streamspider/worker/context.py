@@ -79,6 +79,9 @@ class TaskContexts:
             self._known[task] = known
         return known
 
+    def loading(self) -> list[str]:
+        return self._submitted.loading()
+
     def tidy(self, open_tasks: Collection[TaskContext]) -> None:
         """Frees the spiders that came with tasks which have ended, and have been closed here."""
         if time.monotonic() < self._tidy_at:

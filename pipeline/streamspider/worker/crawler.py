@@ -98,7 +98,7 @@ class Crawler:
             self._reports += self._backlog.leave_domains()
         if self._report_outage.may_try:
             with self._report_outage:
-                self._backlog.report(batch.worker)
+                self._backlog.report(batch.worker, self._tasks.loading())
                 self._close_ended_tasks(batch.worker)
         for visit in self._visits:
             if visit.outcomes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import sys
 from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
@@ -45,9 +44,8 @@ class LoadedSpiders:
     def unload(self) -> None:
         """Closes it, and lets go of its modules."""
         self.close()
-        prefixes = tuple(Modules(self._sources, file).prefix for file in self._files)
-        for name in [name for name in list(sys.modules) if name.startswith(prefixes)]:
-            sys.modules.pop(name, None)
+        for file in self._files:
+            Modules(self._sources, file).unload()
 
     def _load(self, file: str, run_file: Callable[[], T]) -> T:
         self._files.append(file)

@@ -13,6 +13,7 @@ from streamspider.errors import PageError, describe
 from streamspider.frontier import Frontier
 from streamspider.spiders.code import SpiderCode
 from streamspider.spiders.handler import Services
+from streamspider.spiders.modules import VERSION
 from streamspider.worker.hold_ups import HoldUps
 from streamspider.worker.loaded_spiders import LoadedSpiders
 from streamspider.worker.watchdog import Watchdog
@@ -48,19 +49,28 @@ class SubmittedSpiders:
                 "restart the job with --accept-code and resume the task, or cancel it"
             )
         loading = self._versions.get(digest) or self._begin(digest)
-        self._hold_ups.report(map(_hold_up, self._versions.values()))
+        if digest in self.loading():
+            return None
         if not loading.spiders.done():
-            if time.monotonic() - loading.since < (limit := self._config.worker.page_timeout):
-                return None
             raise BrokenCodeError(
-                f"{loading.file} has not loaded after {limit:g} s (--page-timeout): "
-                "look there for a call that blocks"
+                f"{loading.file} has not loaded after {self._config.worker.page_timeout:g} s "
+                "(--page-timeout): look there for a call that blocks"
             )
         if error := loading.spiders.exception():
             del self._versions[digest]  # so that it is tried again, as after a missing install
             cause = str(error) if isinstance(error, PageError) else describe(error).splitlines()[0]
             raise BrokenCodeError(f"its spider does not load in the job: {cause}")
         return loading.spiders.result(), loading.file
+
+    def loading(self) -> list[str]:
+        """The digests of those that still have time to load. `status` is told of slow ones."""
+        self._hold_ups.report(map(_hold_up, self._versions.values()))
+        too_early = time.monotonic() - self._config.worker.page_timeout
+        return [
+            digest
+            for digest, one in self._versions.items()
+            if not one.spiders.done() and one.since > too_early
+        ]
 
     def unneeded(self) -> list[str]:
         """The digests of those whose tasks have all ended."""
@@ -85,7 +95,8 @@ class SubmittedSpiders:
 
     def _load(self, code: SpiderCode) -> LoadedSpiders:
         owner = f"{self._config.id} {code.digest}"
-        spiders = LoadedSpiders(owner, code.sources, self._services, self._watchdog)
+        sources = {**code.sources, VERSION: code.digest[:8]}
+        spiders = LoadedSpiders(owner, sources, self._services, self._watchdog)
         if problems := spiders.catalog.problems:
             spiders.unload()
             raise PageError(problems[0])

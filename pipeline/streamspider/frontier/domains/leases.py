@@ -59,7 +59,7 @@ class Load(NamedTuple):
 
     leases: int = 0  # they wait for the worker itself, and leave their room to others
     tasks: frozenset[str] = frozenset()  # it takes no more leases of these
-    spiders: frozenset[str] = frozenset()  # nor of any task of these
+    spiders: frozenset[str] = frozenset()  # nor of these spiders: a name, or its code's digest
 
 
 class Leases:

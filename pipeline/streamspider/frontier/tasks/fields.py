@@ -27,6 +27,7 @@ def task_fields(
         "background": int(options.background),
         "max_pages": options.max_pages,
         "site": options.site,
+        "code": options.code,
         "webhook": options.webhook,
     }
     return {

@@ -21,7 +21,7 @@ local new_leases, new_tokens = {}, {} -- what `save_leases` writes
 local token_start = args.worker .. '/' .. args.call .. '/'
 local restarted = last_restart(args.call > 1)
 local own = call('HMGET', ServerKey.WORKER .. args.worker, 'stopped', 'load')
-local behind = own[2] and cjson.decode(own[2]) or { leases = 0 }
+local behind = own[2] and cjson.decode(own[2]) or { leases = 0, spiders = {} }
 local limit = lease_limit(args.job, args.concurrency)
 
 local function leases_at_work()
@@ -30,9 +30,10 @@ local function leases_at_work()
 end
 
 local function is_behind_with(task)
-  if behind.leases == 0 then return false end
+  if behind.leases == 0 and next(behind.spiders) == nil then return false end
   if task.behind == nil then
-    task.behind = behind.tasks[task.id] or behind.spiders[call('HGET', task.key, 'spider')] or false
+    local code, name = unpack(call('HMGET', task.key, 'code', 'spider'))
+    task.behind = behind.tasks[task.id] or behind.spiders[code or name] or false
   end
   return task.behind
 end
