@@ -39,6 +39,9 @@ def test_what_counts_as_a_secret():
         webhook="https://hooks.example/services/T0/B0/XXXXXXXXXXXXXXXXXXXXXXXX",
     )
     assert len(secrets_of(secret)) == 10
+    names = "Authentication", "X-Shop-Key", "X-OAuth", "X-Hub-Signature", "appKey"
+    headers = [f"{name}: x" for name in names] + ["X-User: Bearer x"]
+    assert len(secrets_of(TaskOptions(headers=headers))) == len(headers)
     public = TaskOptions(
         headers=["Accept: */*", "Idempotency-Key: 1"],
         arguments=["author=Twain", "keyword=tea", "passengers=2", "url=https://a.example/?q=1"],
@@ -83,7 +86,8 @@ def test_the_api_takes_credentials_for_a_retry_and_no_other_header(rig, site):
     task = ended(rig, site.url("/gone"), headers=HEADERS)
     with dashboard(rig) as web:
         path = f"/api/tasks/{task}/retry"
-        assert web.post(path, json={"headers": ["Host: b.example"]}).status_code == 400
+        for header in "Host: b.example", "Host: Bearer x":
+            assert web.post(path, json={"headers": [header]}).status_code == 400
         ten_minutes_pass(rig, task)
         assert "Authorization" in web.post(path, json={}).json()["detail"]
         new = web.post(path, json={"headers": ["Authorization: new"]}).json()["id"]

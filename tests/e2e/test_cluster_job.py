@@ -3,13 +3,14 @@
 import json
 import shutil
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
 
 import psutil
 import pytest
 import trustme
 
+from streamspider.frontier import Frontier
 from tests.e2e import seeding
 from tests.e2e.sites import Sites, own_site
 from tests.support import proxies, sql_servers
@@ -18,6 +19,7 @@ from tests.support.flink_cluster import FlinkCluster, is_alive
 from tests.support.redis_server import RedisServer
 from tests.support.shared import ROOT
 from tests.support.waiting import check_promised_time, wait_for
+from tests.support.webserver import Answer
 
 pytestmark = [pytest.mark.flink, pytest.mark.timeout(600)]
 
@@ -196,10 +198,17 @@ def test_taskmanagers_share_one_sqlite_file_and_never_fill_another(cluster, tmp_
 def test_sqlite_is_refused_when_a_taskmanager_is_elsewhere(cluster, tmp_path, site):
     # One machine cannot host such a cluster, so its real answer is replayed with another address.
     listing = json.dumps(cluster.rest("/taskmanagers")).replace("@localhost:", "@198.51.100.7:")
-    site.page("/taskmanagers", listing)
-    with RedisServer(tmp_path / "redis") as redis:
+    states = []
+
+    def answer(visit):
+        states.append(frontier.job.status().state)
+        return Answer(listing)
+
+    site.route("/taskmanagers", answer)
+    with RedisServer(tmp_path / "redis") as redis, closing(Frontier(redis.url)) as frontier:
         flags = ["--redis", redis.url, "--data", tmp_path]
         done = cluster.flink("run", "-d", "-m", f"{site.host}:{site.port}", "-py", SCRIPT, *flags)
+        assert (states, frontier.job.status().state) == (["starting"], "stopped")
     assert done.returncode == 2 and site.paths() == ["/taskmanagers"], done.stdout + done.stderr
     assert "TaskManager on 198.51.100.7, and SQLite is a file on one machine" in done.stdout
 

@@ -19,6 +19,8 @@ URL = "http://127.0.0.1:9/"
         (URL, {"delay": -1}, "-1 is not a number"),
         (URL, {"workers": 0}, "0 is not a whole number"),
         (URL, {"headers": {"A": "b\nc"}}, "on one line"),
+        (URL, {"headers": {"Authorization": None}}, r"headers\['Authorization'\] must be text"),
+        (URL, {"arguments": {"all": False}}, "not bool"),
         (URL, {"spider": "nosuch"}, 'no spider "nosuch"'),
         (URL, {"spider": "missing.py"}, "cannot read missing.py"),
         (URL, {"spider": print}, "spider= takes a Spider"),

@@ -98,12 +98,14 @@ def test_items_come_while_it_runs_and_a_loop_that_was_left_can_be_resumed(site, 
 
 def test_a_spider_that_always_raises_is_an_error_with_its_own_lines(site, rig, capsys):
     site.page("/", links())
+    cookie = {"Cookie": "a=1"}
     code = "@spider.stage\ndef page(response):\n    yield {'price': PRICES['tea']}\n"
     # As in a notebook, whose cells are in no file.
     linecache.cache["<cell>"] = (0, None, code.splitlines(True), "<cell>")
     exec(compile(code, "<cell>", "exec"), names := {"spider": Spider("cell"), "PRICES": {}})
     with pytest.raises(StreamspiderError, match=r"(?s)gave no result.*1 x KeyError: 'tea'"):
-        list(streamspider.crawl(site.url(), names["spider"], redis=rig.redis.url))
-    assert "yield {'price': PRICES['tea']}" in capsys.readouterr().err
+        list(streamspider.crawl(site.url(), names["spider"], redis=rig.redis.url, headers=cookie))
+    said = capsys.readouterr().err
+    assert "yield {'price': PRICES['tea']}" in said and "Redis keeps --header Cookie" in said
     frontier = rig.client._backend.frontier
     assert (frontier.tasks.live(), frontier.notes.store_marks()) == ([], [])

@@ -7,6 +7,7 @@ import re
 import secrets
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from streamspider.cli.terminal import say
 from streamspider.config.settings import JobConfig, Location, TaskOptions, WorkerOptions
 from streamspider.control.backend import Backend
 from streamspider.control.machine import other_store_warning, settle_store
-from streamspider.errors import InputError, PageError
+from streamspider.errors import InputError, PageError, UnavailableError
 from streamspider.fetch.choose import open_fetcher
 from streamspider.fetch.proxy.addresses import read_proxies
 from streamspider.flink.compat import exit_with
@@ -157,13 +158,18 @@ def submit_to_cluster(arguments: Sequence[str] | None = None) -> None:
             raise InputError("a cluster job needs a Redis that outlives this command: give --redis")
         with Backend(location) as backend:
             config = long_lived_config(flags, backend)
+            if any("ITEM_PIPELINES" in text for text in config.sources.values()):
+                say(
+                    "Warning: item pipelines run on the cluster's machines. Give FILES_STORE, and "
+                    "any file that they write, an absolute path on a shared disk"
+                )
             backend.frontier.job.note_state("starting")
-        if any("ITEM_PIPELINES" in text for text in config.sources.values()):
-            say(
-                "Warning: item pipelines run on the cluster's machines. Give FILES_STORE, and any "
-                "file that they write, an absolute path on a shared disk"
-            )
-        submit_job(config)
+            try:
+                submit_job(config)
+            except BaseException:
+                with suppress(UnavailableError):
+                    backend.frontier.job.note_state("stopped")
+                raise
 
     if status := guarded(submit):
         exit_with(status)

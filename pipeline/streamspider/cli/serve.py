@@ -29,6 +29,7 @@ def run(flags: Namespace) -> int:
         backend = stack.enter_context(backend_of(flags, create=True))
         stack.enter_context(crawl_lock(backend.location.folder))
         config = long_lived_config(flags, backend)
+        stack.callback(backend.erase_deleted)
         stack.enter_context(_noted_as_starting(backend))
         ensure_program("java")  # while Ctrl-C can still cut a download short
         stop = stack.enter_context(stop_signal())

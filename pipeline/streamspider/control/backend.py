@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
 from streamspider.config.settings import Location
-from streamspider.errors import InputError, StoreLostError
+from streamspider.errors import InputError, StoreLostError, UnavailableError
 from streamspider.local.files import writing_to
 from streamspider.local.redis import embedded_redis
 
@@ -85,6 +85,12 @@ class Backend:
     def wait_until_saved(self) -> None:
         """Returns once all earlier writes are on Redis's disk."""
         self.frontier.wait_until_saved(hurry=not self.location.redis)
+
+    def erase_deleted(self) -> None:
+        """Takes ended tasks' secrets off the disk. A Redis of the user's own is left alone."""
+        if not self.location.redis:
+            with suppress(UnavailableError):
+                self.frontier.rewrite_file()
 
     def _start_redis(self) -> str:
         self._make_folder()

@@ -13,16 +13,21 @@ from streamspider.policy.redirects import CREDENTIAL_HEADERS
 _ARGUMENT, _WEBHOOK = "-a ", "--webhook"
 _SECRET_NAME = re.compile(
     r"passw(or)?d|passphrase|secret|token|credential|cookie|authori[sz]ation|session"
-    r"|(api|access|private|subscription|functions|license)[-_]?key"
-    r"|(?<![a-z])(pass|pwd?|auth|jwt|otp|pin)(?![a-z])|^key$"
+    r"|authentication|signature"
+    r"|(api|app|access|auth|client|consumer|functions|license|master|private|subscription)[-_]?key"
+    r"|(?<![a-z])(pass|pwd?|o?auth|bearer|jwt|otp|pin)(?![a-z])|^(x-.*)?key$"
 )
+_AUTH_SCHEME = re.compile(r"\s*(bearer|basic|token) \S+\s*")
 _URL_WITH_LOGIN = re.compile(r"://[^/\s]*@")
 _TOKEN_IN_PATH = re.compile(r"[\w-]{16,}")
 
 
 def is_secret_header(line: str) -> bool:
-    name = line.partition(":")[0].strip().lower()
-    return name in CREDENTIAL_HEADERS or bool(_SECRET_NAME.search(name))
+    name, _, value = line.lower().partition(":")
+    name = name.strip()
+    return name in CREDENTIAL_HEADERS or bool(
+        _SECRET_NAME.search(name) or _AUTH_SCHEME.fullmatch(value) or has_login(value)
+    )
 
 
 def secrets_of(options: TaskOptions) -> dict[str, str]:

@@ -25,6 +25,8 @@ def leftovers(backend: Backend, task: TaskStatus) -> list[str]:
     if kept and (flags := ", ".join(secrets_of(options))):
         how_long = "while the task repeats" if ROUND_MARK in task.id else "for ten minutes"
         remarks.append(f"Redis keeps {flags} {how_long}, for `retry`. Then give it again.")
+        if not backend.location.redis:
+            remarks.append(f"A copy may stay longer in {backend.location.folder / 'redis'}.")
     if options.code:
         remarks.append(f"The store keeps the spider's files with the task, {_UNTIL_PRUNED}")
     failures = islice(Results(backend.store).failed_entries(task.id), _FAILURES_READ)
@@ -39,6 +41,6 @@ def _has_secret(failure: Submitted) -> bool:
     request = failure.request
     return (
         has_login(request.url)
-        or any(map(is_secret_header, request.headers))
+        or any(is_secret_header(f"{name}: {value}") for name, value in request.headers.items())
         or names_secret(request.body.decode(errors="replace"))
     )

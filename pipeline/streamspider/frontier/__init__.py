@@ -21,7 +21,7 @@ from streamspider.frontier.domains.reports import OriginUpdate, Release, Report,
 from streamspider.frontier.keys import ServerKey
 from streamspider.frontier.notes import Notes
 from streamspider.frontier.overview import Overview
-from streamspider.frontier.saving import wait_until_saved
+from streamspider.frontier.saving import rewrite_file, wait_until_saved
 from streamspider.frontier.tasks.code import Code
 from streamspider.frontier.tasks.definitions import Definitions
 from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
@@ -120,6 +120,10 @@ class Frontier:
         `hurry` changes the server's settings meanwhile, so it is for a Redis of our own.
         """
         wait_until_saved(self._connection, hurry)
+
+    def rewrite_file(self) -> None:
+        """The append-only file then holds nothing that has been deleted."""
+        rewrite_file(self._connection)
 
     def close(self) -> None:
         self._connection.close()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import redis
@@ -14,6 +15,7 @@ from streamspider.frontier.connection import Connection
 from streamspider.frontier.scripts import script
 
 _DISK_PATIENCE_S = 36
+_REWRITE_PATIENCE_S = 3  # a large Redis must not hold up a job that is stopping
 _SYNC_WAIT_MS = 1500  # `everysec` starts a sync within a second
 _REPLICA_WAIT_MS = 3000
 
@@ -35,6 +37,14 @@ def wait_until_saved(connection: Connection, hurry: bool = False) -> None:
                     "Redis at %s took this, but no replica has it yet: a failover would lose it",
                     connection.address,
                 )
+
+
+def rewrite_file(connection: Connection) -> None:
+    deadline = time.monotonic() + _REWRITE_PATIENCE_S
+    with connection.commands() as client, suppress(redis.ResponseError):  # one is under way
+        client.bgrewriteaof()
+        while client.info("persistence")["aof_rewrite_in_progress"] and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 def _after_a_write(client: Any, *command: str | int) -> Any:

@@ -79,11 +79,18 @@ def _sorted_out(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
             raise InputError(f"unknown option {name!r}: {hint}")
     for name, separator in _SEPARATORS.items():
         if isinstance(pairs := values.get(name), Mapping):
-            values[name] = [f"{key}{separator}{value}" for key, value in pairs.items()]
+            values[name] = [f"{key}{separator}{_as_text(name, key, pairs[key])}" for key in pairs]
     return (
         {name: values[name] for name in of_task if name in values},
         {name: values[name] for name in of_workers if name in values},
     )
+
+
+def _as_text(option: str, key: object, value: object) -> str:
+    """None, as from a variable that is not set, must not be sent as "None"."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float | PathLike):
+        raise InputError(f"{option}[{key!r}] must be text or a number, not {type(value).__name__}")
+    return str(value)
 
 
 def _names(group: type[Options]) -> list[str]:

@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from streamspider.cli.job import job_config
 from streamspider.config.settings import Location, WorkerOptions
 from streamspider.control.backend import Backend
+from streamspider.control.leftovers import leftovers
 from streamspider.errors import UnavailableError
 from streamspider.inline.console import QuietConsole
 from streamspider.local.programs import ensure_program
@@ -97,6 +98,8 @@ class BackgroundRun:
                 task = self._console.task = run.conclude()
                 self.failures = Results(self.store).failures(task.id, limit=20)
                 self.shortfalls = shortfalls(backend, task)
+                for remark in leftovers(backend, task) if self._place else ():
+                    self._console.say(remark)
             finally:
                 if self.task_id and not self.is_resumable:
                     self._give_up(backend, run)

@@ -11,6 +11,7 @@ from typing import Protocol, Self
 
 from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.control.backend import Backend
+from streamspider.control.credentials import has_login, secrets_of
 from streamspider.control.machine import check_store, settle_store
 from streamspider.errors import StreamspiderError, UnavailableError
 from streamspider.flink.local.job import LocalJob
@@ -97,7 +98,13 @@ class TaskRun:
         task = self._status()
         while archive_finished(self._backend.frontier, self._backend.store):
             pass
+        if task.finished_at and self._has_secrets():
+            self._backend.erase_deleted()
         return task
+
+    def _has_secrets(self) -> bool:
+        plan = self._plan
+        return bool(secrets_of(plan.options)) or any(has_login(seed.url) for seed in plan.seeds)
 
     def _status(self) -> TaskStatus:
         task = self._backend.frontier.tasks.get(self.id) or self._backend.store.task(self.id)

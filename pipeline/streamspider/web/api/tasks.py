@@ -126,6 +126,6 @@ def retry(crawl: Crawl, id: str, body: Retry | None = None) -> TaskId:
     """Queues its failed URLs again, as a new task."""
     body = body or Retry()
     # Another header, such as Host, could lead the credentials that are still kept elsewhere.
-    if not all(map(is_secret_header, body.headers)):
+    if not all(is_secret_header(line.partition(":")[0]) for line in body.headers):
         raise InputError("headers: a retry takes only credentials, such as Authorization")
     return TaskId(id=crawl.client.retry(id, id=body.id, headers=body.headers))
