@@ -250,6 +250,7 @@ class Record:
     items: Sequence[Json] = ()
     attachments: Sequence[Attachment] = ()
     likeness: Likeness | None = None
+    items_from: str = ""  # as in `Parsed`
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,6 +272,7 @@ class Parsed:
     likeness: Likeness | None = None
     canonical: str | None = None  # if the page names another address as its own
     stop: str = ""  # why the spider ends its task; what is still queued is skipped
+    items_from: str = ""  # the URL of the page that its items are from, if that is another
     keeps_body: bool | None = None  # if not None, it overrides --no-body
 
     @property
@@ -279,7 +281,7 @@ class Parsed:
         return [*self.items, *(one for one in self.attachments if one.is_item)]
 
     def record(self, page: Page) -> Record:
-        return Record(page, self.items, self.attachments, self.likeness)
+        return Record(page, self.items, self.attachments, self.likeness, self.items_from)
 
 
 class Outcome(NamedTuple):

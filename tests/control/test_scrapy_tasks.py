@@ -127,6 +127,29 @@ def test_items_that_wait_for_a_file_when_their_task_stops_are_counted(rig, tmp_p
     assert task.counts["dropped:it still waits for a file"] == 3 - task.items
 
 
+def test_an_item_with_files_has_the_url_of_its_own_page(rig, tmp_path, site):
+    site.fallback(lambda visit: Answer("file", 404 if visit.path == "/gone" else 200))
+    task = run(rig, tmp_path, site, with_files(tmp_path, "a", "gone"))
+    assert [item.url for item in rig.client.items(task.id)] == [site.url()] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("quotes", "give --spider quotes"),
+        ("quotes.py", "give --spider quotes.py"),
+        ("--spider quotes -O a.json", "streamspider export --items"),
+        ("--spider quotes -s DEPTH_LIMIT=1", "custom_settings"),
+    ],
+)
+def test_a_command_typed_as_for_scrapy_gets_a_hint(tmp_path, monkeypatch, words, hint):
+    monkeypatch.chdir(tmp_path)
+    for name in "scrapy.cfg", "quotes.py":
+        (tmp_path / name).touch()
+    done = command("crawl", *words.split())
+    assert done.status == 2 and hint in done.err
+
+
 def test_an_item_whose_file_redirects_outside_allowed_domains_is_kept(rig, tmp_path, site):
     site.page("/b", "file")
     with WebServer("127.3.2.2") as other:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
@@ -28,6 +29,13 @@ def seeds_of(flags: Namespace) -> Iterator[Seed]:
 
     if not (flags.urls or flags.keyword or flags.seeds):
         raise InputError("there is nothing to crawl: give a URL, or --seeds FILE")
+    for word in flags.urls:
+        if (word.endswith(".py") and os.path.isfile(word)) or (
+            word.isidentifier() and os.path.isfile("scrapy.cfg")
+        ):
+            raise InputError(
+                f'"{word}" is not an http(s) address: for a spider, give --spider {word}'
+            )
     yield from [Seed(seed_url(url)) for url in flags.urls]
     yield from (Seed(keyword=keyword) for keyword in flags.keyword)
     if flags.seeds:

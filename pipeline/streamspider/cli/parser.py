@@ -11,10 +11,19 @@ from streamspider.config.settings import VERSION, Location, TaskOptions, WebOpti
 from streamspider.export.formats import FORMATS
 from streamspider.plugins import hooks
 
+_SCRAPY_FLAGS = {
+    **dict.fromkeys(
+        ("-o", "-O"), "after the crawl, run `streamspider export --items --output FILE`"
+    ),
+    "-s": "give a Scrapy setting as its flag here, or in the spider's custom_settings",
+}
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        super().error(plain(message))
+        extra = message.removeprefix("unrecognized arguments:").split()
+        hints = (f"; {hint}" for flag, hint in _SCRAPY_FLAGS.items() if flag in extra)
+        super().error(plain(message + next(hints, "")))
 
 
 def build_parser() -> ArgumentParser:

@@ -18,6 +18,7 @@ from streamspider.store.rows import body_rows, item_row, page_row
 from streamspider.store.statements import BulkInsert, Values
 from streamspider.store.storage import storages
 from streamspider.store.tables import bodies, items, pages
+from streamspider.store.values import clean
 
 # Raised by the database, or on the way to it by a value that cannot be encoded.
 _REFUSALS = (RefusedError, StatementError, TypeError, ValueError, OverflowError, RecursionError)
@@ -152,7 +153,8 @@ def _write_kept(connection: Connection, kept: Sequence[tuple[Record, Values]]) -
         for position, ids in pointers.items():
             if (id := ids.get((page["task"], page["page_key"]))) is not None:
                 rows.append(item_row(page, position, {}, id))
-        rows += (item_row(page, at, fields) for at, fields in enumerate(record.items))
+        source = {**page, "url": clean(record.items_from)} if record.items_from else page
+        rows += (item_row(source, at, fields) for at, fields in enumerate(record.items))
     _put_items(connection, rows)
 
 

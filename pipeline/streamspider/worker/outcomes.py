@@ -126,5 +126,7 @@ class Outcomes:
 
 def with_items(outcome: Outcome, parsed: Parsed) -> Outcome:
     """With what a spider has made of a failure, or of a redirect that it refuses."""
-    record = outcome.record and replace(outcome.record, items=parsed.items)
+    record = outcome.record and replace(
+        outcome.record, items=parsed.items, items_from=parsed.items_from
+    )
     return outcome._replace(record=record, items=len(parsed.items), counts=parsed.counts)

@@ -50,6 +50,8 @@ class Items:
         self.kept: list[Json] = []
         self.file_requests: list[Request] = []  # each carries an item that is not finished
         self.counts: Counter[str] = Counter()
+        # The page that gave them, if this one is only a file that they have waited for.
+        self.source: str = carried_by(entry).get("waiting", {}).get("source", "")
 
     async def add(self, item: Any) -> None:
         if isinstance(item, dict) or ItemAdapter.is_item(item):
@@ -125,7 +127,8 @@ class Items:
                 raise before from None
             results = travel.pack(progress.results, "a file's result")
             waiting = {"item": before, "at": at, "pipeline": pipeline.name, "results": results}
-            self._request(needed.request, {**waiting, "key": needed.key})
+            source = self.source or without_credentials(self._entry.request.url)
+            self._request(needed.request, {**waiting, "key": needed.key, "source": source})
             raise
 
     def _request(self, request: scrapy.Request, waiting: Json) -> None:

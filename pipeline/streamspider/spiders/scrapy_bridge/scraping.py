@@ -96,6 +96,7 @@ class Scraper:
             _title_of(response),
             requests=[*items.file_requests, *found],
             items=items.kept,
+            items_from=items.source,
             counts=items.counts,
             stop=running.engine.stop_reason,
         )
