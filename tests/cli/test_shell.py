@@ -30,7 +30,8 @@ def test_an_error_status_is_shown_and_robots_txt_is_obeyed(site):
     assert (refused.status, "robots.txt" in refused.err, site.count("/private")) == (1, True, 0)
 
 
-def test_a_spider_lends_its_session(site):
+def test_a_spider_lends_its_session_for_its_own_site(new_site):
+    site, cdn = new_site(), new_site()
     Path("member.py").write_text("""
 import requests, streamspider
 spider = streamspider.Spider("member")
@@ -44,6 +45,8 @@ def page(response): ...
 """)
     assert shell(site.page("/", "text"), "response.text", "--spider", "member.py").out == "text\n"
     assert site.visits[-1].headers["X-Token"] == "ann"
+    shell(site.url(), f"fetch({cdn.page('/', '')!r})", "--spider", "member.py", "--allow-private")
+    assert [visit.headers["X-Token"] for visit in cdn.visits] == [None, None]
 
 
 def test_a_mistake_in_the_code_ends_the_run():

@@ -186,3 +186,18 @@ def test_a_page_that_several_redirects_lead_to_is_still_fetched_once(patient, si
     task = patient.crawl(*seeds, site.page("/tea", "green"), spider="patient")
     assert (said(patient, task), site.count("/tea")) == (["green"], 1)
     assert_counts_match_rows(patient, task)
+
+
+def test_without_the_tasks_cookies_an_expired_one_ends_with_its_session(rig, site, tmp_path):
+    def page(visit):
+        if visit.headers["Cookie"]:
+            return Answer("busy")
+        return Answer(visit.path, headers={"Set-Cookie": "visit=expired"})
+
+    session = "import requests\nspider.session(lambda: requests.Session())\n"
+    (tmp_path / "patient.py").write_text(PATIENT.replace("Retry", "LoggedOut") + session)
+    rig.start(files=[tmp_path / "patient.py"])
+    task = rig.crawl(
+        site.route("/1", page), site.route("/2", page), spider="patient", no_cookies=True
+    )
+    assert said(rig, task) == ["/1", "/2"]

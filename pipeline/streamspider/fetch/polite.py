@@ -63,6 +63,7 @@ class PoliteFetcher:
         self._jars: dict[str, CookieJar] = defaultdict(CookieJar)
         self._ended: dict[str, float] = {}
         self._delays: dict[str, float] = defaultdict(lambda: task.delay)
+        self._is_foreign = False  # whether the request in hand must go without the session's login
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +91,7 @@ class PoliteFetcher:
         takes_redirect: Callable[[Entry, int], bool] = lambda entry, status: False,
     ) -> Fetched:
         """The last response, whatever its status. `home` is the domain that gets credentials."""
+        self._is_foreign = self._task.scope != "any" and domain_of(entry.request.url) != home
         while True:
             url = entry.request.url
             try:
@@ -140,7 +142,7 @@ class PoliteFetcher:
         domain = domain_of(request.url)
         if domain in self._ended:
             time.sleep(max(self._ended[domain] + self._delays[domain] - time.monotonic(), 0))
-        result = fetch_once(self._fetcher, request)
+        result = fetch_once(self._fetcher, replace(request, foreign=self._is_foreign))
         self._ended[domain] = result.ended
         if isinstance(result, HttpResponse):
             if not self._task.no_cookies:
