@@ -125,3 +125,15 @@ print([name for name in ("pydantic", "attr", "parsel", "scrapy", "pytest") if na
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "[{'link': 'y'}]\n[]\n"
+
+
+def test_a_scrapy_callback_gets_the_context_as_its_arguments(tmp_path):
+    (tmp_path / "teas.py").write_text("""
+import scrapy
+class Teas(scrapy.Spider):
+    name = "teas"
+    def parse(self, response, kind):
+        yield {"kind": kind}
+""")
+    result = run_stage(tmp_path / "teas.py", "<p>", context={"kind": "green"})
+    assert result.items == [{"kind": "green"}]
