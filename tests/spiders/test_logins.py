@@ -188,7 +188,23 @@ def test_a_page_that_several_redirects_lead_to_is_still_fetched_once(patient, si
     assert_counts_match_rows(patient, task)
 
 
-def test_without_the_tasks_cookies_an_expired_one_ends_with_its_session(rig, site, tmp_path):
+def test_each_request_that_leads_to_a_page_on_which_the_stage_fails_is_a_failure(
+    rig, site, tmp_path
+):
+    (tmp_path / "patient.py").write_text(PATIENT.replace("raise Retry", "raise ValueError"))
+    site.page("/wait", "busy")
+    paths = [f"/{number}" for number in range(3)]
+    seeds = [site.route(path, lambda visit: redirect("/wait")) for path in paths]
+    task = rig.start(files=[tmp_path / "patient.py"]).crawl(*seeds, spider="patient")
+    assert task.failed == 3
+    assert_counts_match_rows(rig, task)
+    for path in paths:
+        site.page(path, path)
+    assert said(rig, rig.wait(rig.client.retry(task.id))) == paths
+
+
+@pytest.mark.parametrize("no_cookies", [False, True])
+def test_an_expired_cookie_does_not_keep_the_spider_logged_out(rig, site, tmp_path, no_cookies):
     def page(visit):
         if visit.headers["Cookie"]:
             return Answer("busy")
@@ -198,6 +214,6 @@ def test_without_the_tasks_cookies_an_expired_one_ends_with_its_session(rig, sit
     (tmp_path / "patient.py").write_text(PATIENT.replace("Retry", "LoggedOut") + session)
     rig.start(files=[tmp_path / "patient.py"])
     task = rig.crawl(
-        site.route("/1", page), site.route("/2", page), spider="patient", no_cookies=True
+        site.route("/1", page), site.route("/2", page), spider="patient", no_cookies=no_cookies
     )
     assert said(rig, task) == ["/1", "/2"]

@@ -47,7 +47,10 @@ def is_settled(stored: Page | None) -> bool:
     """
     if stored is None or (stored.redirect_to and not stored.error):
         return False
-    return not (stored.error or "").startswith((RETRY_ASKED, BLOCKED, LOGGED_OUT))
+    if not stored.error:
+        return True
+    has_failed_in_spider = stored.status is not None and stored.status < 300
+    return not (has_failed_in_spider or stored.error.startswith((RETRY_ASKED, BLOCKED, LOGGED_OUT)))
 
 
 def _follow(entry: Entry, status: int, target: str | None) -> Entry | str:

@@ -183,6 +183,8 @@ class Attempt:
         decision = after_problem(problem, entry.attempts, retries, patience, entry.request)
         if problem.raised == "retry":
             outcome = self._wrong_pages.retried(entry, problem, result, outcomes)
+        elif problem.raised and entry.was_seen:  # the target's own row is another request's
+            outcome = outcomes.of(redirects.begun_again(entry)).failed(decision.reason, result)
         elif decision.action == "retry":
             outcome = outcomes.later(decision.seconds, attempted=True)
         else:
@@ -223,4 +225,4 @@ class Attempt:
 
     @property
     def _wrong_pages(self) -> WrongPages:
-        return WrongPages(self._task, self._session, self._shared)
+        return WrongPages(self._domain, self._session, self._shared)

@@ -79,6 +79,10 @@ class LeasedDomain:
             self.jar.update(url, cookies)
             self.save_cookies()
 
+    def forget_cookies(self) -> None:
+        self.jar = CookieJar()
+        self.save_cookies()
+
     def save_cookies(self) -> None:
         self._changes = self._changes._replace(cookies=self.jar.dump())
 

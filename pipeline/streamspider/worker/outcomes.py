@@ -11,7 +11,7 @@ from streamspider.frontier import encode_seed, request_key
 from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
 from streamspider.parse.urls import without_credentials
 from streamspider.policy.decisions import Decision
-from streamspider.policy.redirects import is_return
+from streamspider.policy.redirects import begun_again, is_return
 from streamspider.worker.context import TaskContext
 
 
@@ -53,7 +53,7 @@ class Outcomes:
         entry = self._entry
         if entry.robots_for:  # no page of the task
             return self.replaced_by()
-        again = encode_seed(Entry(entry.request, entry.depth, seed=entry.seed))
+        again = encode_seed(Entry(begun_again(entry).request, entry.depth, seed=entry.seed))
         page = self._page(result, error=error, entry=again, verdict=verdict)
         return self._stored("failed", Record(page))
 

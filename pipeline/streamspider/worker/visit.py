@@ -64,7 +64,7 @@ class Visit:
         outcomes, domain = Outcomes(self.task, number, entry), self.domain
         try:
             if self.task.handler.chooses_requests:
-                target = WrongPages(self.task, session, self._shared).before_fetch(entry, outcomes)
+                target = WrongPages(domain, session, self._shared).before_fetch(entry, outcomes)
                 if isinstance(target, Outcome):
                     return target
                 entry, outcomes = target, outcomes.of(target)

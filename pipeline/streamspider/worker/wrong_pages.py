@@ -10,15 +10,16 @@ from streamspider.policy import logins, redirects
 from streamspider.policy.decisions import after_problem
 from streamspider.policy.problems import Problem
 from streamspider.store.results import Results
-from streamspider.worker.context import TaskContext
+from streamspider.worker.domain import LeasedDomain
 from streamspider.worker.fetchers import Session
 from streamspider.worker.outcomes import Outcomes
 from streamspider.worker.shared import Shared
 
 
 class WrongPages:
-    def __init__(self, task: TaskContext, session: Session, shared: Shared) -> None:
-        self._task, self._session, self._shared = task, session, shared
+    def __init__(self, domain: LeasedDomain, session: Session, shared: Shared) -> None:
+        self._domain, self._task = domain, domain.task
+        self._session, self._shared = session, shared
 
     def before_fetch(self, entry: Entry, outcomes: Outcomes) -> Entry | Outcome:
         """The entry as it is to be fetched, or its outcome if it need not be."""
@@ -72,6 +73,8 @@ class WrongPages:
         if action == "repeat":
             return outcomes.begun_again(first, wait=0)
         session.ended = True
+        if session.login.fruitless and not session.login.is_first:
+            self._domain.forget_cookies()  # one that has expired may outweigh the login
         if action == "fail":
             error = f"{problem.error}, though the spider logged in again for this request"
             return outcomes.of(first).failed(error, result)
