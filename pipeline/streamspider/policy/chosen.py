@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from streamspider.model import LEFT_OUT, Parsed, Request
 from streamspider.parse.media_types import type_of_url
 from streamspider.policy.files import is_wanted
-from streamspider.policy.links import LinkPolicy, Referrer, Refusal
 from streamspider.policy.listings import OFFSITE, voucher_of, vouching
+
+if TYPE_CHECKING:
+    from streamspider.policy.links import LinkPolicy, Referrer, Refusal
 
 NOT_DOWNLOADED = f"{LEFT_OUT}--download does not take this file"
 _HINTS = {"out of scope": "; offsite=True or response.download would fetch it"}
