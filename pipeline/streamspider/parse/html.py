@@ -90,13 +90,17 @@ def decode_text(body: bytes, content_type: str) -> str:
 
 def title_of(document: Document) -> str | None:
     """The page's title on one line, or else the title it offers to social networks."""
-    for title in document.select("title"):
-        if title.namespace is Namespace.HTML and not title.closest("template"):
-            if text := _one_line(title.text):
-                return text
-            break
+    title = document.select_one("title")  # which spares most pages a walk of the whole tree
+    if title is not None and not _is_pages_own(title):
+        title = next(filter(_is_pages_own, document.select("title")), None)
+    if title is not None and (text := _one_line(title.text)):
+        return text
     meta = document.select_one('meta[property="og:title"]')
     return (meta and _one_line(meta.attr("content") or "")) or None
+
+
+def _is_pages_own(title: turbohtml.Element) -> bool:
+    return title.namespace is Namespace.HTML and not title.closest("template")
 
 
 def _one_line(text: str) -> str:
