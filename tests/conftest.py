@@ -37,6 +37,16 @@ def site(new_site):
     return new_site()
 
 
+@pytest.fixture
+def broken_java(tmp_path, monkeypatch):
+    java = tmp_path / "jdk" / "bin" / "java"
+    java.parent.mkdir(parents=True)
+    java.write_text("#!/bin/sh\nexit 1\n")
+    java.chmod(0o755)
+    (tmp_path / "jdk" / "release").write_text('JAVA_VERSION="17"')
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path / "jdk"))
+
+
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -56,13 +56,8 @@ def test_a_spider_s_file_cannot_crawl_with_itself(tmp_path):
         streamspider.crawl(URL, file)
 
 
+@pytest.mark.usefixtures("broken_java")
 def test_a_job_that_dies_is_an_error_that_names_a_log_which_is_kept(tmp_path, monkeypatch):
-    java = tmp_path / "jdk" / "bin" / "java"
-    java.parent.mkdir(parents=True)
-    java.write_text("#!/bin/sh\nexit 1\n")
-    java.chmod(0o755)
-    (tmp_path / "jdk" / "release").write_text('JAVA_VERSION="17"')
-    monkeypatch.setenv("JAVA_HOME", str(tmp_path / "jdk"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     results = streamspider.crawl(URL)
     with pytest.raises(StreamspiderError, match="cannot run Flink") as caught:

@@ -12,7 +12,7 @@ from streamspider.parse.seeds import read_seeds
 from streamspider.spiders.catalog import Catalog
 from streamspider.spiders.handler import Services
 from streamspider.spiders.loading import read_sources, spider_name
-from streamspider.spiders.trial import try_url
+from streamspider.spiders.trial import request_for, try_request
 from tests.support import example_sites
 from tests.support.shared import ROOT
 from tests.support.webserver import WebServer
@@ -24,6 +24,10 @@ WORKER, TASK = WorkerOptions(allow_private=True), TaskOptions(delay=0)
 def site():
     with WebServer() as server:
         yield server
+
+
+def try_url(url, handler, stage, worker, task):
+    return try_request(request_for(url, handler, stage), handler, worker, task)
 
 
 def handler_of(path):

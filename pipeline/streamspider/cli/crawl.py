@@ -6,7 +6,7 @@ import shlex
 from argparse import Namespace
 from dataclasses import replace
 
-from streamspider.cli.inputs import backend_of, private_hosts, seeds_of
+from streamspider.cli.inputs import backend_of, has_seeds, private_hosts, seeds_of
 from streamspider.cli.job import job_config, with_handler, worker_options
 from streamspider.cli.progress import Progress
 from streamspider.cli.signals import stop_signal
@@ -16,7 +16,7 @@ from streamspider.control.backend import Backend
 from streamspider.errors import InputError
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
-from streamspider.runner.summary import headline, shortfalls
+from streamspider.runner.summary import SHOWN_FAILURES, headline, shortfalls
 from streamspider.runner.task import Plan, TaskRun
 
 
@@ -24,8 +24,7 @@ def crawl(flags: Namespace) -> int:
     worker = worker_options(flags)
     options, sources, handler = with_handler(TaskOptions.from_flags(flags), worker)
     starts_itself = handler and handler.starts_itself
-    given = flags.urls or flags.keyword or flags.seeds
-    seeds = [Seed()] if starts_itself and not given else list(seeds_of(flags))
+    seeds = [Seed()] if starts_itself and not has_seeds(flags) else list(seeds_of(flags))
     if not seeds:
         raise InputError(f"there is nothing to crawl: {flags.seeds} has no URL")
     hosts = private_hosts((seed.url for seed in seeds), handler.hosts if handler else ())
@@ -50,9 +49,10 @@ def crawl(flags: Namespace) -> int:
 
 def _report(backend: Backend, task: TaskStatus) -> None:
     from streamspider.control.leftovers import leftovers  # SQLAlchemy is slow to import
+    from streamspider.store.results import Results
 
     say(headline(task))
-    for line in shortfalls(backend, task):
+    for line in shortfalls(task, Results(backend.store).failures(task.id, SHOWN_FAILURES)):
         say(f"  {line}")
     for remark in leftovers(backend, task):
         say(remark)

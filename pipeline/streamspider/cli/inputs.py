@@ -22,12 +22,16 @@ def client_of(flags: Namespace, create: bool = False) -> Client:
     return Client(data=flags.data, redis=flags.redis, store=flags.store, create=create)
 
 
+def has_seeds(flags: Namespace) -> bool:
+    return bool(flags.urls or flags.keyword or flags.seeds)
+
+
 def seeds_of(flags: Namespace) -> Iterator[Seed]:
     """A bad argument is an error. Bad lines of a file are reported, and the good ones go on."""
     from streamspider.parse.seeds import read_seeds
     from streamspider.parse.urls import seed_url
 
-    if not (flags.urls or flags.keyword or flags.seeds):
+    if not has_seeds(flags):
         raise InputError("there is nothing to crawl: give a URL, or --seeds FILE")
     for word in flags.urls:
         if (word.endswith(".py") and os.path.isfile(word)) or (

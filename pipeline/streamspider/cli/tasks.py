@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from itertools import chain
 
-from streamspider.cli.inputs import backend_of, client_of, seeds_of
+from streamspider.cli.inputs import backend_of, client_of, has_seeds, seeds_of
 from streamspider.cli.status import show_tasks
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
@@ -44,7 +44,7 @@ def submit(flags: Namespace) -> None:
 
 def _seeds(flags: Namespace) -> Iterable[Seed]:
     may_start_itself = flags.spider and flags.spider not in RESERVED_NAMES
-    if may_start_itself and not (flags.urls or flags.keyword or flags.seeds):
+    if may_start_itself and not has_seeds(flags):
         return ()
     seeds = seeds_of(flags)
     if (first := next(seeds, None)) is None:

@@ -7,7 +7,7 @@ import dataclasses
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self, TypeVar
@@ -68,6 +68,10 @@ class Options:
             yield field.name, field.default, declared
 
     @classmethod
+    def public_names(cls) -> list[str]:
+        return [name for name, _, declared in cls.declared() if declared.flag]
+
+    @classmethod
     def variable(cls, flag: str) -> str | None:
         name = "STREAMSPIDER_" + flag[2:].upper().replace("-", "_")
         return name if cls.from_environment else None
@@ -111,12 +115,7 @@ class Options:
     @classmethod
     def from_user(cls, values: Mapping[str, Any]) -> Self:
         """From a mapping that a user wrote. Unknown and internal names are refused."""
-        names = [name for name, _, declared in cls.declared() if declared.flag]
-        for name in values:
-            if name not in names:
-                near = get_close_matches(name, names, n=1)
-                hint = f'did you mean "{near[0]}"?' if near else f"choose from {', '.join(names)}"
-                raise InputError(f"unknown option {name!r}: {hint}")
+        check_names(values, cls.public_names())
         return cls(**values)
 
     def changed(self) -> dict[str, Any]:
@@ -126,6 +125,14 @@ class Options:
             for name, default, _ in self.declared()
             if getattr(self, name) != default
         }
+
+
+def check_names(given: Iterable[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            near = get_close_matches(name, known, n=1)
+            hint = f'did you mean "{near[0]}"?' if near else f"choose from {', '.join(known)}"
+            raise InputError(f"unknown option {name!r}: {hint}")
 
 
 def is_text(value: object) -> bool:

@@ -8,7 +8,7 @@ import threading
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
-from streamspider.config.settings import Location
+from streamspider.config.settings import Location, TaskOptions
 from streamspider.errors import InputError, StoreLostError, UnavailableError
 from streamspider.local.files import writing_to
 from streamspider.local.redis import embedded_redis
@@ -85,6 +85,11 @@ class Backend:
     def wait_until_saved(self) -> None:
         """Returns once all earlier writes are on Redis's disk."""
         self.frontier.wait_until_saved(hurry=not self.location.redis)
+
+    def task_options(self, task_id: str) -> TaskOptions:
+        """Redis first: a finished task leaves it only after it is in SQL."""
+        stored = self.frontier.tasks.stored_options(task_id) or self.store.task_options(task_id)
+        return TaskOptions(**stored or {})
 
     def erase_deleted(self) -> None:
         """Takes ended tasks' secrets off the disk. A Redis of the user's own is left alone."""

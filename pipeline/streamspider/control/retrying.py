@@ -25,8 +25,7 @@ def retry_submission(
 ) -> Submission:
     """`given` has headers, arguments or a webhook that take the place of the task's."""
     frontier = backend.frontier
-    stored = frontier.tasks.stored_options(task.id) or backend.store.task_options(task.id)
-    seeds, options = retry_of(Results(backend.store), task, TaskOptions(**stored or {}))
+    seeds, options = retry_of(Results(backend.store), task, backend.task_options(task.id))
     # What is left of the budget of pages holds, also if the spider has set that budget.
     options = replace(options.without_declared(), max_pages=options.max_pages)
     options = restored(options, TaskOptions(**frontier.kept_options.get(task.id) or {}), given)

@@ -74,8 +74,8 @@ def _why_no_item(backend: Backend, page: Page) -> str:
     if not task or task.spider == "pages":
         return ""
     if any(name.startswith(NOT_DOWNLOADED) for name in task.counts):
-        options = tasks.stored_options(task.id) or backend.store.task_options(task.id) or {}
-        if not is_downloaded(page.url, kind, TaskOptions(**options).download):
+        options = backend.task_options(task.id)
+        if not is_downloaded(page.url, kind, options.download):
             what = kind[:100] or "its type"
             return f"; its body was left out, as --download does not take {what}"
     return f"; the spider {task.spider} found no item in it"

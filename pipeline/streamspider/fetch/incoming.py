@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 import time
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from streamspider.fetch.replies import unasked_part
 from streamspider.fetch.spool import SMALL_BODY_BYTES, Body, LargeResponse, spool_folder
 from streamspider.model import Failure, Fault, HttpRequest, HttpResponse
+from streamspider.parse.media_types import is_among
 
 MAX_HEADER_BYTES = 64 * 1024
 HEADERS_TOO_LARGE = (Fault.TOO_LARGE, "the response headers are too large")
@@ -135,7 +135,7 @@ def is_downloaded(url: str, content_type: str, extra_types: tuple[str, ...]) -> 
     media_type, is_page = _classify(content_type[:200])
     return (
         is_page
-        or any(fnmatchcase(media_type, pattern) for pattern in extra_types)
+        or is_among(media_type, extra_types)
         or bool(_UNTYPED.fullmatch(media_type) and _PAGE_PATH.search(url))
     )
 

@@ -7,14 +7,13 @@ import os
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from os import PathLike
 from typing import Any
 
 from streamspider.cli.inputs import private_hosts
 from streamspider.cli.job import with_handler, worker_options
 from streamspider.client import as_seed
-from streamspider.config.declare import Options
+from streamspider.config.declare import check_names
 from streamspider.config.settings import Location, TaskOptions, WorkerOptions
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError
@@ -69,14 +68,9 @@ def crawl(
 
 def _sorted_out(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those of the task, and those of the workers."""
-    of_task, of_workers = _names(TaskOptions), _names(WorkerOptions)
-    known = [*of_task, *of_workers, *_names(Location), "resume"]
+    of_task, of_workers = TaskOptions.public_names(), WorkerOptions.public_names()
+    check_names(options, [*of_task, *of_workers, *Location.public_names(), "resume"])
     values = {name: value for name, value in options.items() if value is not None}
-    for name in options:
-        if name not in known:
-            near = get_close_matches(name, known, n=1)
-            hint = f'did you mean "{near[0]}"?' if near else f"choose from {', '.join(known)}"
-            raise InputError(f"unknown option {name!r}: {hint}")
     for name, separator in _SEPARATORS.items():
         if isinstance(pairs := values.get(name), Mapping):
             values[name] = [f"{key}{separator}{_as_text(name, key, pairs[key])}" for key in pairs]
@@ -91,10 +85,6 @@ def _as_text(option: str, key: object, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float | PathLike):
         raise InputError(f"{option}[{key!r}] must be text or a number, not {type(value).__name__}")
     return str(value)
-
-
-def _names(group: type[Options]) -> list[str]:
-    return [name for name, _, declared in group.declared() if declared.flag]
 
 
 def _with_spider(

@@ -97,7 +97,7 @@ class BackgroundRun:
                 run.follow(self._stop)
                 task = self._console.task = run.conclude()
                 self.failures = Results(self.store).failures(task.id, limit=20)
-                self.shortfalls = shortfalls(backend, task)
+                self.shortfalls = shortfalls(task, self.failures)
                 for remark in leftovers(backend, task) if self._place else ():
                     self._console.say(remark)
             finally:

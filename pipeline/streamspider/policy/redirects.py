@@ -9,6 +9,7 @@ from streamspider.parse.urls import origin_of, redirect_target
 from streamspider.policy.given_cookies import without_cookies, without_replaced
 from streamspider.policy.problems import BLOCKED, LOGGED_OUT, RETRY_ASKED
 
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 10
 LOOP = "redirect loop"
 CREDENTIAL_HEADERS = frozenset(
@@ -20,7 +21,7 @@ _BODY_HEADERS = frozenset(
 
 
 def is_redirect(response: HttpResponse) -> bool:
-    return response.status in (301, 302, 303, 307, 308) and bool(response.header("location"))
+    return response.status in REDIRECT_STATUSES and bool(response.header("location"))
 
 
 def follow_response(entry: Entry, response: HttpResponse) -> Entry | str:

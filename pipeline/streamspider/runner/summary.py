@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from streamspider.control.backend import Backend
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from streamspider.control.choices import choices
 from streamspider.model import TaskStatus
+
+if TYPE_CHECKING:
+    from streamspider.store.results import FailureGroup
+
+SHOWN_FAILURES = 10
 
 
 def headline(task: TaskStatus) -> str:
@@ -15,13 +22,11 @@ def headline(task: TaskStatus) -> str:
     return f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.{note}"
 
 
-def shortfalls(backend: Backend, task: TaskStatus) -> list[str]:
+def shortfalls(task: TaskStatus, failures: Sequence[FailureGroup]) -> list[str]:
     """A line for each reason why the results may be fewer or poorer than expected."""
-    from streamspider.store.results import Results  # SQLAlchemy is slow to import
-
     lines = [
         f"{group.count:,} x {group.error}, such as {group.example_url}"
-        for group in Results(backend.store).failures(task.id, limit=10)
+        for group in failures[:SHOWN_FAILURES]
     ]
     if incomplete := task.counts.get("incomplete_items"):
         lines.append(f'{incomplete:,} x an item lacks part of its page: see its field "warning"')

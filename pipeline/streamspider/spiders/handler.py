@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from streamspider.errors import Blocked, LoggedOut, PageError, Retry, UnavailableError, describe
 from streamspider.extract.copies import digest
@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     import requests
 
     from streamspider.store.store import Store
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 _BLOCK_STATUSES = (401, 403, 405, 406, 429, 503)
 
@@ -133,21 +136,20 @@ def parse_response(
         return problem_of_wall(verdict, result)
     if result.withheld:
         return _withheld(result) if handler.chooses_requests else Parsed()
-    try:
-        body = body_of(entry.request, result, max_body)
-        parsed = handler.handle(entry, result, body)
-        verdict = parsed.verdict
-        if (
-            verdict
-            and verdict.kind in handler.fails
-            and (verdict.kind == "blocked" or not parsed.refresh_to)
-        ):
-            return problem_of_wall(verdict, result, parsed)
-        return _with_likeness(parsed, entry.request.url, body) if body else parsed
-    except (UnavailableError, KeyboardInterrupt):
-        raise
-    except BaseException as error:  # parsers written in Rust raise outside Exception
-        return _problem_of_error(error)
+    return _guarded(_read, handler, entry, result, max_body)
+
+
+def _read(handler: Handler, entry: Entry, result: HttpResponse, max_body: int) -> Parsed | Problem:
+    body = body_of(entry.request, result, max_body)
+    parsed = handler.handle(entry, result, body)
+    verdict = parsed.verdict
+    if (
+        verdict
+        and verdict.kind in handler.fails
+        and (verdict.kind == "blocked" or not parsed.refresh_to)
+    ):
+        return problem_of_wall(verdict, result, parsed)
+    return _with_likeness(parsed, entry.request.url, body) if body else parsed
 
 
 def parse_failure(
@@ -158,22 +160,12 @@ def parse_failure(
     if isinstance(result, HttpResponse):
         with suppress(PageError):
             body = decode_body(result.raw, result.content_encoding, max_body)
-    try:
-        return handler.handle_failure(entry, Failed(error, result, body))
-    except (UnavailableError, KeyboardInterrupt):
-        raise
-    except BaseException as raised:
-        return _problem_of_error(raised)
+    return _guarded(handler.handle_failure, entry, Failed(error, result, body))
 
 
 def parse_redirect(handler: Handler, target: Entry) -> Parsed | Problem | None:
     """None if a spider that `judges_redirects` lets this one be followed."""
-    try:
-        return handler.refuse_redirect(target)
-    except (UnavailableError, KeyboardInterrupt):
-        raise
-    except BaseException as raised:
-        return _problem_of_error(raised)
+    return _guarded(handler.refuse_redirect, target)
 
 
 def is_taken_redirect(handler: Handler, entry: Entry, result: HttpResponse | Failure) -> bool:
@@ -182,6 +174,16 @@ def is_taken_redirect(handler: Handler, entry: Entry, result: HttpResponse | Fai
         and is_redirect(result)
         and handler.takes_redirect(entry, result.status)
     )
+
+
+def _guarded(call: Callable[[*Ts], T], *arguments: *Ts) -> T | Problem:
+    """Runs a spider's code. Only outages are raised."""
+    try:
+        return call(*arguments)
+    except (UnavailableError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # parsers written in Rust raise outside Exception
+        return _problem_of_error(error)
 
 
 def _problem_of_error(error: BaseException) -> Problem:

@@ -51,12 +51,6 @@ def request_for(
     return Request(seed_url(url), name, meta=meta, context=context)
 
 
-def try_url(
-    url: str, handler: Handler, stage: str, worker: WorkerOptions, task: TaskOptions
-) -> Trial:
-    return try_request(request_for(url, handler, stage), handler, worker, task)
-
-
 def try_request(
     request: Request,
     handler: Handler,

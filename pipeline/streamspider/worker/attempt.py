@@ -15,7 +15,6 @@ from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import NOTICE, Problem
 from streamspider.spiders.handler import (
-    is_taken_redirect,
     parse_failure,
     parse_redirect,
     parse_response,
@@ -61,9 +60,11 @@ class Attempt:
         sent_at = domain.now
         result = yield from send(domain, request)
 
-        redirect = isinstance(result, HttpResponse) and redirects.is_redirect(result)
-        if redirect and not is_taken_redirect(task.handler, entry, result):
-            assert isinstance(result, HttpResponse)
+        if (
+            isinstance(result, HttpResponse)
+            and redirects.is_redirect(result)
+            and not task.handler.takes_redirect(entry, result.status)
+        ):
             target = redirects.follow_response(self._with_beginning(sent_at), result)
             return (yield from self._redirect(target, result))
         read = partial(parse_response, task.handler, read_as, result, task.options.max_body)

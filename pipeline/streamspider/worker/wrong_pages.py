@@ -25,19 +25,20 @@ class WrongPages:
         """The entry as it is to be fetched, or its outcome if it need not be."""
         if (login := self._session.login) and logins.is_outdated(entry, login):
             return outcomes.begun_again(redirects.begun_again(entry), wait=0)
-        key, task = request_key(entry.request), self._task
+        task = self._task
         if not entry.was_seen:
             # While it waited for its retry, a redirect to it may have been followed.
             may_be_done = entry.attempts and not entry.crashes and task.id != DEFAULT_TASK
-            own = self._stored([task.id], key).get(task.id) if may_be_done else None
+            own = self._stored([task.id], entry).get(task.id) if may_be_done else None
             return outcomes.replaced_by() if redirects.is_settled(own) else entry
-        stored = self._stored([*task.options.retry_of, task.id], key)
+        stored = self._stored([*task.options.retry_of, task.id], entry)
         if any(map(redirects.is_settled, stored.values())):
             return outcomes.replaced_by()
         own = stored.get(task.id)
         return replace(entry, was_redirect=bool(own and not own.error))
 
-    def _stored(self, tasks: list[str], key: int) -> dict[str, Page]:
+    def _stored(self, tasks: list[str], entry: Entry) -> dict[str, Page]:
+        key = request_key(entry.request)
         pages = Results(self._shared.store).pages_by_id([(task, key) for task in tasks])
         return {page.task: page for page in pages.values()}
 

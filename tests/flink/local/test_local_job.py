@@ -69,13 +69,8 @@ def test_a_recorded_id_that_now_belongs_to_another_process_is_left_alone(tmp_pat
             assert other.poll() is None
 
 
-def test_a_java_that_cannot_run_flink_gives_one_sentence(tmp_path, config, monkeypatch):
-    java = tmp_path / "jdk" / "bin" / "java"
-    java.parent.mkdir(parents=True)
-    java.write_text("#!/bin/sh\nexit 1\n")
-    java.chmod(0o755)
-    (tmp_path / "jdk" / "release").write_text('JAVA_VERSION="17"')
-    monkeypatch.setenv("JAVA_HOME", str(tmp_path / "jdk"))
+@pytest.mark.usefixtures("broken_java")
+def test_a_java_that_cannot_run_flink_gives_one_sentence(tmp_path, config):
     refusal = pytest.raises(StreamspiderError, match=r"^.*cannot run Flink.*flink\.log\)$")
     with LocalJob(config(), tmp_path) as job, refusal:
         wait_until_running(job)

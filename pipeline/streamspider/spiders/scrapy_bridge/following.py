@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from streamspider.config.settings import TaskOptions
 from streamspider.model import LEFT_OUT, Entry, Request
-from streamspider.spiders.scrapy_bridge.incoming import carried_by
+from streamspider.spiders.scrapy_bridge.incoming import inherited_from
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
 from streamspider.spiders.scrapy_bridge.sharing import shared_by
 
@@ -39,7 +39,7 @@ class Follower:
         """`depth` is the page's, as its spider sees it."""
         page, seed = identity(entry), repr(entry.request.meta)
         me, made_by = hash(page), self._made_by
-        inherited = {name: one for name, one in carried_by(entry).items() if name == "attributes"}
+        inherited = inherited_from(entry)
         made: set[int] = set()
         repeats: Counter[tuple[str, str, bytes]] = Counter()
         kept = []

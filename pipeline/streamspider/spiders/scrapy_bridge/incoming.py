@@ -60,6 +60,11 @@ def carried_by(entry: Entry) -> Json:
     return carried
 
 
+def inherited_from(entry: Entry) -> Json:
+    """What each request that its page makes must carry on."""
+    return {name: one for name, one in carried_by(entry).items() if name == "attributes"}
+
+
 def request_of(entry: Entry, travel: Travel, headers: Mapping[str, str]) -> scrapy.Request:
     """`headers` are those that every request is sent with."""
     ours = entry.request

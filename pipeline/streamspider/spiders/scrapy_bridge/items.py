@@ -23,7 +23,7 @@ from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import CHOSEN, vouching
 from streamspider.spiders.outputs import MAX_ITEM_BYTES, checked_fields
 from streamspider.spiders.scrapy_bridge.following import identity
-from streamspider.spiders.scrapy_bridge.incoming import carried_by
+from streamspider.spiders.scrapy_bridge.incoming import carried_by, inherited_from
 from streamspider.spiders.scrapy_bridge.media import FileNeeded, Progress
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline
@@ -134,8 +134,7 @@ class Items:
     def _request(self, request: scrapy.Request, waiting: Json) -> None:
         url, key = address(request), unique_key(identity(self._entry), len(self.file_requests))
         assert url
-        more = {name: one for name, one in carried_by(self._entry).items() if name == "attributes"}
-        more |= {"waiting": waiting, "failure": True}
+        more = {**inherited_from(self._entry), "waiting": waiting, "failure": True}
         ours = self._outgoing.convert(request, url, None, key, more)
         context = {**ours.context, **vouching(CHOSEN)}
         self.file_requests.append(replace(ours, stage=FILE_STAGE, high=True, context=context))

@@ -20,6 +20,7 @@ from streamspider.errors import PageError
 from streamspider.model import ANY_ORDER, Json, Request
 from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
+from streamspider.policy.redirects import REDIRECT_STATUSES
 from streamspider.spiders.outputs import MAX_BODY_BYTES
 from streamspider.spiders.scrapy_bridge.running import Running
 from streamspider.spiders.scrapy_bridge.settings import default_headers
@@ -27,7 +28,6 @@ from streamspider.spiders.scrapy_bridge.settings import default_headers
 CARRIED = "scrapy"  # the key in a request's context
 MAX_CARRIED_BYTES = 2**20
 OFFSITE = "it is outside allowed_domains"
-REDIRECTS = (301, 302, 303, 307, 308)
 _NO_TYPE = (
     "a request has a body but no Content-Type, so it is sent as a form; "
     "if it is none, give it that header"
@@ -145,10 +145,12 @@ def wishes(request: scrapy.Request, spider: Any, settings: Settings) -> Json:
         found["failure"] = True
     takes_all = meta.get("dont_redirect") or meta.get("handle_httpstatus_all")
     if takes_all or not settings.getbool("REDIRECT_ENABLED"):
-        found["redirects"] = list(REDIRECTS)
+        found["redirects"] = list(REDIRECT_STATUSES)
     else:
         own, its = getattr(spider, "handle_httpstatus_list", ()), meta.get("handle_httpstatus_list")
-        if (own or its) and (taken := [one for one in REDIRECTS if one in (*own, *(its or ()))]):
+        if (own or its) and (
+            taken := [one for one in REDIRECT_STATUSES if one in (*own, *(its or ()))]
+        ):
             found["redirects"] = taken
     return found
 
