@@ -17,10 +17,14 @@ from streamspider.errors import (
     UnknownNameError,
 )
 from streamspider.model import (
+    Change,
     DomainStatus,
     Event,
     Page,
+    Refused,
     Rejected,
+    Render,
+    Reply,
     Request,
     Seed,
     SiteStatus,
@@ -46,6 +50,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Blocked",
+    "Change",
     "Client",
     "Content",
     "CrawlResults",
@@ -60,7 +65,10 @@ __all__ = [
     "LoggedOut",
     "Page",
     "QueueStatus",
+    "Refused",
     "Rejected",
+    "Render",
+    "Reply",
     "Request",
     "Response",
     "Retry",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,6 +16,8 @@ TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
 EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
 
 VerdictKind = Literal["blocked", "consent", "login", "error", "empty", "notice"]
+ChangeKind = Literal["new", "changed", "gone"]
+RenderMode = Literal["never", "auto", "always"]
 Sentence = tuple[int, int, bool]  # its hash, its length, and whether it is a bare figure
 
 DomainState = Literal[
@@ -39,6 +42,18 @@ class Seed:
     url: str = ""
     keyword: str = ""
     meta: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Render:
+    """What the browser does with a page before its stage gets it. Selectors are CSS."""
+
+    wait_for: str = ""  # the page fails if nothing comes to match this
+    scroll: bool = False  # until nothing more loads
+    click: str = ""  # again and again, until it is gone or nothing more loads
+    max_steps: int = 100  # scrolls and clicks
+    screenshot: bool = False
+    load: Sequence[str] = ()  # any of "images", "fonts", "media" and "trackers"
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +151,37 @@ class HttpRequest:
     given_cookies: frozenset[str] = frozenset()  # the names that win over the session's
 
 
+class Refused(NamedTuple):
+    """A request of a rendered page that was not sent, or got no answer."""
+
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """JSON that a rendered page has fetched."""
+
+    url: str
+    method: str
+    status: int
+    body: bytes
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    """What rendering adds to a response, whose body is then the page as drawn."""
+
+    subrequests: int = 0
+    refused: Sequence[Refused] = ()
+    replies: Sequence[Reply] = ()
+    screenshot: bytes | None = None  # PNG
+    warning: str = ""  # why the page may not be whole
+
+
 @dataclass(frozen=True, slots=True)
 class HttpResponse:
     """A server's answer. `raw` is the body as sent, still in its Content-Encoding."""
@@ -147,6 +193,7 @@ class HttpResponse:
     seconds: float
     withheld: bool = False  # not a page, so the body was not downloaded
     truncated: bool = False
+    rendered: Rendered | None = None
 
     def header(self, name: str) -> str:
         """The last value of this lower-case header, or an empty string."""
@@ -212,6 +259,9 @@ class Page:
     entry: str | None = None  # of a failure: the frontier entry that `retry` queues again
     verdict: str | None = None  # the kind of wall or stub that it is, if any
     duplicate_of: str | None = None  # the URL of the page that it is a copy of
+    subrequests: int | None = None  # None unless it was rendered
+    refused: Sequence[Refused] = ()  # its subrequests that were not sent, or got no answer
+    warning: str | None = None  # why it may not be whole
 
 
 class Verdict(NamedTuple):
@@ -300,6 +350,23 @@ class Outcome(NamedTuple):
     rejected: str = ""  # why it cannot be read, and is set aside
     as_notice: Outcome | None = None  # takes its place if the store finds the page to be a notice
     uncounted: Sequence[Outcome] = ()  # earlier ones that no longer count
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """How one item of a watch differs from the look before."""
+
+    watch: str
+    cursor: int  # counts the watch's changes from 1, without gaps
+    change: ChangeKind
+    url: str
+    key: str
+    at: datetime
+    before: Json | None
+    after: Json | None
+    stage: str = ""
+    task: str = ""  # the look that found it
+    reason: str = ""  # why it is gone
 
 
 @dataclass(frozen=True, slots=True)

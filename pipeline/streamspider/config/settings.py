@@ -52,6 +52,12 @@ def _webhook(value: Any) -> str:
     return str(value)
 
 
+def _watch(value: Any) -> str:
+    if not re.fullmatch(r"(?:\w[\w.:-]{0,119})?", text(value)):
+        raise ValueError("give a name of up to 120 letters, digits and . : _ -")
+    return str(value)
+
+
 def _dns_server(value: Any) -> str:
     with_port = re.fullmatch(r"(?:\[(.*)\]|([^:]*)):([0-9]{1,5})", text(value))
     try:
@@ -147,6 +153,25 @@ class TaskOptions(Options):
     )
     background: bool = setting(False, switch, "", "use a domain only while no other task needs it")
     webhook: str = setting("", _webhook, "URL", "POST the task's events here")
+    render: str = setting(
+        "never",
+        one_of("never", "auto", "always"),
+        "WHEN",
+        "draw pages in a browser: never, auto (only those that need it) or always",
+    )
+    watch: str = setting("", _watch, "NAME", "compare the results with this watch's last look")
+    key: tuple[str, ...] = setting(
+        (), text, "FIELD", "under --watch, this field identifies an item"
+    )
+    ignore_fields: tuple[str, ...] = setting(
+        (), text, "FIELD", "under --watch, do not compare this field", flag="--ignore-field"
+    )
+    revisit: str = setting(
+        "all",
+        one_of("all", "adaptive"),
+        "HOW",
+        "under --watch, ask for all pages, or (adaptive) less often for those that seldom change",
+    )
     site: str = setting("", text, "", "the site that this task crawls for", flag=None)
     archive: bool = setting(
         False, switch, "", "this task fetches its site's older pages", flag=None
@@ -231,6 +256,11 @@ class SubmitOptions(TypedDict, total=False):
     connections: int
     background: bool
     webhook: str
+    render: str
+    watch: str
+    key: str | Sequence[str]
+    ignore_fields: str | Sequence[str]
+    revisit: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -259,6 +289,9 @@ class WorkerOptions(Options):
         False, switch, "", "also connect to private, loopback and link-local addresses"
     )
     ca_file: str = setting("", text, "FILE", "trust these certificate authorities instead")
+    browser: str = setting(
+        "", text, "PATH|URL", "render with this program, or with the browser at this CDP address"
+    )
     spiders: str = setting("", text, "DIR", "load the spider files in this folder")
     accept_code: bool = setting(
         False, switch, "", "run spider files that come with a task: submit --spider FILE.py"

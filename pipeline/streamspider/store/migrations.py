@@ -12,18 +12,19 @@ from streamspider.store.changes import add_columns, add_table
 from streamspider.store.engines import PATIENCE, describe
 from streamspider.store.storage import all_tables, storages
 from streamspider.store.tables import fingerprints, identity, items, pages, schema
+from streamspider.store.watches import tables as watch_tables
 
 
-def _add_verdicts_and_copies(connection: Connection) -> None:
-    add_table(connection, fingerprints)
-    add_table(connection, identity)
-    add_columns(connection, pages, "verdict", "duplicate_of")
+def _to_version_2(connection: Connection) -> None:
+    for table in fingerprints, identity, *watch_tables.metadata.tables.values():
+        add_table(connection, table)
+    add_columns(connection, pages, "verdict", "duplicate_of", "subrequests", "refused", "warning")
     add_columns(connection, items, "duplicate_of")
 
 
 # STEPS[0] turns version 1 into version 2, and so on; a new store is created at the last version.
 # MySQL commits each DDL statement, so a step must bear being run again after a crash.
-STEPS: Sequence[Callable[[Connection], None]] = (_add_verdicts_and_copies,)
+STEPS: Sequence[Callable[[Connection], None]] = (_to_version_2,)
 
 _POSTGRESQL_LOCK = 0x73747265616D7370
 _MYSQL_LOCK = "CONCAT('streamspider.', CRC32(DATABASE()))"

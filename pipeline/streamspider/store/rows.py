@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import asdict
 
-from streamspider.model import Json, Page, StageStatus, TaskStatus
+from streamspider.model import Json, Page, Refused, StageStatus, TaskStatus
 from streamspider.store.database import AnyRow
 from streamspider.store.statements import Values
 from streamspider.store.values import (
@@ -42,6 +42,9 @@ def page_row(page: Page) -> Values:
         "entry": clean_optional(page.entry),
         "verdict": page.verdict,
         "duplicate_of": clean_optional(page.duplicate_of),
+        "subrequests": page.subrequests,
+        "refused": to_json([one._asdict() for one in page.refused]) if page.refused else None,
+        "warning": clean_optional(page.warning),
     }
 
 
@@ -65,6 +68,9 @@ def read_page(row: AnyRow) -> Page:
         entry=row.entry,
         verdict=row.verdict,
         duplicate_of=row.duplicate_of,
+        subrequests=row.subrequests,
+        refused=tuple(Refused(**one) for one in from_json(row.refused)) if row.refused else (),
+        warning=row.warning,
     )
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, MetaData, Table
 from streamspider.model import Attachment, Json
 from streamspider.plugins import hooks
 from streamspider.store import tables
+from streamspider.store.watches import tables as watch_tables
 
 if TYPE_CHECKING:
     from streamspider.store.database import AnyRow
@@ -74,7 +75,7 @@ def item_tables() -> list[ItemTable]:
 
 def all_tables() -> list[Table]:
     """The core's and the plug-ins'."""
-    groups = [tables.metadata, *(storage.metadata for storage in storages())]
+    groups = [tables.metadata, watch_tables.metadata, *(storage.metadata for storage in storages())]
     return sorted(
         (one for group in groups for one in group.tables.values()), key=attrgetter("name")
     )

@@ -105,6 +105,9 @@ class Outcomes:
         if isinstance(result, HttpResponse):
             fields["status"] = result.status
             fields["content_type"] = result.header("content-type") or None
+            if drawn := result.rendered:
+                fields["subrequests"], fields["refused"] = drawn.subrequests, drawn.refused
+                fields["warning"] = drawn.warning or None
             keeps_body = not self._task.options.no_body if keeps_body is None else keeps_body
             if keeps_body and not result.withheld:
                 fields["headers"], fields["body"] = result.headers, result.raw

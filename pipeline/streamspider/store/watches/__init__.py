@@ -1,0 +1,1 @@
+"""The tables of watches, and all reading and writing of them."""

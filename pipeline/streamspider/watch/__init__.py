@@ -1,0 +1,1 @@
+"""Watches: each run of a task as one more look at the same thing."""
