@@ -15,6 +15,7 @@ from streamspider.parse.domains import top_domain
 MAX_URL_LENGTH = 8000
 _MAX_HOST_LENGTH = 253
 _SCHEMES = ("http://", "https://")
+_BLANKS = "".join(map(chr, range(0x21)))
 
 # Converting a Unicode host takes quadratic time, so an impossible one is not even parsed.
 _HUGE_HOST = re.compile(
@@ -81,6 +82,31 @@ def resolve(url: str, base: str | None = None) -> str | None:
     return href.partition("#")[0]
 
 
+def with_route(url: str, link: str) -> str:
+    """Gives a normalised URL back the route, such as `#/guide`, of the link that it came from."""
+    route = route_of(link) if "#" in link else ""
+    return url + route if len(url) + len(route) <= MAX_URL_LENGTH else url
+
+
+def route_of(link: str) -> str:
+    """Normalised. Empty for an anchor such as `#top`, and for `#/`, which is the page itself."""
+    fragment = link.rstrip(_BLANKS).partition("#")[2].partition("#")[0]
+    if not fragment.startswith(("/", "!")) or len(fragment) > MAX_URL_LENGTH:
+        return ""
+    try:
+        fragment = can_ada.parse(f"http://a/#{fragment}").hash
+    except (ValueError, TypeError):
+        return ""
+    path, _, query = _ESCAPE.sub(_plain_escape, fragment).partition("?")
+    if query := "&".join([part for part in query.split("&") if part and not _is_tracking(part)]):
+        return f"{path}?{query}"
+    return "" if path in ("#/", "#!", "#!/") else path
+
+
+def without_route(url: str) -> str:
+    return url.partition("#")[0]
+
+
 def is_plain(link: str) -> bool:
     """A quick test that most links pass: a URL or a rooted path that is already normal."""
     match = _plain_link(link)
@@ -127,7 +153,7 @@ def redirect_target(location: str, base: str) -> str | None:
     return exact if cleaned == normalize(base, keep_session=True) else cleaned
 
 
-def seed_url(text: str) -> str:
+def seed_url(text: str, *, routes: bool = False) -> str:
     """The address that a person means. A bare host name gets a scheme."""
     typed = text.strip()
     has_scheme = typed[:6].lower().startswith(("http:", "https:"))
@@ -135,7 +161,7 @@ def seed_url(text: str) -> str:
     url = normalize(written)
     several = _SEVERAL.search(typed)
     if url and not several:
-        return url
+        return with_route(url, typed) if routes else url
     shown = _CREDENTIALS.sub(r"\1", typed)
     shown = "".join(c if c.isprintable() else "?" for c in shown[:80]) + "..." * (len(shown) > 80)
     if url:
@@ -188,6 +214,8 @@ def domain_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    """Path and query."""
+    """Path and query, without any route."""
     start = url.find("/", 8)
-    return "/" if start < 0 else url[start:]
+    if start < 0:
+        return "/"
+    return url[start : url.index("#")] if "#" in url else url[start:]
