@@ -10,11 +10,14 @@ import tracemalloc
 from datetime import datetime
 
 import pytest
+from google.protobuf.proto import parse_length_prefixed
 from warcio.archiveiterator import ArchiveIterator
 
 from streamspider.errors import InputError
 from streamspider.export import spreadsheet
 from streamspider.export.export import export
+from streamspider.model import Refused
+from streamspider.protocol.messages import message
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, record
 
@@ -42,6 +45,19 @@ def test_pages_export_as_json_lines(store):
         ["http://a.test/1", 200, "新闻", None, "t", "2025-03-05T12:30:15.123456+00:00"],
         ["http://a.test/2", None, None, "timeout", "t", "2025-03-05T12:30:15.123456+00:00"],
     ]
+
+
+def test_what_rendering_adds_comes_last(store):
+    refused = {"url": "http://b.test/ad.js", "reason": "a tracker"}
+    store.write([record(1, subrequests=3, refused=[Refused(**refused)], warning="cut"), record(2)])
+    drawn, plain = (list(row.items())[-3:] for row in json_rows(store))
+    assert drawn == [("subrequests", 3), ("refused", [refused]), ("warning", "cut")]
+    assert [value for _, value in plain] == [None] * 3
+    assert list(csv_rows(store)[0].values())[-3:] == ["3", json.dumps([refused]), "cut"]
+    page = parse_length_prefixed(
+        type(message("Page")), io.BytesIO(exported(store, format="protobuf"))
+    )
+    assert (page.subrequests, page.refused[0].reason, page.warning) == (3, "a tracker", "cut")
 
 
 def test_bodies_export_as_text_where_they_are_text(store):
@@ -162,13 +178,13 @@ def test_warc_passes_warcio_check_and_matches_its_bodies(store, tmp_path, compre
 def test_impossible_exports_are_refused(store, monkeypatch):
     monkeypatch.setattr(spreadsheet, "MAX_COLUMNS", 10)
     store.write([record(items=[{f"field{n}": n} for n in range(20)])])
-    for options, message in [
+    for options, words in [
         ({"format": "xml"}, "not an export format"),
         ({"format": "warc", "items": True}, "pages, not items"),
         ({"compress": True}, "only WARC"),
         ({"format": "csv", "items": True}, "different fields"),
     ]:
-        with pytest.raises(InputError, match=message):
+        with pytest.raises(InputError, match=words):
             exported(store, **options)
     ends = os.openpty()
     with open(ends[0], "rb"), open(ends[1], "wb") as terminal:  # noqa: SIM117

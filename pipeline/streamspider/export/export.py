@@ -18,7 +18,8 @@ PAGE_COLUMNS = (
     *("url", "status", "title", "error", "task", "fetched_at", "stage", "depth", "attempts"),
     *("seconds", "method", "content_type", "redirect_to", "meta"),
 )
-ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of")  # after the body, so that no column moves
+# After the body, so that no column moves.
+ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of", "subrequests", "refused", "warning")
 ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
 _TEXT_TYPE = re.compile(r"^\s*(;|$|text/)|html|json|javascript|[/+]xml", re.IGNORECASE)
 
@@ -83,7 +84,9 @@ def page_fields(page: Page, with_body: bool = False) -> Json:
     fields["fetched_at"] = page.fetched_at.isoformat()
     if with_body:
         fields["body"] = _body_text(page)
-    return fields | {name: getattr(page, name) for name in ADDED_PAGE_COLUMNS}
+    fields |= {name: getattr(page, name) for name in ADDED_PAGE_COLUMNS}
+    was_rendered = page.subrequests is not None
+    return fields | {"refused": [one._asdict() for one in page.refused] if was_rendered else None}
 
 
 def item_fields(item: Item) -> Json:

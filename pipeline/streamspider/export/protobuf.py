@@ -6,12 +6,15 @@ from typing import Any, BinaryIO
 
 from google.protobuf.proto import serialize_length_prefixed
 
-from streamspider.export.export import ADDED_PAGE_COLUMNS, Export
+from streamspider.export.export import Export
 from streamspider.model import Page
 from streamspider.protocol.messages import message
 from streamspider.store.results import Item
 
-_PAGE_FIELDS = ("task", "url", "status", "title", "error", "stage", "depth", "redirect_to", "body")
+_PAGE_FIELDS = (
+    *("task", "url", "status", "title", "error", "stage", "depth", "redirect_to", "body"),
+    *("verdict", "duplicate_of", "subrequests", "warning"),
+)
 
 
 def write(out: BinaryIO, export: Export) -> int:
@@ -25,7 +28,9 @@ def write(out: BinaryIO, export: Export) -> int:
 def _message(row: Page | Item) -> Any:
     names: tuple[str, ...]
     if isinstance(row, Page):
-        made, names, at = message("Page"), _PAGE_FIELDS + ADDED_PAGE_COLUMNS, row.fetched_at
+        made, names, at = message("Page"), _PAGE_FIELDS, row.fetched_at
+        for refused in row.refused:
+            made.refused.add(**refused._asdict())
     else:
         made, names, at = message("Result"), _PAGE_FIELDS[:2], row.at
         made.stage = row.stage
