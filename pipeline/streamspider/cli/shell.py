@@ -14,12 +14,13 @@ from typing import Any
 from streamspider.cli.desk import source_of, spider_of, spider_output_on_stderr
 from streamspider.cli.job import worker_options
 from streamspider.cli.terminal import say, show
+from streamspider.cli.trial import warn
 from streamspider.errors import InputError, PageError
-from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Downloads, Entry, Request
 from streamspider.parse.urls import domain_of, without_credentials
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import problem_of
+from streamspider.spiders.fetching import PageFetcher
 from streamspider.spiders.handler import Handler
 from streamspider.spiders.outputs import checked_request
 from streamspider.spiders.response import Response
@@ -36,7 +37,7 @@ def shell(flags: Namespace) -> int:
     with spider_output_on_stderr():
         handler, task = spider_of(flags, worker, url)
         session = handler.session()
-    with closing(PoliteFetcher(worker, task, session, Downloads(("*/*",)))) as fetcher:
+    with closing(PageFetcher(worker, task, session, Downloads(("*/*",)), warn=warn)) as fetcher:
         pages = _Pages(fetcher, handler, domain_of(url))
         if file:
             saved, request = saved_response(file, task.max_body), Request(url)
@@ -51,7 +52,7 @@ def shell(flags: Namespace) -> int:
 class _Pages:
     """The names that the user's code sees."""
 
-    def __init__(self, fetcher: PoliteFetcher, handler: Handler, home: str) -> None:
+    def __init__(self, fetcher: PageFetcher, handler: Handler, home: str) -> None:
         self._fetcher, self._handler, self._home = fetcher, handler, home
         self.names: dict[str, Any] = {"__name__": "__main__", "fetch": self.fetch}
 

@@ -40,6 +40,10 @@ def trial(flags: Namespace) -> int:
     return 0
 
 
+def warn(warning: str) -> None:
+    say(f"Warning: {warning}")
+
+
 def _run(flags: Namespace) -> Trial:
     worker, (url, file) = worker_options(flags), source_of(flags)
     meta, context = json_object(flags.meta, "--meta"), json_object(flags.context, "--context")
@@ -49,9 +53,9 @@ def _run(flags: Namespace) -> Trial:
         if not url or (handler.starts_itself and not (file or flags.stage)):
             first, seeds = _first_request(handler, Seed(url, meta=meta), flags.stage)
             first = replace(first, context={**first.context, **context})
-            return try_request(first, handler, worker, task, seeds)
+            return try_request(first, handler, worker, task, seeds, warn)
         if not file:
-            return try_request(request, handler, worker, task)
+            return try_request(request, handler, worker, task, warn=warn)
         entry = Entry(request, seed=True)
         found = read_page(handler, entry, saved_response(file, task.max_body), task)
         if target := found.parsed.refresh_to:
@@ -82,7 +86,7 @@ def _counted(found: Trial, prefix: str) -> dict[str, int]:
 
 
 def _show_as_json(found: Trial) -> None:
-    parsed = found.parsed
+    parsed, drawn = found.parsed, found.rendered
     show_json(
         {
             "title": parsed.title,
@@ -95,6 +99,12 @@ def _show_as_json(found: Trial) -> None:
             "left_out": _counted(found, LEFT_OUT),
             "dropped_items": _counted(found, DROPPED),
             "stop": parsed.stop or None,
+            "rendered": drawn
+            and {
+                "subrequests": drawn.subrequests,
+                "refused": [one._asdict() for one in drawn.refused],
+                "warning": drawn.warning or None,
+            },
         }
     )
 
@@ -106,6 +116,10 @@ def _show(found: Trial) -> None:
         show(f"Failed: {found.error} (the spider has asked to see failures)")
     if parsed.verdict:
         show(f"Verdict: {parsed.verdict.kind} ({parsed.verdict.reason})")
+    if drawn := found.rendered:
+        show(f"Rendered, with {drawn.subrequests:,} subrequests")
+        for url, reason in drawn.refused:
+            show(f"  refused: {url}  ({reason})")
     show(f"Items ({len(parsed.all_items)}):")
     for item in parsed.all_items:
         show_json(item, indent=None)

@@ -1,18 +1,28 @@
-"""The requests that a user's spider has made in vain, and the items that it has dropped."""
+"""The requests that a user's spider has made in vain, and what else a task has left out."""
 
 from __future__ import annotations
 
 from collections import Counter
 
 from streamspider.model import DROPPED, LEFT_OUT, TaskStatus
+from streamspider.policy.subrequests import REFUSED, RENDERED, WARNED
 
 _REASONS = 5
+_KINDS = (
+    (LEFT_OUT, "a request was left out"),
+    (DROPPED, "an item was dropped"),
+    (REFUSED, "a rendered page's request was refused or failed"),
+)
 
 
 def choices(task: TaskStatus) -> list[str]:
     """A line for each reason, the most common first."""
     lines = []
-    for prefix, what in (LEFT_OUT, "a request was left out"), (DROPPED, "an item was dropped"):
+    if rendered := task.counts.get(RENDERED):
+        lines.append(f"{rendered:,} x a page was rendered")
+    if warned := task.counts.get(WARNED):
+        lines.append(f'{warned:,} x a rendered page may not be whole: see its field "warning"')
+    for prefix, what in _KINDS:
         counts = Counter({name: n for name, n in task.counts.items() if name.startswith(prefix)})
         for name, count in counts.most_common(_REASONS):
             lines.append(f"{count:,} x {what}: {name.removeprefix(prefix)}")

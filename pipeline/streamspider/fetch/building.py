@@ -9,7 +9,7 @@ from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.fetch.cookies import CookieJar
 from streamspider.model import Downloads, HttpRequest, Request
 from streamspider.parse.robots import MAX_ROBOTS_BYTES
-from streamspider.parse.urls import host_of
+from streamspider.parse.urls import host_of, without_route
 from streamspider.policy.given_cookies import cookie_name, cookies_of
 from streamspider.policy.listings import body_limit
 from streamspider.policy.redirects import CREDENTIAL_HEADERS
@@ -30,11 +30,14 @@ class RequestBuilder:
         }
         self.has_credentials = self._public_headers != task.header_map
 
+    def task_headers(self, *, trusted: bool) -> dict[str, str]:
+        """Only a `trusted` domain, one that a seed is on, is sent the task's credentials."""
+        return self._task.header_map if trusted else self._public_headers
+
     def page(
         self, request: Request, jar: CookieJar, extra: Mapping[str, str], *, trusted: bool
     ) -> HttpRequest:
-        """Only a `trusted` domain, one that a seed is on, is sent the task's credentials."""
-        headers = self._task.header_map if trusted else self._public_headers
+        headers = self.task_headers(trusted=trusted)
         if own := {**extra, **request.headers}:
             headers = headers | {name.title(): value for name, value in own.items()}
         if given := cookies_of(request):
@@ -58,7 +61,7 @@ class RequestBuilder:
             given = headers.get("Cookie")
             headers = {**headers, "Cookie": f"{given}; {cookies}" if given else cookies}
         return HttpRequest(
-            url,
+            without_route(url),
             self._worker.timeout,
             self._task.max_body,
             headers=headers,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -43,7 +44,7 @@ class CookieJar:
         host, path = parts.hostname or "", parts.path or "/"
         matching = [
             cookie
-            for cookie in self._alive()
+            for cookie in self.alive()
             if _covers_host(cookie.domain, host)
             and (path == cookie.path or path.startswith(cookie.path.removesuffix("/") + "/"))
             and (parts.scheme == "https" or not cookie.secure)
@@ -57,18 +58,30 @@ class CookieJar:
         for line in set_cookie_values:
             cookie = _parse(line, url)
             if cookie and cookie not in self._cookies:
-                self._cookies = [old for old in self._alive() if old[:3] != cookie[:3]]
+                self._cookies = [old for old in self.alive() if old[:3] != cookie[:3]]
                 self._cookies.append(cookie)
-                self._cookies = self._alive()[-MAX_COOKIES:]
-                while sum(map(_size, self._cookies)) > MAX_JAR_BYTES:
-                    del self._cookies[0]
+                self._trim()
+
+    def take_over(
+        self, domain: str, cookies: Iterable[tuple[str, str, str, str, bool, int | None]]
+    ) -> None:
+        """Holds only these from now on: those of a browser's that are for this top domain."""
+        own = [_Cookie(*one) for one in cookies if _covers_host(f".{domain}", one[1].lstrip("."))]
+        ages = {cookie: age for age, cookie in enumerate(self._cookies)}
+        self._cookies = sorted(own, key=lambda cookie: ages.get(cookie, MAX_COOKIES))
+        self._trim()
 
     def dump(self) -> str:
         """ASCII text for `CookieJar(text)`; empty if there is no cookie."""
-        alive = self._alive()
+        alive = self.alive()
         return json.dumps(alive, separators=(",", ":")) if alive else ""
 
-    def _alive(self) -> list[_Cookie]:
+    def _trim(self) -> None:
+        self._cookies = self.alive()[-MAX_COOKIES:]
+        while sum(map(_size, self._cookies)) > MAX_JAR_BYTES:
+            del self._cookies[0]
+
+    def alive(self) -> list[_Cookie]:
         now = time.time()
         return [c for c in self._cookies if c.expires is None or c.expires > now]
 

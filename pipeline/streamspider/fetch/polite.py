@@ -13,9 +13,18 @@ from streamspider.errors import PageError
 from streamspider.fetch.building import RequestBuilder
 from streamspider.fetch.choose import fetch_once, open_fetcher
 from streamspider.fetch.cookies import CookieJar
-from streamspider.model import Downloads, Entry, Failure, Fault, HttpRequest, HttpResponse, Request
+from streamspider.model import (
+    Downloads,
+    Entry,
+    Failure,
+    Fault,
+    HttpRequest,
+    HttpResponse,
+    Parsed,
+    Request,
+)
 from streamspider.parse.robots import Robots
-from streamspider.parse.urls import domain_of, normalize, origin_of
+from streamspider.parse.urls import domain_of, normalize, origin_of, with_route
 from streamspider.policy import redirects
 from streamspider.policy.decisions import before_request
 from streamspider.policy.health import HEALTHY
@@ -32,6 +41,7 @@ class Fetched:
     entry: Entry  # after redirects
     response: HttpResponse
     body: bytes  # decoded
+    parsed: Parsed | Problem | None = None  # if it had to be read on the way
 
     @property
     def url(self) -> str:
@@ -78,7 +88,10 @@ class PoliteFetcher:
         """Raises PageError where a crawl would not hand the page to its spider."""
         if (url := normalize(request.url)) is None:
             raise PageError("the URL is not an http(s) address that can be crawled")
-        page = self.fetch(Entry(replace(request, url=url), seed=True), home=domain_of(url))
+        page = self.fetch(
+            Entry(replace(request, url=with_route(url, request.url)), seed=True),
+            home=domain_of(url),
+        )
         if problem_of(page.response):
             raise PageError(f"{page.url} answered with status {page.response.status}")
         return page

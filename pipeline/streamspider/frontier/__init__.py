@@ -18,6 +18,7 @@ from streamspider.frontier.domains.memory import MemoryMeter
 from streamspider.frontier.domains.origins import Origins
 from streamspider.frontier.domains.overflow import Chunk, Overflow
 from streamspider.frontier.domains.reports import OriginUpdate, Release, Report, Trouble
+from streamspider.frontier.domains.subrequests import Subrequests, Ticket
 from streamspider.frontier.keys import ServerKey
 from streamspider.frontier.notes import Notes
 from streamspider.frontier.overview import Overview
@@ -60,6 +61,7 @@ __all__ = [
     "RepeatingTask",
     "Report",
     "Submitted",
+    "Ticket",
     "Trouble",
     "decode_seed",
     "encode_seed",
@@ -96,6 +98,7 @@ class Frontier:
         self.leases = Leases(connection)
         self.lists = Lists(connection, self.leases)
         self.origins = Origins(connection)
+        self.subrequests = Subrequests(connection)
         self.overflow = Overflow(connection)
         self.memory = MemoryMeter(connection)
 

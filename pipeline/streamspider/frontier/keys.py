@@ -52,6 +52,7 @@ class DomainKey(StrEnum):
     RETRIES = "spider:later:"
     RETRY_TASKS = "spider:later"
     SEEN = "spider:seen:"
+    SUBREQUESTS = "spider:subrequests:"
     COOKIES = "spider:cookies:"
     LEASE = "spider:lease:"
     LEASES = "spider:leases"

@@ -8,7 +8,6 @@ from typing import Literal
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
-from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Entry, Request
 from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
@@ -21,6 +20,7 @@ from streamspider.parse.links import LinkFinder
 from streamspider.parse.urls import seed_url
 from streamspider.policy import scope
 from streamspider.policy.links import LinkPolicy, Referrer
+from streamspider.spiders.fetching import PageFetcher
 
 _MOST_FURTHER_PAGES = 9
 
@@ -59,7 +59,7 @@ def preview(
     reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent)
     clock = reader.clock()
     seed = rules is None or asked in rules.start
-    with PoliteFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
+    with PageFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
         page = fetcher.get(Request(asked))
         entry = replace(page.entry, seed=seed)
         found = reader.read(entry, page.response, page.body, clock)
@@ -88,7 +88,7 @@ def preview(
     return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
 
 
-def _whole_article(found: Findings, reader: PageReader, fetcher: PoliteFetcher) -> Article | None:
+def _whole_article(found: Findings, reader: PageReader, fetcher: PageFetcher) -> Article | None:
     for _ in range(_MOST_FURTHER_PAGES):
         if found.next_page is None:
             break

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
-from streamspider.fetch.polite import PoliteFetcher
 from streamspider.model import Request
 from streamspider.news.extract.addresses import is_home, looks_like_article
 from streamspider.news.extract.article import Expect, read_article
@@ -25,6 +24,7 @@ from streamspider.parse.links import LinkFinder
 from streamspider.parse.urls import origin_of, seed_url
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.scope import seed_marks
+from streamspider.spiders.fetching import PageFetcher
 
 MAX_SAMPLED_PAGES = 12
 _SAMPLES_PER_SHAPE = 3
@@ -37,14 +37,14 @@ def suggest(
 ) -> str:
     """A rule file. Raises PageError if the first page cannot be fetched."""
     task = TaskOptions(spider="news", delay=delay, private_hosts=tuple(private_hosts))
-    with PoliteFetcher(worker, task) as fetcher:
+    with PageFetcher(worker, task) as fetcher:
         survey = _Survey(fetcher, worker.user_agent, seed_url(url))
         survey.explore()
     return _draft(survey)
 
 
 class _Survey:
-    def __init__(self, fetcher: PoliteFetcher, user_agent: str, url: str) -> None:
+    def __init__(self, fetcher: PageFetcher, user_agent: str, url: str) -> None:
         self._fetcher, self._finder = fetcher, LinkFinder(user_agent)
         self._policy = LinkPolicy(TaskOptions())
         self.clock = Clock(datetime.now(UTC))

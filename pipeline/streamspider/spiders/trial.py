@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import InputError, PageError
-from streamspider.fetch.polite import NotFetched, PoliteFetcher, followed
-from streamspider.model import Entry, Failure, HttpResponse, Json, Parsed, Request
+from streamspider.fetch.polite import NotFetched, followed
+from streamspider.model import Entry, Failure, HttpResponse, Json, Parsed, Rendered, Request
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import domain_of, seed_url
 from streamspider.policy import redirects, scope
@@ -16,6 +17,7 @@ from streamspider.policy.chosen import vouching_for_files
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import Problem, problem_of
+from streamspider.spiders.fetching import PageFetcher
 from streamspider.spiders.handler import Handler, parse_failure, parse_response
 from streamspider.spiders.outputs import MAX_META_BYTES, checked_fields
 
@@ -34,6 +36,7 @@ class Trial:
     low: list[Request] = field(default_factory=list)
     dropped: list[DroppedLink] = field(default_factory=list)
     only_as_seed: bool = False  # reached by a link, the page would give no item
+    rendered: Rendered | None = None
 
 
 def request_for(
@@ -57,13 +60,15 @@ def try_request(
     worker: WorkerOptions,
     task: TaskOptions,
     seeds: Sequence[str] = (),
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> Trial:
     """Raises PageError where a crawl would fail or retry the page, and the spider not see that.
 
     `seeds` are the task's start URLs, if they are known.
     """
     entry, home = Entry(request, seed=True), domain_of(request.url)
-    with PoliteFetcher(worker, task, handler.session(), handler.downloads) as fetcher:
+    parse, session = partial(parse_response, handler, max_body=task.max_body), handler.session()
+    with PageFetcher(worker, task, session, handler.downloads, parse=parse, warn=warn) as fetcher:
         while True:
             try:
                 page = fetcher.fetch(entry, home, handler.extra_headers, handler.takes_redirect)
@@ -72,14 +77,21 @@ def try_request(
                     raise
                 trial = _failed(handler, failure.entry, str(failure), failure.result, task)
                 return with_links(trial, handler, failure.entry, task, seeds)
-            trial = read_page(handler, page.entry, page.response, task)
+            trial = read_page(handler, page.entry, page.response, task, page.parsed)
+            trial = replace(trial, rendered=page.response.rendered)
             if (target := trial.parsed.refresh_to) in (None, page.url):
                 return with_links(trial, handler, page.entry, task, seeds, fetcher.robots(page.url))
             entry = followed(redirects.follow_refresh(page.entry, target))
 
 
-def read_page(handler: Handler, entry: Entry, response: HttpResponse, task: TaskOptions) -> Trial:
-    parsed = parse_response(handler, entry, response, task.max_body)
+def read_page(
+    handler: Handler,
+    entry: Entry,
+    response: HttpResponse,
+    task: TaskOptions,
+    parsed: Parsed | Problem | None = None,
+) -> Trial:
+    parsed = parsed or parse_response(handler, entry, response, task.max_body)
     if isinstance(parsed, Parsed):
         if handler.chooses_requests or not parsed.all_items:
             return Trial(parsed)

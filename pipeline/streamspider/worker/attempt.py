@@ -14,6 +14,8 @@ from streamspider.policy.given_cookies import cookies_of
 from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import NOTICE, Problem
+from streamspider.policy.rendering import mode_of
+from streamspider.render.reading import ScriptRedirect
 from streamspider.spiders.handler import (
     parse_failure,
     parse_redirect,
@@ -21,6 +23,7 @@ from streamspider.spiders.handler import (
 )
 from streamspider.worker import admission
 from streamspider.worker.domain import LeasedDomain
+from streamspider.worker.drawing import PageDrawing
 from streamspider.worker.fetchers import Session
 from streamspider.worker.outcomes import Outcomes, with_items
 from streamspider.worker.routing import Found
@@ -57,8 +60,10 @@ class Attempt:
         request = task.requests.page(entry.request, domain.jar, extra, trusted=trusted)
         if cookies_of(entry.request) and not task.options.no_cookies:
             domain.save_cookies()
-        sent_at = domain.now
-        result = yield from send(domain, request)
+        sent_at, drawing = domain.now, None
+        if (mode := mode_of(entry.request, task.options)) != "never":
+            drawing = PageDrawing(entry, mode, domain, self._session, self._shared, trusted)
+        result = yield from drawing.send(request) if drawing else send(domain, request)
 
         if (
             isinstance(result, HttpResponse)
@@ -67,8 +72,14 @@ class Attempt:
         ):
             target = redirects.follow_response(self._with_beginning(sent_at), result)
             return (yield from self._redirect(target, result))
-        read = partial(parse_response, task.handler, read_as, result, task.options.max_body)
-        parsed = yield from self._parse(result, read)
+        parsed: Parsed | Problem | ScriptRedirect
+        if drawing and isinstance(result, HttpResponse):
+            result, parsed = yield from drawing.read(result, partial(self._read, read_as))
+            if isinstance(parsed, ScriptRedirect):
+                target = parsed.follow(self._with_beginning(sent_at))
+                return (yield from self._redirect(target, result))
+        else:
+            parsed = yield from self._read(read_as, result)
         if isinstance(parsed, Problem):
             return (yield from self._after_problem(parsed, result))
         assert isinstance(result, HttpResponse)
@@ -131,6 +142,10 @@ class Attempt:
             links = parsed.high_links, parsed.low_links, parsed.requests
             self._found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
 
+    def _read(self, entry: Entry, result: Result) -> Steps[Parsed | Problem]:
+        handler, max_body = self._task.handler, self._task.options.max_body
+        return self._parse(result, partial(parse_response, handler, entry, result, max_body))
+
     def _parse(self, result: Result | None, read: Callable[[], T]) -> Steps[T]:
         """If a worker has died holding this entry, Redis is told while it is being parsed."""
         entry, task, watchdog = self._entry, self._task, self._shared.watchdog
@@ -187,7 +202,9 @@ class Attempt:
         elif problem.raised and entry.was_seen:  # the target's own row is another request's
             outcome = outcomes.of(redirects.begun_again(entry)).failed(decision.reason, result)
         elif decision.action == "retry":
-            outcome = outcomes.later(decision.seconds, attempted=True)
+            # Without a cause, that Retry-After is a subrequest's, and may be another domain's.
+            wait = max(decision.seconds, 0.0 if problem.cause else problem.retry_after)
+            outcome = outcomes.later(wait, attempted=True)
         else:
             outcome = outcomes.failed(decision.reason, result, problem.verdict)
             if not problem.raised:

@@ -1,16 +1,18 @@
-"""Visits that wait for the worker and not for a site: with a large body, or for their spider."""
+"""Visits that wait for the worker and not for a site: for room, a spider or the browser."""
 
 from __future__ import annotations
 
 import time
 from collections import deque
 from collections.abc import Collection
+from concurrent.futures import Future
 from itertools import takewhile
 from typing import Any
 
 from streamspider.config.settings import TaskOptions
 from streamspider.fetch.spool import LargeResponse
 from streamspider.frontier import Frontier, Load, Report
+from streamspider.worker.drawings import Drawings
 from streamspider.worker.hold_ups import HoldUps
 from streamspider.worker.spider_thread import Call, SpiderThread
 from streamspider.worker.visit import Visit
@@ -23,17 +25,23 @@ _REPEAT_S = 2.0
 
 
 class Backlog:
-    def __init__(self, concurrency: int, frontier: Frontier) -> None:
+    def __init__(self, concurrency: int, frontier: Frontier, drawings: Drawings) -> None:
         self._enough = max(concurrency // 8, 1)  # to keep the worker busy while more are fetched
         self._leases, self._hold_ups = frontier.leases, HoldUps(frontier)
         self._told, self._repeat_at = Load(), 0.0
         self._bodies: dict[str, deque[tuple[Visit, LargeResponse]]] = {}  # by task, next first
         self._callers: dict[Call[Any], Visit] = {}
         self._threads: dict[SpiderThread, TaskOptions] = {}  # those that have calls
+        self._drawings = drawings
+        self._drawn: dict[Future[Any], Visit] = {}
 
     @property
     def has_calls(self) -> bool:
         return bool(self._callers)
+
+    @property
+    def has_drawings(self) -> bool:
+        return bool(self._drawn)
 
     @property
     def has_next_body(self) -> bool:
@@ -48,9 +56,12 @@ class Backlog:
         thread.add(call)
         self._callers[call], self._threads[thread] = visit, visit.task.options
 
+    def add_drawing(self, visit: Visit, drawing: Future[Any]) -> None:
+        self._drawn[drawing] = visit
+
     def answered(self) -> list[Visit]:
-        """Runs the new calls, and returns the visits whose call has ended."""
-        visits = []
+        """Runs the new calls, and returns the visits whose call or drawing has ended."""
+        visits = [self._drawn.pop(one) for one in list(self._drawn) if one.done()]
         for thread in list(self._threads):
             thread.hand_over()
             visits += [self._callers.pop(call) for call in thread.collect()]
@@ -92,7 +103,8 @@ class Backlog:
         if load != self._told or (any(load) and now >= self._repeat_at):
             self._leases.note_load(worker, load)
             self._told, self._repeat_at = load, now + _REPEAT_S
-        self._hold_ups.report(thread.hold_up(of.spider) for thread, of in self._threads.items())
+        spiders = [thread.hold_up(of.spider) for thread, of in self._threads.items()]
+        self._hold_ups.report([*spiders, *self._drawings.warnings])
 
     def _load(self, loading: Collection[str]) -> Load:
         long_ago = time.monotonic() - _BEHIND_S
@@ -108,9 +120,10 @@ class Backlog:
             for one in slow
             if len(one.calls) >= self._enough or one.behind > _LEAVE_DOMAIN_S
         ]
+        full = [task for task, count in tasks.items() if count >= self._enough]
         return Load(
-            sum(tasks.values()) + sum(len(thread.calls) for thread in slow),
-            frozenset(task for task, count in tasks.items() if count >= self._enough),
+            sum(tasks.values()) + sum(len(thread.calls) for thread in slow) + len(self._drawn),
+            frozenset([*full, *self._drawings.full_tasks()]),
             frozenset([*loading, *(options.code or options.spider for options in stuck)]),
         )
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Collection, Sequence
+from concurrent.futures import Future
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from streamspider.store.store import Store
 from streamspider.worker import slow_lookups
 from streamspider.worker.backlog import Backlog
 from streamspider.worker.context import TaskContexts
+from streamspider.worker.drawings import Drawings
 from streamspider.worker.fetchers import Fetchers
 from streamspider.worker.memory import Trimmer
 from streamspider.worker.open_tasks import OpenTasks
@@ -38,6 +40,7 @@ _SHORTEST_STEP_S = 0.02
 _LINKS_PER_STEP = 20_000
 _BYTES_PER_STEP = 16 * 2**20  # of large bodies, likewise
 _SPIDER_POLL_S = 0.005
+_DRAWING_POLL_S = 0.02
 _UNRUNNABLE = Release(pause=0.5)
 
 
@@ -61,10 +64,13 @@ class Crawler:
         self._watchdog = watchdog
         self._tasks = TaskContexts(config, self._frontier, self._store, watchdog)
         robots, scopes = self._tasks.robots, ScopeCache(self._frontier)
-        self._shared = Shared(config.worker, self._frontier, self._store, robots, scopes, watchdog)
+        drawings = self._drawings = Drawings(config.worker, self._frontier)
+        self._shared = Shared(
+            config.worker, self._frontier, self._store, robots, scopes, watchdog, drawings
+        )
         self._open_tasks, self._unclosed = OpenTasks(self._frontier), False
         self._fetchers = Fetchers(config.worker, self._frontier)
-        self._backlog = Backlog(config.worker.concurrency, self._frontier)
+        self._backlog = Backlog(config.worker.concurrency, self._frontier, drawings)
         self._visits: dict[Visit, Steps[None]] = {}
         self._open: dict[int, Visit] = {}  # by the id of the request
         self._ready: deque[tuple[Visit, Result | None]] = deque()
@@ -100,6 +106,7 @@ class Crawler:
             with self._report_outage:
                 self._backlog.report(batch.worker, self._tasks.loading())
                 self._close_ended_tasks(batch.worker)
+                self._drawings.look_after_tasks()
         for visit in self._visits:
             if visit.outcomes:
                 self._reports.append(Report(visit.lease.token, visit.outcomes))
@@ -114,6 +121,7 @@ class Crawler:
         )
 
     def close(self) -> None:
+        self._drawings.close()
         self._open_tasks.close()
         self._tasks.close()
         self._watchdog.close()
@@ -148,6 +156,8 @@ class Crawler:
                 if self._reports:
                     length = _SHORTEST_STEP_S
                 wait = 0.0 if large else max(length - spent, 0.0)
+                if self._backlog.has_drawings:
+                    wait = min(wait, _DRAWING_POLL_S)
                 self._poll(min(wait, _SPIDER_POLL_S) if self._backlog.has_calls else wait)
                 if not self._stalled:
                     self._ready.extend(self._backlog.next_bodies())
@@ -215,6 +225,8 @@ class Crawler:
             raise step
         if isinstance(step, Call):
             self._backlog.add_call(visit, step)
+        elif isinstance(step, Future):
+            self._backlog.add_drawing(visit, step)
         else:
             self._open[id(step)] = visit
             assert visit.session

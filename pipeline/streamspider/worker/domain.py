@@ -32,7 +32,7 @@ class LeasedDomain:
         self._ended: float | None = None
         self._crawl_delay: tuple[float, str] | None = None
         self._changes = Release()
-        self.has_left = False
+        self.has_left = self._has_drawn = self._was_slowed = False
 
     @property
     def release(self) -> Release:
@@ -46,7 +46,8 @@ class LeasedDomain:
     @property
     def takes_more(self) -> bool:
         """Whether the lease may go on to its next entry."""
-        if self.has_left or time.monotonic() > self._batch.asked + START_WINDOW_S:
+        is_late = time.monotonic() > self._batch.asked + START_WINDOW_S
+        if self.has_left or self._has_drawn or is_late:
             return False
         delayed = self.lease.delay or (self._crawl_delay and self._crawl_delay[0])
         return self._ended is None or not (delayed or self._changes.trouble)
@@ -79,6 +80,10 @@ class LeasedDomain:
             self.jar.update(url, cookies)
             self.save_cookies()
 
+    def drawn(self, ended: float, *, slowed: bool) -> None:
+        """The page is the lease's last. If it was `slowed`, Redis has the new back-off already."""
+        self._ended, self._has_drawn, self._was_slowed = ended, True, slowed
+
     def forget_cookies(self) -> None:
         self.jar = CookieJar()
         self.save_cookies()
@@ -87,6 +92,8 @@ class LeasedDomain:
         self._changes = self._changes._replace(cookies=self.jar.dump())
 
     def answered(self) -> None:
+        if self._was_slowed:
+            return
         if self.health is not HEALTHY:
             self.health = HEALTHY
             self.update_origin(OriginUpdate(self.origin, HEALTHY))

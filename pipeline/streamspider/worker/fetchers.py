@@ -29,6 +29,7 @@ class Session:
 
     fetcher: Fetcher
     login: Login | None = None  # if the spider has made it
+    made: requests.Session | None = None  # by the spider
     ended: bool = False  # it sends no more, and the task's next visit logs in again
 
     def gave_page(self) -> None:
@@ -65,7 +66,7 @@ class Fetchers:
         assert made is not None
         fruitless = before.login.fruitless if before and before.login else 0
         login = Login(secrets.token_hex(4), now(), before is None, fruitless + 1)
-        session = self._of_task[task.id] = Session(open_fetcher(self._options, made), login)
+        session = self._of_task[task.id] = Session(open_fetcher(self._options, made), login, made)
         self._own[session] = made
         return session
 

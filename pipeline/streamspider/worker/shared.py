@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from streamspider.config.settings import WorkerOptions
 from streamspider.frontier import Frontier
 from streamspider.store.store import Store
+from streamspider.worker.drawings import Drawings
 from streamspider.worker.robots_cache import RobotsCache
 from streamspider.worker.scopes import ScopeCache
 from streamspider.worker.watchdog import Watchdog
@@ -20,3 +21,4 @@ class Shared:
     robots: RobotsCache
     scopes: ScopeCache
     watchdog: Watchdog
+    drawings: Drawings

@@ -1,11 +1,12 @@
 """What a visit waits for. It yields each such step, and the crawler resumes it when that is over.
 
-A request is sent its result. A call to a user's spider, and an outage, are sent None.
+A request is sent its result. A call to a user's spider, a drawing and an outage are sent None.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from streamspider.errors import UnavailableError
@@ -15,7 +16,7 @@ from streamspider.worker.spider_thread import Call
 
 T = TypeVar("T")
 Result = HttpResponse | Failure
-Steps = Generator[HttpRequest | Call[Any] | UnavailableError, Result | None, T]
+Steps = Generator[HttpRequest | Call[Any] | Future[Any] | UnavailableError, Result | None, T]
 
 
 def outlasting(work: Callable[[], T]) -> Steps[T]:

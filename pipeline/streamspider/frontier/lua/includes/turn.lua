@@ -77,6 +77,7 @@ end
 -- When this connection may send its next request; nil while one too many is still busy.
 local function ready_at(domain, restarted)
   if domain.connections == 1 and domain.any_busy then return nil end
+  if domain.lent and tonumber(domain.lent) > now then return nil end -- to a subrequest
   local last, delay = domain.connections == 1 and domain.any_last or domain.last, domain.delay
   -- A restart may have lost the last leases, whose workers may still send requests.
   local after_restart = restarted + Constant.START_WINDOW_MS + delay
