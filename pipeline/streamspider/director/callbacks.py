@@ -15,7 +15,9 @@ from urllib.parse import urlsplit
 
 from streamspider.config.settings import JobConfig
 from streamspider.frontier import OWN_GROUPS, EventReader, Frontier, Notice
+from streamspider.model import Event
 from streamspider.spiders.loading import load_function
+from streamspider.store.store import Store
 
 _WEBHOOK_GROUP = OWN_GROUPS + "webhooks"
 _ACTION_GROUP = OWN_GROUPS + "action:"
@@ -24,6 +26,7 @@ _LONGEST_PAUSE_S = 600
 _MOST_WAITING = 100_000
 _MOST_THREADS = 64
 _THREADS_PER_TARGET = 4
+_ENDINGS = ("completed", "cancelled")
 _QUICK_S = 0.02  # a delivery that ends this soon is followed by the next at once
 
 log = logging.getLogger(__name__)
@@ -31,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Backlog:
-    """One task's events for one target, delivered in order."""
+    """The events of one task, or of all looks of one watch, for one target, delivered in order."""
 
     notices: deque[Notice] = field(default_factory=deque)
     failures: int = 0
@@ -46,7 +49,9 @@ class _Deliveries:
         reader: EventReader,
         target_of: Callable[[Notice], str],
         deliver: Callable[[Notice], object],
+        line_of: Callable[[Notice], str] = lambda notice: notice.event.task,
     ) -> None:
+        self._line_of = line_of
         self._reader, self._target_of, self._deliver = reader, target_of, deliver
         self._backlogs: dict[tuple[str, str], _Backlog] = {}
         self._waiting: set[str] = set()
@@ -56,9 +61,8 @@ class _Deliveries:
         for notice in notices:
             if (target := self._target_of(notice)) and notice.event.id not in self._waiting:
                 self._waiting.add(notice.event.id)
-                self._backlogs.setdefault((target, notice.event.task), _Backlog()).notices.append(
-                    notice
-                )
+                name = target, self._line_of(notice)
+                self._backlogs.setdefault(name, _Backlog()).notices.append(notice)
         self._reader.acknowledge(*(one.event.id for one in notices if not self._target_of(one)))
         ended = [name for name, backlog in self._backlogs.items() if self._has_ended(backlog)]
         for name in ended:
@@ -72,7 +76,7 @@ class _Deliveries:
     def _conclude(self, name: tuple[str, str]) -> None:
         backlog = self._backlogs[name]
         event = backlog.notices[0].event
-        if not backlog.delivered and time.time() - event.at.timestamp() < GIVE_UP_AFTER_S:
+        if not backlog.delivered and not _is_too_old(event):
             backlog.next_try = time.monotonic() + min(2**backlog.failures, _LONGEST_PAUSE_S)
             backlog.failures, backlog.thread = min(backlog.failures + 1, 20), None
             return
@@ -116,9 +120,18 @@ class _Deliveries:
             log.warning("a callback for %s of task %s failed: %r", event.kind, event.task, error)
 
 
+def _is_too_old(event: Event) -> bool:
+    return time.time() - event.at.timestamp() >= GIVE_UP_AFTER_S
+
+
 def _receiver(notice: Notice) -> str:
     """The host, so that a slow one cannot take all threads by having a URL for each task."""
     return urlsplit(notice.webhook).netloc
+
+
+def _line(notice: Notice) -> str:
+    """A look waits for the one before it, so that a receiver's cursors only grow."""
+    return f"{notice.watch} {notice.webhook}" if notice.watch else notice.event.task
 
 
 def _action_group(reference: str) -> str:
@@ -131,10 +144,11 @@ def groups_of(config: JobConfig) -> list[str]:
 
 
 class Callbacks:
-    def __init__(self, config: JobConfig, frontier: Frontier) -> None:
+    def __init__(self, config: JobConfig, frontier: Frontier, store: Store) -> None:
         self._config, self._events = config, frontier.events
+        self._notes, self._store = frontier.notes, store
         reader = self._events.reader(_WEBHOOK_GROUP, "director")
-        self._groups = [_Deliveries(reader, _receiver, self._post)]
+        self._groups = [_Deliveries(reader, _receiver, self._post, _line)]
         self._groups += map(self._action_deliveries, config.worker.actions)
 
     def step(self) -> bool:
@@ -144,13 +158,38 @@ class Callbacks:
         from streamspider.director.webhooks import post  # requests is slow to import
 
         secret = self._config.worker.webhook_secret or self._events.webhook_secret()
-        post(notice.webhook, notice.event, secret, self._config.worker)
+        event = notice.event
+        has_changes = notice.watch and event.kind in _ENDINGS
+        if has_changes:
+            try:
+                self._post_changes(notice, secret)
+            except Exception as error:
+                if not _is_too_old(event):
+                    raise
+                log.error("giving up on posting the changes of task %s: %r", event.task, error)
+            if _is_too_old(event):  # this is the last try
+                self._notes.note_posted(event.id, None)
+        post(notice.webhook, event, secret, self._config.worker)
+        if has_changes:
+            self._notes.note_posted(event.id, None)
+
+    def _post_changes(self, notice: Notice, secret: str) -> None:
+        from streamspider.director.change_batches import batches
+        from streamspider.director.webhooks import post_json
+        from streamspider.store.watches.reading import Changes
+
+        event = notice.event
+        sent = self._notes.posted().get(event.id)
+        for batch in batches(Changes(self._store), notice.watch, event, sent or 0):
+            if batch.cursor != sent:
+                post_json(notice.webhook, batch.body, secret, self._config.worker)
+                self._notes.note_posted(event.id, batch.cursor)
 
     def _action_deliveries(self, reference: str) -> _Deliveries:
         function = load_function(self._config.sources, reference)
         group = _action_group(reference)
         return _Deliveries(
             self._events.reader(group, "director", from_now=True),
-            lambda notice: group if notice.event.kind in ("completed", "cancelled") else "",
+            lambda notice: group if notice.event.kind in _ENDINGS else "",
             lambda notice: function(notice.event),
         )

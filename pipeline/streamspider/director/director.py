@@ -47,8 +47,9 @@ class Director:
         self._frontier, self._store = frontier, store
         seeder = self._seeder = Seeder(config, frontier, store)
         self._spiller = Spiller(frontier, store, config.worker.redis_budget)
+        callbacks = Callbacks(config, frontier, store)
         self._chores = [
-            _Chore(0.4, Callbacks(config, frontier).step),  # first: an action must miss no event
+            _Chore(0.4, callbacks.step),  # first: an action must miss no event
             _Chore(0, seeder.admit_seeds),
             _Chore(0, frontier.lists.wake_tasks),
             _Chore(0, self._spiller.balance),

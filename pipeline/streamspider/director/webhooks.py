@@ -1,4 +1,4 @@
-"""One signed POST of an event."""
+"""One signed POST of an event, or of a batch of changes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 
 from streamspider.config.settings import WorkerOptions
 from streamspider.errors import StreamspiderError
-from streamspider.model import Event
+from streamspider.model import Event, Json
 
 _TIMEOUT_S = 15
 
@@ -34,8 +34,12 @@ def signature(secret: str, timestamp: str, body: bytes) -> str:
 
 
 def post(url: str, event: Event, secret: str, options: WorkerOptions) -> None:
+    post_json(url, asdict(event) | {"at": event.at.isoformat()}, secret, options)
+
+
+def post_json(url: str, message: Json, secret: str, options: WorkerOptions) -> None:
     """Raises unless the answer is 2xx. The error never holds the URL, which may hold a token."""
-    body = json.dumps(asdict(event) | {"at": event.at.isoformat()}).encode()
+    body = json.dumps(message).encode()
     timestamp = str(int(time.time()))
     headers = {
         "Content-Type": "application/json",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.keys import ServerKey
 
-_STORE = "store:"
+_STORE, _POSTED = "store:", "posted:"
 
 
 class Notes:
@@ -34,6 +34,15 @@ class Notes:
     def limit(self, jobs: set[str]) -> str | None:
         job, _, warning = self._get("limit").partition(" ")
         return warning if warning and job in jobs else None
+
+    def note_posted(self, event_id: str, cursor: int | None) -> None:
+        """How far a webhook has taken the changes that go before this event. None forgets it."""
+        self._set(_POSTED + event_id, "" if cursor is None else str(cursor))
+
+    def posted(self) -> dict[str, int]:
+        with self._connection.commands() as redis:
+            notes = redis.hscan_iter(ServerKey.STATE, _POSTED + "*")
+            return {field.decode().removeprefix(_POSTED): int(cursor) for field, cursor in notes}
 
     def note_unclosed(self, worker: str, unclosed: bool) -> None:
         """Whether the worker has a spider that is yet to be told of its task's end."""

@@ -25,6 +25,7 @@ from streamspider.submission import Submission, submit
 
 _POLL_S = 0.2
 _CALLBACK_WAIT_S = 10.0
+_CHANGES_WAIT_S = 35.0  # for each batch: a slow receiver may take 15 s, and need a second try
 
 
 class Console(Protocol):
@@ -178,11 +179,16 @@ class TaskRun:
         """What is not delivered by then stays in Redis, for the next job."""
         from streamspider.director.callbacks import groups_of
 
-        events, deadline = self._backend.frontier.events, time.monotonic() + _CALLBACK_WAIT_S
+        frontier, options = self._backend.frontier, self._plan.options
+        patience = _CHANGES_WAIT_S if options.watch and options.webhook else _CALLBACK_WAIT_S
+        deadline, posted = time.monotonic() + patience, dict[str, int]()
         with suppress(UnavailableError):
             while time.monotonic() < deadline and not stop.wait(_POLL_S):
-                if not any(map(events.backlogs().get, groups_of(self._config))):
+                if not any(map(frontier.events.backlogs().get, groups_of(self._config))):
                     return
+                if posted != (posted := frontier.notes.posted()):
+                    self._console.text("posting changes")
+                    deadline = time.monotonic() + patience
             self._console.say(
                 "A webhook or action has not gone through yet; the next job here will try again."
             )

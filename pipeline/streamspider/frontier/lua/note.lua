@@ -11,7 +11,11 @@ elseif args.full then
   call('HSET', ServerKey.STATE, 'full', args.full)
 end
 if args.draining then call('SET', ServerKey.DRAINING .. args.draining, 1, 'EX', 600) end
-if args.value then call('HSET', ServerKey.STATE, ARGV[2], args.value) end
+if args.value == '' then
+  call('HDEL', ServerKey.STATE, ARGV[2])
+elseif args.value then
+  call('HSET', ServerKey.STATE, ARGV[2], args.value)
+end
 if args.touch then call('HINCRBY', ServerKey.STATE, 'serial', 1) end
 if args.user_agent then call('HSET', ServerKey.STATE, 'user_agent', args.user_agent) end
 if args.hold_ups then

@@ -24,6 +24,7 @@ GROUP_PATIENCE_S = 30 * 86400
 class Notice:
     event: Event
     webhook: str
+    watch: str
 
 
 def _notice(event_id: bytes, raw: dict[bytes, bytes]) -> Notice:
@@ -39,7 +40,7 @@ def _notice(event_id: bytes, raw: dict[bytes, bytes]) -> Notice:
             name: int(fields[name]) for name in ("fetched", "failed", "skipped", "pending", "items")
         },
     )
-    return Notice(event, fields["webhook"])
+    return Notice(event, fields["webhook"], fields.get("watch", ""))
 
 
 def _position(event_id: bytes) -> tuple[int, ...]:

@@ -29,6 +29,7 @@ def task_fields(
         "site": options.site,
         "code": options.code,
         "webhook": options.webhook,
+        "watch": options.watch,
     }
     return {
         "options": json.dumps(options.changed()),

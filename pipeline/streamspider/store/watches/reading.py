@@ -79,6 +79,7 @@ class Changes:
         before: int | None = None,
         limit: int = 50,
         kind: ChangeKind | None = None,
+        stage: str | None = None,
         look: str | None = None,
         key: str | None = None,
     ) -> Found[Change]:
@@ -86,7 +87,8 @@ class Changes:
         last = self.watch(watch).cursor
         last = last if before is None else min(max(before - 1, 0), last)
         limit = min(max(limit, 1), MAX_SEARCH_LIMIT)
-        query = _sizes(*_wanted(watch, kind=kind, look=look, key=key), _CHANGE.serial <= last)
+        wanted = _wanted(watch, stage=stage, kind=kind, look=look, key=key)
+        query = _sizes(*wanted, _CHANGE.serial <= last)
         sizes = self._database.rows(query.order_by(_CHANGE.serial.desc()).limit(limit + 1))
         found = self._read(watch, next(_in_portions(sizes[:limit]), []))[::-1]
         return Found(found, found[-1].cursor if len(sizes) > len(found) > 0 else None)
@@ -116,15 +118,22 @@ class Changes:
                 yield replace(change, url=urls[change.cursor])  # an item may move unchanged
             after = max(urls)
         # A look has changed the present since the call, so the rest comes from the history.
+        yield from self.present_at(watch, last, after=after, stage=stage)
+
+    def present_at(
+        self, watch: str, last: int, *, after: int = 0, stage: str | None = None
+    ) -> Iterator[Change]:
+        """As `latest` was at the cursor `last`, from the cursor `after` on."""
         later = changes.alias("later").c
         is_outdated = exists().where(
             later.watch == _CHANGE.watch,
             later.key_hash == _CHANGE.key_hash,
+            later.stage == _CHANGE.stage,
             later.serial > _CHANGE.serial,
             later.serial <= last,
         )
         wanted = [*_wanted(watch, stage=stage), _CHANGE.kind != "gone", ~is_outdated]
-        yield from self._walk(watch, wanted, after, last)
+        return self._walk(watch, wanted, after, last)
 
     def _walk(
         self, watch: str, wanted: Sequence[ColumnElement[bool]], after: int, last: int

@@ -3,10 +3,10 @@
 
 local function emit(kind, id, stage)
   local v = call('HMGET', TaskKey.TASK .. id,
-    'queue', 'webhook', 'fetched', 'failed', 'skipped', 'pending', 'items')
+    'queue', 'webhook', 'fetched', 'failed', 'skipped', 'pending', 'items', 'watch')
   call('XADD', TaskKey.EVENTS, '*', 'kind', kind, 'task', id, 'queue', v[1] or '',
     'stage', stage or '', 'webhook', v[2] or '', 'fetched', v[3] or 0, 'failed', v[4] or 0,
-    'skipped', v[5] or 0, 'pending', v[6] or 0, 'items', v[7] or 0)
+    'skipped', v[5] or 0, 'pending', v[6] or 0, 'items', v[7] or 0, 'watch', v[8] or '')
 end
 
 local function start_task(id)
