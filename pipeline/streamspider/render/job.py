@@ -69,6 +69,7 @@ class Job:
     builder: RequestBuilder
     jar: CookieJar  # the renderer changes it
     delay: float  # between scrolls or clicks
+    paced: bool = False  # its origin has a Crawl-delay
     trusted: bool  # its domain is sent the task's credentials
     foreign: bool = False  # it goes without the session's login
     session: requests.Session | None = None

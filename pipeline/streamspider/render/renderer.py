@@ -14,11 +14,11 @@ from streamspider.fetch.choose import open_fetcher
 from streamspider.policy.rendering import plan_of
 from streamspider.render.browser import open_browser  # type: ignore[import-not-found, unused-ignore]
 from streamspider.render.cache import Cache
-from streamspider.render.contract import Cookie, NotDrawn, Order
+from streamspider.render.contract import NotDrawn, Order
 from streamspider.render.gate import Gate
 from streamspider.render.job import Drawn, Job, Stopped, Traffic
 from streamspider.render.network import PageNetwork
-from streamspider.render.results import Results, document_of
+from streamspider.render.results import Results, cookies_for, document_of
 from streamspider.render.robots import RobotsReader
 from streamspider.render.seats import Seats
 from streamspider.render.wire import Wire
@@ -100,17 +100,18 @@ class Renderer:
         job, plan = sitting.job, plan_of(sitting.job.request)
         network = PageNetwork(job, plan, gate, self._robots, self._cache, sitting.stopped.set)
         await gate.ask(job.sites.begin)
-        async with self._seats.seat(gate.clock):
+        async with self._seats.seat(gate.clock, paced=job.paced):
             sitting.has_begun = True
-            cookies = [Cookie(*one) for one in job.jar.alive()]
+            cookies, of_session = cookies_for(job)
             url, most = job.request.url, job.options.max_body
-            order = Order(job.task, url, document_of(job), plan, cookies, most)
+            order = Order(job.task, url, document_of(job), plan, [*cookies, *of_session], most)
             try:
                 drawing = await self._browser.draw(order, network)
             except NotDrawn as error:
                 return self._results.of_failure(job, network.ledger, error)
         if not job.options.no_cookies:
-            job.jar.take_over(gate.domain, drawing.cookies)
+            names = {one[:3] for one in of_session}  # which the session keeps up by itself
+            job.jar.take_over(gate.domain, [one for one in drawing.cookies if one[:3] not in names])
         return self._results.of_drawing(job, network.ledger, drawing)
 
     def _wire(self, job: Job) -> Wire:

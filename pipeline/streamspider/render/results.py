@@ -8,10 +8,10 @@ from cachetools import TTLCache
 
 from streamspider.model import Headers
 from streamspider.parse.html import decode_text
-from streamspider.parse.urls import domain_of, origin_of
+from streamspider.parse.urls import domain_of, host_of, origin_of
 from streamspider.policy.problems import Problem, is_idempotent
 from streamspider.policy.subrequests import Lack
-from streamspider.render.contract import Answer, Drawing, NotDrawn
+from streamspider.render.contract import Answer, Cookie, Drawing, NotDrawn
 from streamspider.render.job import Drawn, Job, Stopped
 from streamspider.render.ledger import Ledger
 from streamspider.render.network import for_browser
@@ -33,6 +33,19 @@ def document_of(job: Job) -> Answer:
         media_type += "; charset=utf-8"
     headers = [*(one for one in headers if one[0] != "content-type"), ("content-type", media_type)]
     return Answer(response.status, headers, body)
+
+
+def cookies_for(job: Job) -> tuple[list[Cookie], list[Cookie]]:
+    """The jar's, and the session's for this host: a script may need to read a CSRF token."""
+    own, host = [Cookie(*one) for one in job.jar.alive()], host_of(job.request.url)
+    if job.session is None or job.foreign:
+        return own, []
+    of_session = [
+        Cookie(one.name, one.domain or host, one.path, one.value or "", one.secure, one.expires)
+        for one in job.session.cookies.copy()
+        if f".{host}".endswith("." + (one.domain or host).lstrip("."))
+    ]
+    return own, of_session
 
 
 class Results:

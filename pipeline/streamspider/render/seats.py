@@ -4,41 +4,43 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 _AT_WORK = 4
 _OPEN = 12  # with those that wait for politeness, which cost the browser's RAM but no CPU
+_PACED = _OPEN - _AT_WORK
 _IDLE_AFTER_S = 0.2
 
 
 class Seats:
     def __init__(self) -> None:
-        self._seated: set[Clock] = set()
-        self._line: deque[tuple[Clock, asyncio.Future[None]]] = deque()
+        self._seated: dict[Clock, bool] = {}  # whether it is paced
+        self._line: dict[Clock, tuple[bool, asyncio.Future[None]]] = {}
         self._timer: asyncio.Handle | None = None
 
     @asynccontextmanager
-    async def seat(self, clock: Clock) -> AsyncIterator[None]:
-        """Pages are seated in the order in which they came."""
+    async def seat(self, clock: Clock, *, paced: bool) -> AsyncIterator[None]:
+        """First come, first seated. But pages `paced` by a Crawl-delay never take all seats."""
         called = asyncio.get_running_loop().create_future()
-        self._line.append((clock, called))
+        self._line[clock] = paced, called
         try:
             self._call_next()
             await called
             yield
         finally:
-            self._seated.discard(clock)
+            self._line.pop(clock, None)
+            self._seated.pop(clock, None)
             self._call_next()
 
     def _call_next(self) -> None:
-        while self._line and len(self._seated) < _OPEN:
-            if sum(one.waiting_for < _IDLE_AFTER_S for one in self._seated) >= _AT_WORK:
+        for clock, (paced, called) in list(self._line.items()):
+            at_work = sum(one.waiting_for < _IDLE_AFTER_S for one in self._seated)
+            if at_work >= _AT_WORK or len(self._seated) >= _OPEN:
                 break
-            clock, called = self._line.popleft()
-            if not called.cancelled():
-                self._seated.add(clock)
+            if not (called.cancelled() or (paced and sum(self._seated.values()) >= _PACED)):
+                del self._line[clock]
+                self._seated[clock] = paced
                 called.set_result(None)
         if self._timer:
             self._timer.cancel()

@@ -46,6 +46,7 @@ class PageDrawing:
 
     def _draw(self, response: HttpResponse, body: bytes) -> Steps[Drawn]:
         domain, task, drawings = self.domain, self.domain.task, self.shared.drawings
+        crawl_delay = domain.robots.crawl_delay if domain.robots else 0.0
         job = Job(
             task=task.id,
             started=task.started,
@@ -56,7 +57,8 @@ class PageDrawing:
             sites=SharedSites(domain, self.shared, drawings.robots, response.ended),
             builder=task.requests,
             jar=domain.jar,
-            delay=max(domain.lease.delay, domain.robots.crawl_delay if domain.robots else 0.0),
+            delay=max(domain.lease.delay, crawl_delay),
+            paced=bool(crawl_delay),
             trusted=self.trusted,
             foreign=domain.is_foreign,
             session=self.session.made,

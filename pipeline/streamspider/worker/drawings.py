@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # For each task, pages that are being fetched for the browser, or wait for it.
 _MOST_IN_LINE, _FEW_IN_LINE = 16, 6
-# A task with plain pages too is held back later, since those then wait as well.
-_MOST_IN_MIXED_LINE = 64
+# With pages that wait for a Crawl-delay, or beside plain ones: other pages then wait as well.
+_MOST_WAITING = 64
 _SLOW_FETCH_S = 2.0  # it then gives up its place, or dead sites would leave the browser idle
 _LOOK_EVERY_S = 0.5
 
@@ -64,7 +64,8 @@ class Drawings:
             return self._full
         lines = self._lines()
         self._full = {task for task in self._full if lines[task] > _FEW_IN_LINE}
-        return self._full | {task for task, size in lines.items() if size >= _MOST_IN_MIXED_LINE}
+        waiting = Counter(one.job.task for one in self.sittings if not one.has_begun)
+        return self._full | {task for task, size in waiting.items() if size >= _MOST_WAITING}
 
     def look_after_tasks(self) -> None:
         """Stops the pages of tasks that no longer run, and frees what is kept for ended ones."""
@@ -87,5 +88,5 @@ class Drawings:
     def _lines(self) -> Counter[str]:
         long_ago = time.monotonic() - _SLOW_FETCH_S
         lines = Counter(task for task, since in self._expected.values() if since > long_ago)
-        lines.update(one.job.task for one in self.sittings if not one.has_begun)
+        lines.update(one.job.task for one in self.sittings if not (one.has_begun or one.job.paced))
         return lines

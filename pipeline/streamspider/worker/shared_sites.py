@@ -31,7 +31,7 @@ class SharedSites:
         self._domain, self._robots, self._ended = domain, robots, ended
         self._frontier, self._options = shared.frontier, shared.options
         self._token = domain.lease.token
-        self._open: set[int] = set()
+        self._open: dict[int, Turn] = {}
 
     def begin(self) -> None:
         with _stopping_in_outage():
@@ -68,14 +68,13 @@ class SharedSites:
         if answer is None:
             raise Stopped
         if not (turn := Turn(*answer)).wait:
-            self._open.add(number)
+            self._open[number] = turn
         return turn
 
     def close(self, number: int, origin: str, crawl_delay: float, slowing: Slowing) -> None:
         if number not in self._open:
             return
-        self._open.remove(number)
-        given_up = None
+        lent, given_up = bool(self._open.pop(number).gap), None
         if slowing.pause > MAX_RETRY_AFTER_S:
             health = replace(
                 HEALTHY, cause="limited", reason=f"Retry-After of {slowing.pause / 3600:.1f} hours"
@@ -83,7 +82,7 @@ class SharedSites:
             given_up = give_up(health, self._domain.now, slowing.pause, binds_new_tasks=True)
         ticket = self._ticket(number, origin)
         with _stopping_in_outage():
-            self._frontier.subrequests.close(ticket, crawl_delay, *slowing, given_up)
+            self._frontier.subrequests.close(ticket, crawl_delay, *slowing, given_up, lent=lent)
 
     def _ticket(self, number: int, origin: str) -> Ticket:
         return Ticket(self._token, number, domain_of(origin), origin)

@@ -55,12 +55,18 @@ class Subrequests:
         backoff: float | None = None,
         pause: float = 0.0,
         given_up: Health | None = None,
+        *,
+        lent: bool = False,
     ) -> None:
-        """With `given_up`, the pause is the origin's alone, and its URLs fail meanwhile."""
+        """With `given_up`, the pause is the origin's alone, and its URLs fail meanwhile.
+
+        `lent`: it was opened under a gap, and so has kept leases away.
+        """
         self._run(
             "domains/close_subrequest",
             **ticket._asdict(),
             crawl_delay=_ms(crawl_delay),
+            lent=lent,
             backoff=None if backoff is None else _ms(backoff),
             pause=0 if given_up else _ms(pause),
             given_up=given_up and {"health": encode_health(given_up), "lasts": _ms(pause)},

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom,no-cluster
 -- Ends a subrequest, and slows its domain down if the response has asked for that.
--- In: {token, number, domain, origin, crawl_delay, pause, backoff?,
+-- In: {token, number, domain, origin, crawl_delay, lent: it had the domain to itself, pause, backoff?,
 --      given_up?: {health, lasts}, for a Retry-After that is too long to wait for}
 --@include lending
 local ORIGIN_TTL = 86400 * 1000
@@ -20,5 +20,5 @@ if args.given_up then
 end
 local v = call('HMGET', key, 'crawl_delay', 'backoff')
 local gap = math.max(args.crawl_delay, v[1] or 0, v[2] or 0)
-call('HDEL', key, 'lent')
+if args.lent then call('HDEL', key, 'lent') end
 if gap > 0 then extend(key, 'lent', ended + gap) end
