@@ -31,6 +31,7 @@ ROUND_MARK = "@"
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
 LEFT_OUT = "left_out:"
 DROPPED = "dropped:"
+SHELLS = "shells:"  # and how to turn rendering on: the pages that would have needed it
 # In a request's context: URLs that differ only in their parameters' order or escapes are one.
 ANY_ORDER = "@any_order"
 
@@ -56,6 +57,10 @@ class Render:
     load: Sequence[str] = ()  # any of "images", "fonts", "media" and "trackers"
 
 
+# A mode, True for "always", or a plan, perhaps as a dict. None leaves it to the stage or the task.
+RenderChoice = Render | Json | str | bool | None
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """Something to fetch.
@@ -75,6 +80,7 @@ class Request:
     meta: Json = field(default_factory=dict)
     context: Json = field(default_factory=dict)
     key: str = ""
+    render: RenderChoice = None  # as a spider gives it; it travels in the context
 
 
 class Beginning(NamedTuple):

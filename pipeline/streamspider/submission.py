@@ -144,7 +144,8 @@ def _checked_seed(seed: Seed, task: Submission) -> Seed:
     if not isinstance(seed.meta, dict):
         raise InputError("its metadata must be a JSON object")
     if seed.url:
-        return Seed(seed_url(seed.url), seed.keyword, seed.meta)
+        routes = options.render != "never" or not is_built_in(options)  # a spider may render
+        return Seed(seed_url(seed.url, routes=routes), seed.keyword, seed.meta)
     if not seed.keyword.strip() and (seed.keyword or task.needs_seeds):
         raise InputError("it has neither a URL nor a keyword")
     if is_built_in(options):

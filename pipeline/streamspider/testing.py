@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 import inspect
+import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError, StreamspiderError
-from streamspider.model import DROPPED, LEFT_OUT, Entry, HttpResponse, Parsed, Request
+from streamspider.model import (
+    DROPPED,
+    LEFT_OUT,
+    Entry,
+    HttpResponse,
+    Parsed,
+    Rendered,
+    Reply,
+    Request,
+)
 from streamspider.plugins import with_settled_spider
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import problem_of
 from streamspider.policy.redirects import is_redirect
+from streamspider.policy.rendering import RENDER, mode_of, plan_of
 from streamspider.spiders import loading
 from streamspider.spiders.api import Spider
 from streamspider.spiders.catalog import Catalog
@@ -29,6 +40,8 @@ from streamspider.spiders.trial import judged_links, request_for
 __all__ = ["StageResult", "response_from", "run_stage"]
 
 _FILE_NAME = re.compile(r"[^<{\n:]{1,500}\.(?:x?html?|xml|json|pdf|gz)", re.IGNORECASE)
+
+Replies = Mapping[str, Any] | Sequence[Reply]
 
 
 @dataclass(frozen=True)
@@ -49,12 +62,14 @@ def run_stage(
     request: Request | None = None,
     status: int = 200,
     headers: Mapping[str, str] | None = None,
+    replies: Replies | None = None,
 ) -> StageResult:
     """`spider` is a `Spider`, a Scrapy spider's class, or the file of either.
 
     `page` is text, bytes or a `Path`. It answers `request`, if that is given, such as one from an
     earlier result. What the stage raises is raised here, and what a crawl would fail the page for
-    is a `StreamspiderError`.
+    is a `StreamspiderError`. `replies` makes it a rendered page, which has fetched that JSON: give
+    each value under its URL.
     """
     handler, task = _handler_of(spider)
     try:
@@ -68,8 +83,12 @@ def run_stage(
             meta={**earlier.meta, **given.meta},
             context={**earlier.context, **given.context},
         )
+        asked = handler.prepared(asked)
         entry = Entry(asked, seed=True)
-        parsed = _read(handler, entry, _saved(page, task.max_body, status, headers), task.max_body)
+        if replies is None and mode_of(asked, task) == "always":
+            replies = ()
+        saved = _saved(page, task.max_body, status, headers, replies)
+        parsed = _read(handler, entry, saved, task.max_body)
     except PageError as error:
         raise StreamspiderError(str(error)) from error
     finally:
@@ -80,7 +99,10 @@ def run_stage(
         if reason:
             left_out.append(f"{one.url}: {reason}")
         else:
-            requests.append(replace(one, stage=one.stage or first, meta={**asked.meta, **one.meta}))
+            choice = one.context.get(RENDER)
+            render = plan_of(one) if isinstance(choice, Mapping) else choice
+            meta = {**asked.meta, **one.meta}
+            requests.append(replace(one, stage=one.stage or first, meta=meta, render=render))
     for name, count in parsed.counts.items():
         if name.startswith((LEFT_OUT, DROPPED)):
             left_out += [name.partition(":")[2]] * count
@@ -95,11 +117,12 @@ def response_from(
     context: Mapping[str, Any] | None = None,
     status: int = 200,
     headers: Mapping[str, str] | None = None,
+    replies: Replies | None = None,
 ) -> Response:
     """The page as a stage sees it, to test a selector or a helper function on."""
     request = request_for(url, Handler(), "", meta, context)
     max_body = TaskOptions().max_body
-    saved = _saved(page, max_body, status, headers)
+    saved = _saved(page, max_body, status, headers, replies)
     problem = problem_of(saved)
     body = body_of(request, saved, max_body)
     return Response(request, saved, body, problem.error if problem else None)
@@ -130,10 +153,18 @@ def _saved(
     max_body: int,
     status: int,
     headers: Mapping[str, str] | None,
+    replies: Replies | None,
 ) -> HttpResponse:
     if isinstance(page, str) and _FILE_NAME.fullmatch(page):
         raise InputError(f'a str is taken for the text of a page; for a file, give Path("{page}")')
-    return saved_response(page, max_body, status, headers)
+    saved = saved_response(page, max_body, status, headers)
+    if replies is None:
+        return saved
+    if isinstance(replies, Mapping):
+        replies = [Reply(url, "GET", 200, json.dumps(one).encode()) for url, one in replies.items()]
+    if not all(isinstance(one, Reply) for one in replies):
+        raise InputError('give replies as {"https://example.com/api": value}, or as Reply objects')
+    return replace(saved, rendered=Rendered(len(replies), replies=tuple(replies)))
 
 
 def _read(handler: Handler, entry: Entry, response: HttpResponse, max_body: int) -> Parsed:

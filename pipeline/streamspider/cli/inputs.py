@@ -40,7 +40,7 @@ def seeds_of(flags: Namespace) -> Iterator[Seed]:
             raise InputError(
                 f'"{word}" is not an http(s) address: for a spider, give --spider {word}'
             )
-    yield from [Seed(seed_url(url)) for url in flags.urls]
+    yield from [Seed(seed_url(url, routes=True)) for url in flags.urls]
     yield from (Seed(keyword=keyword) for keyword in flags.keyword)
     if flags.seeds:
         yield from read_seeds(flags.seeds, say)

@@ -27,13 +27,13 @@ from streamspider.spiders.handler import Handler, Services
 class ContentHandler(Handler):
     downloads = Downloads(PDF_TYPES, is_readable)
 
-    def __init__(self, services: Services) -> None:
-        self._finder = LinkFinder(services.user_agent)
+    def __init__(self, services: Services, routes: bool = False) -> None:
+        self._finder = LinkFinder(services.user_agent, routes)
         self._sitemaps_of = services.sitemaps
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         url, content_type = entry.request.url, response.header("content-type")
-        if listed := listed_pages(entry, body, content_type):
+        if listed := listed_pages(entry, body, content_type, self._finder.routes):
             return listed
         if is_pdf(body) or not is_html(content_type, body):
             content = content_of_file(body, content_type, url)
@@ -56,4 +56,4 @@ def _parsed(content: Content, links: Links, requests: Sequence[Request] = ()) ->
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:
-    return with_files(ContentHandler(services), options)
+    return with_files(ContentHandler(services, options.render != "never"), options)

@@ -23,7 +23,9 @@ def sitemap_requests(addresses: Iterable[str], url: str) -> list[Request]:
     return [Request(one, high=True, context=vouching(DECLARED)) for one in found]
 
 
-def listed_pages(entry: Entry, body: bytes, content_type: str) -> Parsed | None:
+def listed_pages(
+    entry: Entry, body: bytes, content_type: str, routes: bool = False
+) -> Parsed | None:
     """None if this is not a listing. Raises PageError if it was named as one."""
     url = entry.request.url
     is_named = voucher_of(entry.request) in (DECLARED, INDEXED)
@@ -36,7 +38,7 @@ def listed_pages(entry: Entry, body: bytes, content_type: str) -> Parsed | None:
     if not is_named and _ADDRESS_FIRST.match(body) and _PROSE_LINE.search(body):
         return None  # a text that only begins with an address
     links, requests = [], []
-    for one, voucher in with_vouchers(read_listing(body, content_type, url), entry):
+    for one, voucher in with_vouchers(read_listing(body, content_type, url), entry, routes):
         if voucher:
             requests.append(Request(one.url, high=voucher == INDEXED, context=vouching(voucher)))
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from streamspider.model import DROPPED, LEFT_OUT, TaskStatus
+from streamspider.model import DROPPED, LEFT_OUT, SHELLS, TaskStatus
 from streamspider.policy.subrequests import REFUSED, RENDERED, WARNED
 
 _REASONS = 5
@@ -15,9 +15,17 @@ _KINDS = (
 )
 
 
+def shell_line(count_name: str) -> str:
+    return f"a page is an empty shell, which scripts would fill; {count_name.removeprefix(SHELLS)}"
+
+
 def choices(task: TaskStatus) -> list[str]:
     """A line for each reason, the most common first."""
-    lines = []
+    lines = [
+        f"{count:,} x {shell_line(name)}"
+        for name, count in task.counts.items()
+        if name.startswith(SHELLS) and count
+    ]
     if rendered := task.counts.get(RENDERED):
         lines.append(f"{rendered:,} x a page was rendered")
     if warned := task.counts.get(WARNED):

@@ -13,7 +13,13 @@ from streamspider.control.status import domain_statuses
 from streamspider.fetch.incoming import is_downloaded
 from streamspider.model import DEFAULT_TASK, Page, Request, TaskStatus
 from streamspider.parse.robots import Robots
-from streamspider.parse.urls import domain_of, origin_of, seed_url, without_credentials
+from streamspider.parse.urls import (
+    domain_of,
+    origin_of,
+    seed_url,
+    without_credentials,
+    without_route,
+)
 from streamspider.plugins import is_built_in
 from streamspider.policy import scope
 from streamspider.policy.chosen import NOT_DOWNLOADED
@@ -27,6 +33,7 @@ Finding = Literal[
 _MOST_TASKS = 200
 _RECENT_TASKS = 20
 _SEEDS_READ = 500
+_SHOWN_REFUSALS = 3
 _BEFORE_THE_START = {"queued": "its task waits in its queue", "paused": "its task is paused"}
 
 
@@ -39,7 +46,19 @@ class Answer:
 
 def why(backend: Backend, address: str) -> list[Answer]:
     """An answer for each task that has dealt with the URL; else the one likeliest reason."""
-    url = seed_url(address)
+    url = seed_url(address, routes=True)
+    answers = _answers(backend, url)
+    if "#" in url and not answers:  # a task that does not render knows no routes
+        plain = _answers(backend, without_route(url))
+        answers = [one for one in plain if backend.task_options(one.task or "").render == "never"]
+    return answers or [_why_not(backend, url, _live(backend))]
+
+
+def _live(backend: Backend) -> list[TaskStatus]:
+    return [task for task in backend.frontier.tasks.live() if not task.finished_at][:_MOST_TASKS]
+
+
+def _answers(backend: Backend, url: str) -> list[Answer]:
     results, tasks = Results(backend.store), backend.frontier.tasks
     pages = results.pages_of_url(without_credentials(url), 20)
     answers = [_of_page(backend, page) for page in pages]
@@ -52,8 +71,7 @@ def why(backend: Backend, address: str) -> list[Answer]:
         for task in live[:_MOST_TASKS]
         if fetched.isdisjoint((tasks.stored_options(task.id) or {}).get("retry_of", ()))
     ]
-    answers = [*_queued(backend, url, live), *answers]
-    return answers or [_why_not(backend, url, live)]
+    return [*_queued(backend, url, live), *answers]
 
 
 def _of_page(backend: Backend, page: Page) -> Answer:
@@ -61,11 +79,23 @@ def _of_page(backend: Backend, page: Page) -> Answer:
     if page.error == DISALLOWED:
         return Answer("disallowed", f"its site's robots.txt forbade it at {when}", page.task)
     if page.error:
-        return Answer("failed", f"{page.error.splitlines()[0]}, at {when}", page.task)
+        return Answer("failed", f"{page.error.splitlines()[0]}, at {when}{_drawn(page)}", page.task)
     onward = f"; it redirects to {page.redirect_to}" if page.redirect_to else ""
     if not onward and not Results(backend.store).has_items(page):
         onward = _why_no_item(backend, page)
-    return Answer("fetched", f"status {page.status} at {when}{onward}", page.task)
+    return Answer("fetched", f"status {page.status} at {when}{onward}{_drawn(page)}", page.task)
+
+
+def _drawn(page: Page) -> str:
+    if page.subrequests is None:
+        return ""
+    refused = "".join(
+        f"; refused {url[:200]}: {why}" for url, why in page.refused[:_SHOWN_REFUSALS]
+    )
+    if (more := len(page.refused) - _SHOWN_REFUSALS) > 0:
+        refused += f"; and {more:,} more"
+    warning = f"; warning: {page.warning}" if page.warning else ""
+    return f"; rendered with {page.subrequests:,} subrequests{warning}{refused}"
 
 
 def _why_no_item(backend: Backend, page: Page) -> str:

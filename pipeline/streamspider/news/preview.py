@@ -10,7 +10,7 @@ from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
 from streamspider.model import Entry, Request
 from streamspider.news.model import Article
-from streamspider.news.rules.site_rules import STANDARD_FIELDS, SiteRules
+from streamspider.news.rules.site_rules import STANDARD_FIELDS, USE_THE_KEY, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.parts import cut_short
@@ -21,6 +21,7 @@ from streamspider.parse.urls import seed_url
 from streamspider.policy import scope
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.spiders.fetching import PageFetcher
+from streamspider.spiders.shells import advised
 
 _MOST_FURTHER_PAGES = 9
 
@@ -54,9 +55,10 @@ def preview(
     rules: SiteRules | None, url: str, worker: WorkerOptions, private_hosts: Sequence[str] = ()
 ) -> Preview:
     """As in a site's first round, or in a plain crawl. Raises PageError if the fetch fails."""
-    asked = seed_url(url)
     task = rules.task_options() if rules else TaskOptions(spider="news")
-    reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent)
+    routes = task.render != "never"
+    asked = seed_url(url, routes=routes)
+    reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent, routes)
     clock = reader.clock()
     seed = rules is None or asked in rules.start
     with PageFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
@@ -79,12 +81,14 @@ def preview(
     content_type = page.response.header("content-type")
     if is_html(content_type, page.body):
         document = parse_html(page.body, content_type)
-        offered = LinkFinder(worker.user_agent).find(document, page.url, page.response.headers)
+        offered = LinkFinder(worker.user_agent, routes).find(
+            document, page.url, page.response.headers
+        )
         why = 'this page does not match "follow"' if found.is_list else "this page is an article"
         for link in (*offered.high, *offered.low):
             links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
     fields = tuple(_fields(article, found)) if article else ()
-    note = None if article else _why_no_article(found, rules)
+    note = None if article else _why_no_article(found, rules, "" if routes else USE_THE_KEY)
     return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
 
 
@@ -127,9 +131,9 @@ def _fields(article: Article, found: Findings) -> Iterator[PreviewField]:
         yield PreviewField(name, value, "rule" if matched else "automatic", matched is False)
 
 
-def _why_no_article(found: Findings, rules: SiteRules | None) -> str:
+def _why_no_article(found: Findings, rules: SiteRules | None, advice: str) -> str:
     if found.verdict:
-        return f"not an article: it is {found.verdict.reason}"
+        return f"not an article: it is {advised(found.verdict, advice).reason}"
     if not found.is_list:
         return "no article text was found, or this is a later page of an article"
     if rules and rules.articles:

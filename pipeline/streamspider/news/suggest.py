@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
+from streamspider.extract.walls import verdict_of
 from streamspider.model import Request
 from streamspider.news.extract.addresses import is_home, looks_like_article
 from streamspider.news.extract.article import Expect, read_article
@@ -19,12 +20,13 @@ from streamspider.news.extract.shapes import shapes
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import listing_leads, page_leads
 from streamspider.parse.feeds import is_listing
-from streamspider.parse.html import is_html, parse_html
+from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder
-from streamspider.parse.urls import origin_of, seed_url
+from streamspider.parse.urls import origin_of, seed_url, without_route
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.scope import seed_marks
 from streamspider.spiders.fetching import PageFetcher
+from streamspider.spiders.shells import is_shell
 
 MAX_SAMPLED_PAGES = 12
 _SAMPLES_PER_SHAPE = 3
@@ -33,28 +35,39 @@ _MOST_PATTERNS = 12
 
 
 def suggest(
-    url: str, worker: WorkerOptions, private_hosts: Sequence[str] = (), delay: float = 1.0
+    url: str,
+    worker: WorkerOptions,
+    private_hosts: Sequence[str] = (),
+    delay: float = 1.0,
+    render: str = "never",
 ) -> str:
     """A rule file. Raises PageError if the first page cannot be fetched."""
-    task = TaskOptions(spider="news", delay=delay, private_hosts=tuple(private_hosts))
+    task = TaskOptions(
+        spider="news", delay=delay, render=render, private_hosts=tuple(private_hosts)
+    )
+    routes = task.render != "never"
     with PageFetcher(worker, task) as fetcher:
-        survey = _Survey(fetcher, worker.user_agent, seed_url(url))
+        survey = _Survey(
+            fetcher, LinkFinder(worker.user_agent, routes), seed_url(url, routes=routes)
+        )
         survey.explore()
-    return _draft(survey)
+    return _draft(survey, task.render)
 
 
 class _Survey:
-    def __init__(self, fetcher: PageFetcher, user_agent: str, url: str) -> None:
-        self._fetcher, self._finder = fetcher, LinkFinder(user_agent)
+    def __init__(self, fetcher: PageFetcher, finder: LinkFinder, url: str) -> None:
+        self._fetcher, self._finder = fetcher, finder
         self._policy = LinkPolicy(TaskOptions())
         self.clock = Clock(datetime.now(UTC))
         self.samples: list[Sample] = []
         self.visited: dict[str, bool | None] = {}  # whether an article; None if it failed
         self.links: dict[str, None] = {}
         self.start = ""
+        self.has_shells = False
         self._visit(url)
         if self.samples:  # we were shown an article
-            self.start = f"{origin_of(self.start)}/"
+            is_route = "#" in self.start
+            self.start = without_route(self.start) if is_route else f"{origin_of(self.start)}/"
             self._try(self.start)
 
     def explore(self) -> None:
@@ -87,11 +100,14 @@ class _Survey:
         leads, article = [], None
         if is_listing(page.body):
             entry = replace(page.entry, seed=page.url == self.start)
-            leads = list(listing_leads(page.body, content_type, entry, self.clock))
+            leads = list(
+                listing_leads(page.body, content_type, entry, self.clock, self._finder.routes)
+            )
         elif is_html(content_type, page.body):
             document = parse_html(page.body, content_type)
             found = self._finder.find(document, page.url, page.response.headers)
             leads = page_leads(found)
+            self.has_shells |= is_shell(verdict_of(document, title_of(document)))
             article = read_article(document, page.url, self.clock, Expect.UNKNOWN, {}).article
         self.visited[url] = article is not None
         if article:
@@ -123,7 +139,7 @@ def _patterns(survey: _Survey) -> tuple[list[str], list[str]]:
     return ([], []) if confused or not sampled else (articles[:_MOST_PATTERNS], follow)
 
 
-def _draft(survey: _Survey) -> str:
+def _draft(survey: _Survey, render: str) -> str:
     start = f"start: [{_quoted(survey.start)}]"
     lines = [
         f"# Drafted from {len(survey.visited)} pages, {len(survey.samples)} of them articles.",
@@ -132,6 +148,11 @@ def _draft(survey: _Survey) -> str:
         start,
         "every: 15m",
     ]
+    if render != "never":
+        lines.append(f"render: {render}")
+    elif survey.has_shells:
+        lines.append("# Some pages are empty shells, which scripts would fill, and were not read.")
+        lines += ["# For rules that fit them, draft again with --render auto.", "render: auto"]
     articles = [sample.article for sample in survey.samples]
     if zoneless := [one for one in articles if one.published and not one.published.tzinfo]:
         lines.append("# The pages give times without a zone.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote
 
 from streamspider.errors import PageError
@@ -67,6 +67,8 @@ _cache = _Cache()
 class Resolver:
     """Resolves the hrefs of one page."""
 
+    _known: Callable[[str], str | None] = _cache.get
+
     def __init__(self, base: str, encoding: str | None) -> None:
         self.numbered: set[str] = set()  # the URLs so far that look like a page of a list
         self._base, self._encoding = base, encoding
@@ -77,7 +79,7 @@ class Resolver:
 
     def urls(self, hrefs: Iterable[str | None]) -> dict[str, None]:
         """Distinct and in order, without those that cannot be crawled."""
-        known, look_up, root = _cache.get, self._look_up, self._root
+        known, look_up, root = self._known, self._look_up, self._root
         targets = {known(href) or look_up(href): None for href in hrefs if href}
         if len(root) * len(targets) > MAX_LINK_CHARACTERS:
             raise _too_many_links()
@@ -88,7 +90,7 @@ class Resolver:
 
     def _look_up(self, href: str) -> str:
         """The URL, or the path if it is the same on every origin, or "" for no link."""
-        if _is_cacheable(href, href) and is_plain(href) and not _is_numbered(href):
+        if _is_cacheable(href, href) and is_plain(href) and not is_numbered(href):
             _cache.keep(href, href)
             return href
         self._spend(len(href))
@@ -110,7 +112,7 @@ class Resolver:
         self._spend(max(len(target) - len(href), 0))
         if len(url) > MAX_URL_LENGTH:
             return ""
-        if _is_numbered(target):
+        if is_numbered(target):
             self.numbered.add(url)
         elif (rooted or href.startswith(_ABSOLUTE)) and _is_cacheable(href, target):
             _cache.keep(href, target)
@@ -145,7 +147,7 @@ def _is_cacheable(href: str, target: str) -> bool:
     )
 
 
-def _is_numbered(url: str) -> bool:
+def is_numbered(url: str) -> bool:
     url = url.lower()
     hinted = "?" in url or "page" in url or "index_" in url or "&" in url
     return hinted and _PAGE_IN_URL.search(url) is not None

@@ -12,7 +12,8 @@ from turbohtml import Document, Element, Namespace
 from streamspider.model import Headers
 from streamspider.parse.hrefs import Resolver
 from streamspider.parse.robots import agent_name, says_nofollow
-from streamspider.parse.urls import normalize, redirect_target, resolve
+from streamspider.parse.routes import RouteResolver
+from streamspider.parse.urls import normalize, redirect_target, resolve, with_route, without_route
 
 # A page with more visible text than this is worth keeping, whatever its meta refresh says.
 _EMPTY_PAGE_CHARACTERS = 300
@@ -34,19 +35,21 @@ class Links(NamedTuple):
 
 
 class LinkFinder:
-    def __init__(self, user_agent: str = "streamspider") -> None:
-        self._agent = agent_name(user_agent)
+    def __init__(self, user_agent: str = "streamspider", routes: bool = False) -> None:
+        self._agent, self.routes = agent_name(user_agent), routes
 
     def find(self, document: Document, url: str, headers: Headers = ()) -> Links:
         base = base_of(document, url)
         inert = inert_elements(document)
-        refresh_to = _refresh_target(document, url, base, headers)
+        refresh_to = _refresh_target(document, url, base, headers, self.routes)
         if self._forbids_following(document, headers, inert):
             return Links([], [], refresh_to)
         anchors, to_next = _anchors(document, inert)
         frames = document.select("frame[src]") + document.select("iframe[src]")
         frames = [frame for frame in frames if frame not in inert]
-        resolver = Resolver(base, document.encoding)
+        resolver = (
+            RouteResolver(base, document) if self.routes else Resolver(base, document.encoding)
+        )
         urls = resolver.urls(chain(_values(anchors, "href"), _values(frames, "src")))
         paging = resolver.numbered.union(resolver.urls(_values(to_next, "href")) if to_next else ())
         if not paging:
@@ -67,8 +70,8 @@ def base_of(document: Document, url: str) -> str:
     """The address against which the page's links are resolved."""
     for base in document.select("base[href]"):
         if not base.closest("template, svg, math"):
-            return resolve(base.attr("href") or "", url) or url
-    return url
+            return resolve(base.attr("href") or "", url) or without_route(url)
+    return without_route(url)
 
 
 def inert_elements(document: Document) -> set[Element]:
@@ -113,15 +116,19 @@ def _labelled_next(document: Document, anchors: list[Element]) -> list[Element]:
     return [one for one, label in pairs if label.strip(_DECORATION).lower() in _NEXT_WORDS]
 
 
-def _refresh_target(document: Document, url: str, base: str, headers: Headers) -> str | None:
-    target = None
+def _refresh_target(
+    document: Document, url: str, base: str, headers: Headers, routes: bool
+) -> str | None:
+    target, written = None, ""
     for name, value in headers:
         if name == "refresh" and (found := _REFRESH.match(value)):
-            target = redirect_target(found[1], url)
+            target = redirect_target(written := found[1], url)
     meta = document.select_one('meta[http-equiv="refresh" i][content]')
     match = meta and not meta.closest("template") and _REFRESH.match(meta.attr("content") or "")
     if match and not target:
-        target = normalize(match[1], base, keep_session=True)
+        target = normalize(written := match[1], base, keep_session=True)
+    if target and routes:
+        target = with_route(target, written)
     return target if target and target != url and _is_empty(document) else None
 
 

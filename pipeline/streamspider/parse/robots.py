@@ -62,7 +62,9 @@ class Robots:
         return cls(parsed if rules else None, delay, tuple(dict.fromkeys(parsed.sitemaps)))
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(_plain_query(url), "*")
+        return self._rules is None or self._rules.can_fetch(
+            _plain_query(url.partition("#")[0]), "*"
+        )
 
 
 def _plain_query(text: str) -> str:

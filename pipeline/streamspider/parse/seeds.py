@@ -220,4 +220,4 @@ def _seed(url: str, keyword: str, meta: dict[str, Any]) -> Seed:
 def _url(text: str) -> str:
     if _SECOND_URL.search(text):
         raise InputError("it holds several addresses or other text; write one address on each line")
-    return seed_url(text)
+    return seed_url(text, routes=True)

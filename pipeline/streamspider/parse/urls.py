@@ -213,9 +213,12 @@ def domain_of(url: str) -> str:
     return top_domain(host_of(url))
 
 
+def place_of(url: str) -> str:
+    """Path, query and any route: what tells a site's pages apart."""
+    start = url.find("/", 8)
+    return "/" if start < 0 else url[start:]
+
+
 def path_of(url: str) -> str:
     """Path and query, without any route."""
-    start = url.find("/", 8)
-    if start < 0:
-        return "/"
-    return url[start : url.index("#")] if "#" in url else url[start:]
+    return without_route(place_of(url))

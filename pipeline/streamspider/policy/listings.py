@@ -15,7 +15,7 @@ from streamspider.errors import PageError
 from streamspider.model import Entry, HttpResponse, Json, Request
 from streamspider.parse.compression import decode_body
 from streamspider.parse.feeds import MAX_SITEMAP_BYTES, Listed, is_listing
-from streamspider.parse.urls import domain_of, normalize
+from streamspider.parse.urls import domain_of, normalize, with_route
 
 DECLARED = "declared"  # a sitemap that a seed's robots.txt names, or a feed that a seed names
 INDEXED = "indexed"  # a sitemap that an index lists
@@ -38,12 +38,16 @@ def voucher_of(request: Request) -> str:
     return str(request.context.get(_KEY, "")) if request.context else ""
 
 
-def with_vouchers(entries: Iterable[Listed], listing: Entry) -> Iterator[tuple[Listed, str]]:
+def with_vouchers(
+    entries: Iterable[Listed], listing: Entry, routes: bool = False
+) -> Iterator[tuple[Listed, str]]:
     """A listing's entries that can be crawled, normalised, each with its voucher or ""."""
     url = listing.request.url
     home = domain_of(url)
     usable: Iterable[Listed] = (
-        one._replace(url=target) for one in entries if (target := normalize(one.url, url))
+        one._replace(url=with_route(target, one.url) if routes else target)
+        for one in entries
+        if (target := normalize(one.url, url))
     )
     hosted_apart = False
     if listing.seed:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from streamspider.model import Beginning, Entry, HttpResponse, Page, Request
-from streamspider.parse.urls import origin_of, redirect_target
+from streamspider.parse.urls import origin_of, redirect_target, with_route, without_route
 from streamspider.policy.given_cookies import without_cookies, without_replaced
 from streamspider.policy.problems import BLOCKED, LOGGED_OUT, RETRY_ASKED
 
@@ -24,9 +24,15 @@ def is_redirect(response: HttpResponse) -> bool:
     return response.status in REDIRECT_STATUSES and bool(response.header("location"))
 
 
-def follow_response(entry: Entry, response: HttpResponse) -> Entry | str:
-    """The entry for the redirect's target, or why there is none."""
-    target = redirect_target(response.header("location"), entry.request.url)
+def follow_response(entry: Entry, response: HttpResponse, routes: bool = False) -> Entry | str:
+    """The entry for the redirect's target, or why there is none.
+
+    As in a browser, a server's redirect that names no fragment keeps the request's route.
+    """
+    url, location = entry.request.url, response.header("location")
+    target = redirect_target(location, without_route(url))
+    if target and (routes or response.rendered or "#" in url):
+        target = with_route(target, location if "#" in location or response.rendered else url)
     request = without_replaced(entry.request, response.header_values("set-cookie"))
     return _follow(replace(entry, request=request), response.status, target)
 

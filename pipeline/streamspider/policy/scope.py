@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from streamspider.model import Entry
 from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of, path_of
+from streamspider.parse.urls import host_of, place_of
 
 
 def seed_marks(url: str, scope: str) -> list[str]:
@@ -40,7 +40,7 @@ def marks_of(url: str, scope: str) -> tuple[str, ...]:
         return ()
     host = host_of(url)
     if scope == "prefix":
-        path = path_of(url).partition("?")[0] + "/"
+        path = place_of(url).partition("?")[0] + "/"
         return tuple(_bare(host) + path[: at + 1] for at, char in enumerate(path) if char == "/")
     return _host_marks(host, scope)
 
@@ -61,5 +61,5 @@ def _bare(host: str) -> str:
 
 def _folder(url: str) -> str:
     """A last segment without a dot, as in `/docs`, counts as a folder."""
-    folder, _, name = path_of(url).partition("?")[0].rpartition("/")
+    folder, _, name = place_of(url).partition("?")[0].rpartition("/")
     return f"{folder}/{name}/" if name and "." not in name else f"{folder}/"

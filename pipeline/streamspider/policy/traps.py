@@ -6,7 +6,7 @@ import re
 import time
 from collections import Counter
 
-from streamspider.parse.urls import path_of
+from streamspider.parse.urls import place_of
 
 MAX_SEGMENTS = 24
 MAX_PARAMETERS = 64
@@ -31,7 +31,7 @@ _BUDDHIST_YEARS = range(2520, 2600)
 
 def trap_reason(url: str) -> str | None:
     """Why a normalised link should not be followed, or None."""
-    target = path_of(url)
+    target = place_of(url)
     path, _, query = target.partition("?")
     if path.count("/") > 3 and (reason := _path_trap(path)):
         return reason

@@ -9,11 +9,12 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from streamspider.config.settings import TaskOptions
-from streamspider.errors import InputError
-from streamspider.model import Json, Request, Seed
+from streamspider.errors import InputError, PageError
+from streamspider.model import Json, RenderChoice, Request, Seed
 from streamspider.plugins import RESERVED_NAMES
 from streamspider.spiders.extras import with_extras
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
+from streamspider.spiders.plans import Choice, checked_choice
 
 if TYPE_CHECKING:
     import requests
@@ -44,6 +45,7 @@ class Spider:
         scope: str | None = None,
         headers: Mapping[str, str] | Sequence[str] | None = None,
         download: str | Sequence[str] | None = None,
+        render: str | bool | None = None,
     ) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
@@ -53,6 +55,10 @@ class Spider:
             headers = [f"{header}: {value}" for header, value in headers.items()]
         given = {"delay": delay, "scope": scope, "headers": headers, "download": download}
         self._options = {option: value for option, value in given.items() if value is not None}
+        if mode := _choice(render):
+            if not isinstance(mode, str):
+                raise InputError("a Render(...) belongs to a stage: @spider.stage(render=...)")
+            self._options["render"] = mode
         try:
             TaskOptions.from_user(self._options)
         except InputError as error:
@@ -62,6 +68,7 @@ class Spider:
         self._stages: dict[str, Callable[[Response], Any]] = {}
         self._back_to: dict[str, tuple[str, ...]] = {}
         self._sees_errors: set[str] = set()
+        self._render: dict[str, Choice] = {}
         self._start: Callable[[Seed], Any] | None = None
         self._session: Callable[[], requests.Session] | None = None
 
@@ -70,7 +77,12 @@ class Spider:
 
     @overload
     def stage(
-        self, /, *, back_to: Stage | Sequence[Stage] = (), errors: bool = False
+        self,
+        /,
+        *,
+        back_to: Stage | Sequence[Stage] = (),
+        errors: bool = False,
+        render: RenderChoice = None,
     ) -> Callable[[StageFunction], StageFunction]: ...
 
     def stage(
@@ -80,17 +92,22 @@ class Spider:
         *,
         back_to: Stage | Sequence[Stage] = (),
         errors: bool = False,
+        render: RenderChoice = None,
     ) -> Any:
         """Adds a stage, named after its function, that yields items and requests.
 
         It may request itself, later stages, and the earlier ones named in `back_to`. With `errors`
         it also gets the requests that have failed for good, and `response.error` says why.
+        `render` holds for each request for it that does not say otherwise.
         """
+        choice = _choice(render)
         if function is None:
-            return lambda function: self._add_stage(function, back_to, errors)
-        return self._add_stage(function, back_to, errors)
+            return lambda function: self._add_stage(function, back_to, errors, choice)
+        return self._add_stage(function, back_to, errors, choice)
 
-    def _add_stage(self, function: Any, back_to: Stage | Sequence[Stage], errors: bool) -> Any:
+    def _add_stage(
+        self, function: Any, back_to: Stage | Sequence[Stage], errors: bool, render: Choice | None
+    ) -> Any:
         _check(function, "stage", "response")
         name = function.__name__
         if not _NAME.fullmatch(name):
@@ -105,6 +122,8 @@ class Spider:
         self._stages[name], self._back_to[name] = function, names
         if errors:
             self._sees_errors.add(name)
+        if render:
+            self._render[name] = render
         return function
 
     def start(self, function: StartFunction, /) -> StartFunction:
@@ -138,13 +157,30 @@ class Spider:
         errback: Stage | None = None,
         cookies: Mapping[str, str] | None = None,
         offsite: bool = False,
+        render: RenderChoice = None,
     ) -> Request:
         """A request for the first stage, unless another is named. `form` or `json` is posted."""
         name = stage_name(stage)
         request = Request(
-            url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
+            url,
+            name,
+            high,
+            method,
+            headers or {},
+            b"",
+            meta or {},
+            context or {},
+            key,
+            checked_choice(render),
         )
         return with_extras(with_body(request, form, json), errback, cookies, offsite)
+
+
+def _choice(render: RenderChoice) -> Choice | None:
+    try:
+        return checked_choice(render)
+    except PageError as error:
+        raise InputError(str(error)) from None
 
 
 def _check(function: Any, decorator: str, *parameters: str) -> None:

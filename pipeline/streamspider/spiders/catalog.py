@@ -51,6 +51,12 @@ class Catalog:
 
     def handler(self, options: TaskOptions) -> Handler:
         """A new handler for a task. Its `spider` is a name, or the path of a loaded file."""
+        handler = self._make_handler(options)
+        if options.with_declared(handler.options).render != "never":
+            handler.shell_advice = ""
+        return handler
+
+    def _make_handler(self, options: TaskOptions) -> Handler:
         name = self._name_of_file.get(PurePath(options.spider).name, options.spider)
         overridden = options.built_in == "by default" and name in self._spiders
         if is_built_in(options) and not overridden and (make_handler := hook(name, "handler")):
@@ -74,7 +80,7 @@ class Catalog:
         from streamspider.spiders.staged import StagedHandler  # imports requests
 
         _refuse_arguments(name, options)
-        return StagedHandler(spider)
+        return StagedHandler(spider, options)
 
     def is_scrapys(self, name: str) -> bool:
         return name in self._spiders and not isinstance(self._spiders[name], Spider)

@@ -11,10 +11,11 @@ from streamspider.errors import PageError
 from streamspider.model import Json, Request
 from streamspider.policy.given_cookies import giving_cookies
 from streamspider.policy.listings import CHOSEN, OFFSITE, vouching
+from streamspider.policy.rendering import RENDER
 from streamspider.spiders.outputs import Stage, stage_name
 
 _ERRBACK, _FILE = "@errback", "@file"
-_OWN_KEYS = frozenset({_ERRBACK, _FILE, *giving_cookies([""]), *vouching(CHOSEN)})
+_OWN_KEYS = frozenset({_ERRBACK, _FILE, RENDER, *giving_cookies([""]), *vouching(CHOSEN)})
 _COOKIE = re.compile(r"[!-:<>-~]+=[ -:<-~]*")
 
 

@@ -26,6 +26,7 @@ class _WithFiles(Handler):
     def __init__(self, spider: Handler, wanted: tuple[str, ...]) -> None:
         self._spider, self._wanted = spider, wanted
         self.stages, self.fails = spider.stages, spider.fails
+        self.shell_advice = spider.shell_advice
         self.downloads = spider.downloads._replace(untyped=self._wants_untyped)
 
     def start(self, seed: Seed) -> Iterable[Request]:

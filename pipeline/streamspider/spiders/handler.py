@@ -33,6 +33,14 @@ from streamspider.policy.problems import (
     problem_of_wall,
 )
 from streamspider.policy.redirects import is_redirect
+from streamspider.policy.rendering import RENDER
+from streamspider.spiders.shells import (
+    USE_THE_FLAG,
+    advised,
+    has_met_shell,
+    is_shell,
+    with_shell_counted,
+)
 
 if TYPE_CHECKING:
     import requests
@@ -87,12 +95,17 @@ class Handler:
     warnings: Sequence[str] = ()  # what its user must be told before it runs
     # The verdicts that fail a page. With any other, it is stored as the spider has read it.
     fails: Container[str] = ("blocked", "consent", "login", "error", "empty")
+    shell_advice = USE_THE_FLAG  # how to turn rendering on; empty if it is on
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a seed."""
         if not seed.url:
             raise PageError("this spider takes URLs, not keywords")
         return [Request(seed.url, high=True)]
+
+    def prepared(self, request: Request) -> Request:
+        """With its stage's defaults, for a request that the spider has not made itself."""
+        return request
 
     def extra_headers(self, entry: Entry) -> Mapping[str, str]:
         """Headers to add just before the fetch."""
@@ -143,12 +156,20 @@ def _read(handler: Handler, entry: Entry, result: HttpResponse, max_body: int) -
     body = body_of(entry.request, result, max_body)
     parsed = handler.handle(entry, result, body)
     verdict = parsed.verdict
+    has_chosen = result.rendered or RENDER in entry.request.context
+    advice = "" if has_chosen else handler.shell_advice
     if (
         verdict
         and verdict.kind in handler.fails
         and (verdict.kind == "blocked" or not parsed.refresh_to)
     ):
-        return problem_of_wall(verdict, result, parsed)
+        return problem_of_wall(advised(verdict, advice), result, parsed)
+    if advice and (
+        has_met_shell(parsed, result.header("content-type"), body)
+        if handler.chooses_requests
+        else is_shell(verdict) and not parsed.refresh_to
+    ):
+        parsed = with_shell_counted(parsed, advice)
     return _with_likeness(parsed, entry.request.url, body) if body else parsed
 
 

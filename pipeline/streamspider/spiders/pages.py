@@ -15,8 +15,8 @@ from streamspider.spiders.handler import Handler, Services
 class PagesHandler(Handler):
     fails = ("blocked",)
 
-    def __init__(self, user_agent: str = "streamspider") -> None:
-        self._finder = LinkFinder(user_agent)
+    def __init__(self, user_agent: str = "streamspider", routes: bool = False) -> None:
+        self._finder = LinkFinder(user_agent, routes)
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         content_type = response.header("content-type")
@@ -36,4 +36,4 @@ class PagesHandler(Handler):
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:
-    return with_files(PagesHandler(services.user_agent), options)
+    return with_files(PagesHandler(services.user_agent, options.render != "never"), options)

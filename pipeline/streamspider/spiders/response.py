@@ -15,14 +15,16 @@ from requests.structures import CaseInsensitiveDict
 
 from streamspider.errors import PageError
 from streamspider.extract.walls import challenge_by_header, verdict_of
-from streamspider.model import HttpResponse, Json, Request
+from streamspider.model import HttpResponse, Json, RenderChoice, Reply, Request
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.html import decode_text, is_html, parse_html, title_of
 from streamspider.parse.links import base_of
-from streamspider.parse.urls import without_credentials
+from streamspider.parse.routes import RouteResolver, has_route
+from streamspider.parse.urls import with_route, without_credentials, without_route
 from streamspider.parse.xml import is_xml, parse_xml
 from streamspider.spiders.extras import as_file, users_context, with_extras
 from streamspider.spiders.outputs import Form, Stage, stage_name, with_body
+from streamspider.spiders.plans import checked_choice
 from streamspider.spiders.selectors.links import Link, href_of
 from streamspider.spiders.selectors.selection import Selection, selection_of
 from streamspider.spiders.selectors.tree import Tree
@@ -34,6 +36,10 @@ if TYPE_CHECKING:
 _NO_PAGE = re.compile(r"\s*(?:mailto|tel|sms|javascript|about):", re.IGNORECASE)
 
 
+class NotRendered(PageError):
+    """A stage has asked a plain page for what only a browser can give."""
+
+
 class Response:
     """`meta` is everything inherited so far; `context` came with this request alone.
 
@@ -41,7 +47,13 @@ class Response:
     """
 
     def __init__(
-        self, request: Request, response: HttpResponse | None, body: bytes, error: str | None = None
+        self,
+        request: Request,
+        response: HttpResponse | None,
+        body: bytes,
+        error: str | None = None,
+        *,
+        routes: bool = False,
     ) -> None:
         self.url, self.error = request.url, error
         self.status: int | Any = response and response.status
@@ -52,6 +64,9 @@ class Response:
         self.context: Json = deepcopy(users_context(request))
         self._stage, self._junk_links = request.stage, 0
         self._content_type = response.header("content-type") if response else ""
+        self._rendered = response.rendered if response else None
+        self.rendered = self._rendered is not None
+        self._keeps_routes = routes or self.rendered
 
     def __repr__(self) -> str:
         return f"<Response {self.status}>"
@@ -67,6 +82,21 @@ class Response:
         if not found and is_html(self._content_type, self.body):
             found = verdict_of(self._document, title_of(self._document))
         return found.kind if found else None
+
+    @property
+    def replies(self) -> list[Reply]:
+        """The JSON that the page has fetched. It fails the page if that was not rendered."""
+        if self._rendered is None and not self.error:
+            raise NotRendered(
+                "response.replies needs a rendered page, and this one was fetched plainly; "
+                "write @spider.stage(render=True), or ask response.rendered first"
+            )
+        return list(self._rendered.replies) if self._rendered else []
+
+    @property
+    def screenshot(self) -> bytes | None:
+        """A PNG, if the request has asked for it with `Render(screenshot=True)`."""
+        return self._rendered.screenshot if self._rendered else None
 
     def json(self) -> Any:
         try:
@@ -106,9 +136,20 @@ class Response:
 
     def absolute(self, href: str | None) -> str | None:
         """The normalised address that a link on this page leads to, or None if it is junk."""
+        return self._absolute(href, self._keeps_routes)
+
+    def _absolute(self, href: str | None, routes: bool) -> str | None:
         if href is None:
             return None
-        if is_html(self._content_type, self.body):
+        is_page = is_html(self._content_type, self.body)
+        if routes and has_route(href):
+            if is_page:
+                return self._routes.url(href)
+            url = resolve_href(href, self.url, None)
+            return url and with_route(url, href)
+        if "#" in self.url and not without_route(href).strip():  # an anchor on this route
+            return self.url
+        if is_page:
             return resolve_href(href, self._base, self._document.encoding)
         return resolve_href(href, self.url, None)
 
@@ -128,18 +169,20 @@ class Response:
         errback: Stage | None = None,
         cookies: Mapping[str, str] | None = None,
         offsite: bool = False,
+        render: RenderChoice = None,
     ) -> Request | None:
         """A request for this stage, unless another is named. `form` or `json` is posted.
 
         A missing or junk link gives None, which a stage may yield.
         """
-        url = self.absolute(href := href_of(link))
+        choice = checked_choice(render)
+        url = self._absolute(href := href_of(link), self._keeps_routes or choice is not None)
         if url is None:
             self._junk_links += bool(href and not _NO_PAGE.match(href))
             return None
         name = self._stage if stage is None else stage_name(stage)
         request = Request(
-            url, name, high, method, headers or {}, b"", meta or {}, context or {}, key
+            url, name, high, method, headers or {}, b"", meta or {}, context or {}, key, choice
         )
         return with_extras(with_body(request, form, json), errback, cookies, offsite)
 
@@ -184,6 +227,10 @@ class Response:
         ):
             return Tree(document, is_xml=True)
         return Tree(self._document)
+
+    @cached_property
+    def _routes(self) -> RouteResolver:
+        return RouteResolver(self._base, self._document)
 
     @cached_property
     def _base(self) -> str:

@@ -10,11 +10,23 @@ from typing import Any
 import orjson
 import requests
 
+from streamspider.config.settings import TaskOptions
 from streamspider.errors import LoggedOut, PageError
-from streamspider.model import LEFT_OUT, Downloads, Entry, HttpResponse, Json, Parsed, Request, Seed
+from streamspider.model import (
+    DROPPED,
+    LEFT_OUT,
+    Downloads,
+    Entry,
+    HttpResponse,
+    Json,
+    Parsed,
+    Request,
+    Seed,
+)
 from streamspider.parse.html import is_html, title_of
 from streamspider.parse.media_types import type_of_url
-from streamspider.parse.urls import normalize
+from streamspider.parse.urls import normalize, with_route
+from streamspider.policy.rendering import RENDER, mode_of, routed
 from streamspider.spiders.api import Spider
 from streamspider.spiders.extras import errback_of, is_file
 from streamspider.spiders.handler import Failed, Handler
@@ -25,11 +37,13 @@ from streamspider.spiders.outputs import (
     is_item,
     stage_name,
 )
-from streamspider.spiders.response import Response
+from streamspider.spiders.plans import checked_choice, with_choice
+from streamspider.spiders.response import NotRendered, Response
 
 MAX_OUTPUTS = 200_000  # for one page or seed; it also stops an endless generator
 MAX_OUTPUT_BYTES = 64 * 2**20
 _JUNK = f"{LEFT_OUT}its URL is no http(s) address that can be crawled"
+_NEEDS_REPLIES = f"{DROPPED}its stage reads response.replies of a plain page; use render=True"
 
 
 class StagedHandler(Handler):
@@ -37,7 +51,7 @@ class StagedHandler(Handler):
     fails = ()  # a stage gets every page, and may ask for `response.verdict`
     downloads = Downloads(by_default=("*/*",))
 
-    def __init__(self, spider: Spider) -> None:
+    def __init__(self, spider: Spider, task: TaskOptions | None = None) -> None:
         self.spider = self._spider = spider
         names = list(spider._stages)
         self._first = names[0]
@@ -46,6 +60,8 @@ class StagedHandler(Handler):
         }
         self.stages = {name: _feeders(name, self._may_request) for name in names}
         self.options, self.has_session = spider._options, spider._session is not None
+        self._task = (task or TaskOptions()).with_declared(self.options)
+        self._may_render = self._task.render != "never" or bool(spider._render)
 
     def start(self, seed: Seed) -> Iterable[Request]:
         if self._spider._start is None:
@@ -63,11 +79,18 @@ class StagedHandler(Handler):
             url = normalize(str(request.url), keep_session=True)
             if url is None:
                 raise PageError("@spider.start gave a request without a whole http(s) address")
-            request = checked_request(request, url, self._target(request, self._first))
+            url = with_route(url, str(request.url))
+            request = self._checked(request, url, self._target(request, self._first))
             if seed.keyword:
                 request = replace(request, meta={"keyword": seed.keyword, **request.meta})
             found.append(request)
         return found
+
+    def prepared(self, request: Request) -> Request:
+        if RENDER in request.context:
+            return request
+        of_stage = self._spider._render.get(request.stage or self._first)
+        return routed(with_choice(request, None, of_stage, self._task.render), self._task)
 
     def session(self) -> requests.Session | None:
         if self._spider._session is None:
@@ -79,7 +102,8 @@ class StagedHandler(Handler):
         return session
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
-        stage, page = entry.request.stage or self._first, Response(entry.request, response, body)
+        stage = entry.request.stage or self._first
+        page = Response(entry.request, response, body, routes=self._may_render)
         is_page = is_html(response.header("content-type"), body)
         if is_file(entry.request):
             asked = entry.beginning.url if entry.beginning else page.url
@@ -88,7 +112,12 @@ class StagedHandler(Handler):
                     raise LoggedOut("a login form came in place of the file")
                 raise PageError("a web page came in place of the file")
             return Parsed(keeps_body=True)
-        parsed = self._run(stage, stage, page)
+        try:
+            parsed = self._run(stage, stage, page)
+        except NotRendered:
+            if mode_of(entry.request, self._task) != "auto":
+                raise
+            parsed = Parsed(counts={_NEEDS_REPLIES: 1})  # a page that gives nothing is rendered
         return replace(parsed, title=title_of(page._document)) if is_page else parsed
 
     def wants_failure(self, entry: Entry) -> bool:
@@ -99,7 +128,7 @@ class StagedHandler(Handler):
     def handle_failure(self, entry: Entry, failed: Failed) -> Parsed:
         request, stage = entry.request, entry.request.stage or self._first
         response = failed.result if isinstance(failed.result, HttpResponse) else None
-        page = Response(request, response, failed.body, failed.error)
+        page = Response(request, response, failed.body, failed.error, routes=self._may_render)
         return self._run(errback_of(request) or stage, stage, page)
 
     def _run(self, function: str, stage: str, page: Response) -> Parsed:
@@ -115,7 +144,7 @@ class StagedHandler(Handler):
                 if isinstance(output, Request):
                     target = self._target(output, stage)
                     if url := _address(output, page):
-                        found.append(request := checked_request(output, url, target))
+                        found.append(request := self._checked(output, url, target))
                         size += _size(request)
                     else:
                         junk += 1
@@ -128,6 +157,15 @@ class StagedHandler(Handler):
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
         junk += page._junk_links
         return Parsed(requests=found, items=items, counts={_JUNK: junk} if junk else {})
+
+    def _checked(self, given: Request, url: str, stage: str) -> Request:
+        request = checked_request(given, url, stage)
+        if given.render is not None or self._may_render:
+            of_stage = None if is_file(request) else self._spider._render.get(stage or self._first)
+            request = with_choice(
+                request, checked_choice(given.render), of_stage, self._task.render
+            )
+        return routed(request, self._task)
 
     def _target(self, request: Request, source: str) -> str:
         name = stage_name(request.stage) or self._first
@@ -169,7 +207,9 @@ def _address(request: Request, response: Response) -> str | None:
     """The normalised URL. One that the spider wrote out in full keeps its session id."""
     if not isinstance(request.url, str):
         return None
-    return normalize(request.url, keep_session=True) or response.absolute(request.url)
+    if (url := normalize(request.url, keep_session=True)) is None:
+        return response._absolute(request.url, routes=True)
+    return with_route(url, request.url)
 
 
 def _size(request: Request) -> int:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
 
 from streamspider.errors import PageError
 from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
-from streamspider.parse.urls import domain_of
+from streamspider.parse.urls import domain_of, without_route
 from streamspider.policy import scope
 from streamspider.policy.redirects import is_return
+from streamspider.policy.rendering import routed
 from streamspider.worker.context import TaskContext
 
 # A request's key is `<digest of its seed>|<the spider's own key>`; either may be empty.
@@ -51,9 +53,20 @@ def seed_entries(
     digest = seed_digest(seed)
     requests = (
         replace(one, high=high, meta={**seed.meta, **one.meta}, key=_joined(digest, one.key))
-        for one in task.handler.start(seed)
+        for one in _first_requests(seed, task)
     )
     return [new_entry(Entry(request, seed=True), task, even_if_seen) for request in requests]
+
+
+def _first_requests(seed: Seed, task: TaskContext) -> Iterable[Request]:
+    """In a task that does not render, only a request that does gets its seed's route."""
+    if "#" not in seed.url or task.options.render != "never":
+        return task.handler.start(seed)
+    bare = without_route(seed.url)
+    return [
+        routed(replace(one, url=seed.url), task.options) if one.url == bare else one
+        for one in task.handler.start(replace(seed, url=bare))
+    ]
 
 
 def marks_of_seed(url: str, task: TaskContext) -> list[str]:

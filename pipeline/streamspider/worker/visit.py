@@ -99,7 +99,7 @@ class Visit:
     def _admit_pushed_url(self, number: int) -> Steps[Outcome]:
         """Whoever pushes a URL asks for it to be fetched, even if it is seen."""
         try:
-            seed = Seed(seed_url(self.lease.texts[number - 1].decode("utf-8-sig")))
+            seed = Seed(seed_url(self.lease.texts[number - 1].decode("utf-8-sig"), routes=True))
             high = number <= self.lease.high
             start = partial(admission.seed_entries, seed, self.task, high=high, even_if_seen=True)
             entries = yield from in_spider(self.task, start, "@spider.start")

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from streamspider.extract.prices import has_price
 from streamspider.model import Likeness, Sentence
-from streamspider.parse.urls import normalize
+from streamspider.parse.urls import normalize, with_route
 
 _MOST_TEXT = 2_000_000
 _KEPT_SENTENCES = 256  # those with the lowest hashes, so that two texts keep the same ones
@@ -43,6 +43,10 @@ def canonical_of(document: Document, url: str) -> str | None:
     link = head and head.select_one('link[rel="canonical" i]')
     href = link.attr("href") if link else None
     canonical = normalize(href, url) if href and href != url else None
+    if canonical and "#" in url:
+        canonical = with_route(canonical, href or "")
+        if "#" not in canonical:  # the shell's own, which all its routes share
+            return None
     return canonical if canonical != url else None
 
 
@@ -120,5 +124,7 @@ def _is_short_prose(text: str) -> bool:
 def _address(url: str, canonical: str | None) -> str:
     """Alike for the variants of one page's URL, and empty for a home page."""
     parts = urlsplit(canonical if canonical and urlsplit(canonical).path != "/" else url)
-    ids = [one for one in _ID_PARAMETER.findall(parts.query) if not _SESSION.search(one)]
-    return parts.path.lower().rstrip("/") + "".join(ids)
+    route, _, asked = parts.fragment.partition("?")
+    found = _ID_PARAMETER.findall(f"{parts.query}&{asked}" if asked else parts.query)
+    ids = [one for one in found if not _SESSION.search(one)]
+    return (parts.path + route).lower().rstrip("/") + "".join(ids)

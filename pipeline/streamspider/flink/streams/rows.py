@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from pyflink.common import Row, Types
 from pyflink.common.time import Instant
 
 from streamspider.flink.streams.readers import PageReader, Reader
+from streamspider.model import Refused
 from streamspider.store.values import to_json
 
 
@@ -18,6 +19,10 @@ def instant(moment: datetime | None) -> Instant | None:
     if moment is None or moment.tzinfo is None:
         return None
     return Instant(int(moment.replace(microsecond=0).timestamp()), moment.microsecond * 1000)
+
+
+def _refusals(refused: Sequence[Refused]) -> str | None:
+    return to_json([one._asdict() for one in refused]) if refused else None
 
 
 class Column(NamedTuple):
@@ -67,5 +72,8 @@ PAGES = Stream(
         body=Column(lambda: Types.PRIMITIVE_ARRAY(Types.BYTE()), "body"),
         verdict=Column(Types.STRING, "verdict"),
         duplicate_of=Column(Types.STRING, "duplicate_of"),
+        subrequests=Column(Types.INT, "subrequests"),
+        refused=Column(Types.STRING, "refused", _refusals),
+        warning=Column(Types.STRING, "warning"),
     ),
 )

@@ -30,6 +30,9 @@ def add_commands(commands: Any) -> None:
     suggest.add_argument(
         "--delay", type=within(0, 3600), default=1.0, metavar="S", help="default: 1"
     )
+    suggest.add_argument(
+        "--render", default="never", metavar="WHEN", help="never, auto or always; default: never"
+    )
     for parser in test, suggest:
         parser.add_argument("url", metavar="URL")
         WorkerOptions.add_flags(parser, "worker options")

@@ -52,7 +52,10 @@ def test(flags: Namespace) -> None:
     from streamspider.news.preview import preview
     from streamspider.news.rules.site_rules import parse_rules
 
-    rules, url = parse_rules(read_rules_file(flags.file), flags.file), seed_url(flags.url)
+    rules, url = (
+        parse_rules(read_rules_file(flags.file), flags.file),
+        seed_url(flags.url, routes=True),
+    )
     found = preview(rules, url, worker_options(flags), private_hosts([url]))
     if flags.json:
         show_json(found)
@@ -73,9 +76,9 @@ def suggest(flags: Namespace) -> None:
     from streamspider.cli.job import worker_options
     from streamspider.news.suggest import suggest as draft
 
-    url = seed_url(flags.url)
+    url = seed_url(flags.url, routes=True)
     say(f"Sampling {url}, one request every {flags.delay:g} s.")
-    _show_lines(draft(url, worker_options(flags), private_hosts([url]), flags.delay))
+    _show_lines(draft(url, worker_options(flags), private_hosts([url]), flags.delay, flags.render))
 
 
 def _show_lines(text: str) -> None:

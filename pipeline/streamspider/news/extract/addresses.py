@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from streamspider.parse.urls import path_of
+from streamspider.parse.urls import place_of
 
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?$")
 _LIST = re.compile(
@@ -38,17 +38,17 @@ def page_number(url: str, first: str) -> int | None:
 
 
 def is_home(url: str) -> bool:
-    return bool(_HOME.match(path_of(url)))
+    return bool(_HOME.match(place_of(url)))
 
 
 def looks_like_list(url: str) -> bool:
-    path = path_of(url)
+    path = place_of(url)
     listed = _LIST.search(path)
     return bool(_HOME.match(path) or (listed and not _SLUG.search(path, listed.end())))
 
 
 def looks_like_article(url: str) -> bool:
-    path = path_of(url)
+    path = place_of(url)
     return bool(_NUMBERED.search(path) or _SLUG.search(path)) and not looks_like_list(url)
 
 

@@ -22,7 +22,7 @@ from streamspider.news.extract.prose import has_prose, measure_prose
 from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.links import base_of
-from streamspider.parse.urls import host_of, normalize
+from streamspider.parse.urls import host_of, normalize, with_route
 
 MAX_FIELD_LENGTH = 10_000
 # Weights of text: a sentence, a brief, and a story of a few paragraphs.
@@ -246,6 +246,10 @@ def _is_story(text: str, signs: _Signs) -> bool:
 
 def _canonical(metadata: Metadata, url: str) -> str | None:
     canonical = normalize(metadata.canonical, url) if metadata.canonical else None
+    if canonical and "#" in url:
+        canonical = with_route(canonical, metadata.canonical or "")
+        if "#" not in canonical:  # the shell's own, which would merge all its routes
+            return None
     if canonical is None or canonical == url:
         return canonical
     # Broken templates name the home page or the section, which would merge all their articles.

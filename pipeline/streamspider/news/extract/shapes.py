@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from streamspider.news.extract.addresses import looks_like_article
-from streamspider.parse.urls import path_of
+from streamspider.parse.urls import place_of
 
 _WORD = "[^/]+"
 _ENDING = re.compile(r"\.[a-z]{2,5}$")
@@ -19,7 +19,7 @@ def shapes(urls: Iterable[str]) -> dict[str, list[str]]:
     """Pattern to addresses, the largest group first."""
     groups: dict[tuple[object, ...], list[tuple[str, list[str]]]] = defaultdict(list)
     for url in urls:
-        path, _, query = path_of(url).partition("?")
+        path, _, query = place_of(url).partition("?")
         ending = found[0] if (found := _ENDING.search(path)) else "/" * path.endswith("/")
         parts = [_part(part) for part in path.removesuffix(ending).split("/")[1:]]
         tail = re.escape(ending) + (rf"\?{_escape(query.partition('=')[0])}" if query else "$")

@@ -13,6 +13,7 @@ import yaml
 from streamspider.config.patterns import compile_pattern
 from streamspider.news.extract.selector import Selector, parse_selector
 from streamspider.news.rules.values import SEVERAL, SINGLE, Check
+from streamspider.parse.urls import without_route
 
 STANDARD_FIELDS = ("title", "text", "published", "source", "author", "language")
 MAX_VALUES = 1000
@@ -32,6 +33,10 @@ _MEANT = {
     "cron": "every",
     "exclude": "ignore",
     "max_depth": "depth",
+    "javascript": "render",
+    "js": "render",
+    "browser": "render",
+    "playwright": "render",
     "selector": "css",
     "attribute": "attr",
     "pattern": "regex",
@@ -77,6 +82,8 @@ class RuleReader:
             self._fault(nodes["scope"], '"any" would roam the web; add "follow" and "articles"')
         if self.faults:
             return None
+        if values.get("render", "never") == "never":
+            values["start"] = tuple(map(without_route, values["start"]))
         host = urlsplit(values["start"][0]).hostname or ""
         values.setdefault("name", re.sub(r"[^\w.-]", "_", host.removeprefix("www."))[:60])
         return values
@@ -130,7 +137,7 @@ class RuleReader:
             near = get_close_matches(name, STANDARD_FIELDS, 1, cutoff=0.8)
             if near and name not in (*STANDARD_FIELDS, "publisher"):
                 self._fault(name_node, f'unknown field "{name}"; did you mean "{near[0]}"?')
-            elif name in _KEYS and name not in ("name", "depth"):
+            elif name in _KEYS and name not in ("name", "depth", "render"):
                 self._fault(name_node, f'"{name}" is not a field; remove the indentation before it')
             elif name in ("url", "html", "site", "task") or not re.fullmatch(r"\w{1,60}", name):
                 self._fault(name_node, f'"{name}" cannot name a field; choose another single word')

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import blake2b
 
 import yaml
 
@@ -16,6 +17,7 @@ from streamspider.news.rules.reader import MAX_VALUES, STANDARD_FIELDS, RuleRead
 __all__ = ["MAX_VALUES", "STANDARD_FIELDS", "SiteRules", "parse_rules", "read_rules_file"]
 
 MAX_FAULTS = 20
+USE_THE_KEY = 'add "render: auto" to the rules of its site'
 # Room beyond `depth`, for lists that still hold new articles and for an article's further pages.
 _EXTRA_DEPTH = 100
 
@@ -43,6 +45,13 @@ class SiteRules:
     headers: tuple[str, ...] = ()
     # Not in the repr, from which the version of stored articles' rules is made.
     cookies: bool = field(default=True, repr=False)
+    render: str = field(default="never", repr=False)
+
+    @property
+    def version(self) -> str:
+        """Stands for all that decides what a page gives."""
+        text = repr(self) + ("" if self.render == "never" else self.render)
+        return blake2b(text.encode(), digest_size=8).hexdigest()
 
     def task_options(self, archive: bool = False) -> TaskOptions:
         """The options of one round, or of the task that fills in the archive."""
@@ -54,6 +63,7 @@ class SiteRules:
             scope=self.scope,
             headers=self.headers,
             no_cookies=not self.cookies,
+            render=self.render,
             max_pages=None if archive else self.max_pages,
             max_depth=None if archive else self.depth + _EXTRA_DEPTH,
             archive=archive,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zoneinfo
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -24,7 +25,7 @@ def _name(value: str) -> str:
 def _start(value: str) -> str:
     if re.search(r"[\s,;，；]\s*https?://", value, re.IGNORECASE):
         raise ValueError("write several addresses as a list: [first, second]")
-    return seed_url(value)
+    return seed_url(value, routes=True)
 
 
 def _pattern(value: str) -> str:
@@ -72,6 +73,12 @@ def _every(value: str) -> str:
     return value.lower()
 
 
+def _render(value: str) -> str:
+    with suppress(ValueError):
+        return "always" if switch(value) else "never"
+    return str(one_of("never", "auto", "always")(value))
+
+
 Check = Callable[[str], Any]
 SINGLE: dict[str, Check] = {
     "name": _name,
@@ -86,6 +93,7 @@ SINGLE: dict[str, Check] = {
     "scope": one_of("site", "domain", "prefix", "any"),
     "discover": switch,
     "cookies": switch,
+    "render": _render,
 }
 SEVERAL: dict[str, Check] = {
     "start": _start,

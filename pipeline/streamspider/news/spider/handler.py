@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from hashlib import blake2b
 from itertools import chain
 from typing import cast
 
@@ -16,7 +15,7 @@ from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
 from streamspider.news.extract.dates import Clock
 from streamspider.news.model import Article, Memo, Sequel
-from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.rules.site_rules import USE_THE_KEY, parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.memory import Memory
@@ -45,7 +44,10 @@ class NewsHandler(Handler):
         self._site, self._site_text, self._user_agent = options.site, site_text, user_agent
         self._is_round = bool(options.site) and not options.archive
         self._memory = Memory(store, options.site)
-        self._reader = PageReader(None, False, self._memory.known, user_agent)
+        if options.site:
+            self.shell_advice = USE_THE_KEY
+        self._routes = options.render != "never"
+        self._reader = PageReader(None, False, self._memory.known, user_agent, self._routes)
         self._policy = LinkPolicy(options)
         self._text: str | None = None
         self._version = ""
@@ -107,7 +109,9 @@ class NewsHandler(Handler):
         if found.is_list:
             counts["lists"] = 1
             counts["article_links"] = max(counts["article_links"], plan.article_links)
-            if self._is_round and response.status != 304 and self._keeps_memo(entry, reader):
+            # A shell stays the same, whatever its scripts draw.
+            is_telling = response.status != 304 and not response.rendered
+            if self._is_round and is_telling and self._keeps_memo(entry, reader):
                 memo = self._memory.memo(url, self._version, response, plan)
         elif found.next_page:
             memo = self._ask_for_next(entry, found, counts)
@@ -170,9 +174,9 @@ class NewsHandler(Handler):
                     raise PageError(str(error)) from None
             else:
                 self._reader = PageReader(
-                    rules, self._is_round, self._memory.known, self._user_agent
+                    rules, self._is_round, self._memory.known, self._user_agent, self._routes
                 )
-                self._version = blake2b(repr(rules).encode(), digest_size=8).hexdigest()
+                self._version = rules.version
             self._text = text
         if self._site and self._text is None:
             raise PageError(f'the site "{self._site}" has been removed')

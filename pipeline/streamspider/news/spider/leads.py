@@ -41,9 +41,11 @@ def sitemap_leads(sitemaps: Iterable[str], url: str) -> list[Lead]:
     return [Lead(one, "sitemap", voucher=DECLARED) for one in found if one]
 
 
-def listing_leads(body: bytes, content_type: str, entry: Entry, clock: Clock) -> Iterator[Lead]:
+def listing_leads(
+    body: bytes, content_type: str, entry: Entry, clock: Clock, routes: bool = False
+) -> Iterator[Lead]:
     entries = read_listing(body, content_type, entry.request.url)
-    for listed, voucher in with_vouchers(entries, entry):
+    for listed, voucher in with_vouchers(entries, entry, routes):
         changed = None
         if listed.changed and (found := find_date(listed.changed, clock)):
             when = found.when if found.when.tzinfo else found.when.replace(tzinfo=UTC)

@@ -15,7 +15,7 @@ from streamspider.news.extract.dates import Clock, date_in_url
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider.roles import CACHED_URLS, Role, Roles
 from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of, path_of
+from streamspider.parse.urls import host_of, place_of
 
 # Of one feed or sitemap, a round considers this many entries.
 MAX_CANDIDATES = 5000
@@ -106,7 +106,7 @@ class LinkPlanner:
         rules = self._rules
         anywhere = rules is None or rules.scope == "any"
         domains = self._domains | {top_domain(host_of(url))}
-        here = url.removesuffix(path_of(url)) + "/"
+        here = url.removesuffix(place_of(url)) + "/"
         for lead in leads:
             target, kind = lead.url, lead.kind
             near = anywhere or lead.voucher or target.startswith(here)

@@ -21,7 +21,7 @@ from streamspider.store.store import Store
 _SENDABLE = re.compile("[ -~]{1,1000}")
 _CACHED_URLS = 20_000
 _MOST_MEMO_LEADS = 10_000
-# Added to a page's URL to name further memos about it. No normalised URL has a fragment.
+# Added to a page's URL to name further memos about it. No URL or route ends like this.
 _NO_TEXT, _ASKED_NEXT = "#no-text", "#asked-next"
 
 

@@ -18,7 +18,7 @@ from streamspider.news.extract.selector import Selector
 from streamspider.news.model import Article
 from streamspider.parse.hrefs import resolve_href
 from streamspider.parse.links import base_of
-from streamspider.parse.urls import host_of
+from streamspider.parse.urls import host_of, with_route, without_route
 from streamspider.policy.listings import vouching
 
 MAX_PARTS = 50
@@ -37,7 +37,7 @@ def next_page_of(document: Document, url: str, selectors: Sequence[Selector]) ->
                 href = link.attr("href") if link else None
             else:
                 href = selector.value_of(match)
-            target = resolve_href(href, base_of(document, url), document.encoding) if href else None
+            target = _target(href, document, url) if href else None
             if target and target != url and host_of(target) == host_of(url):
                 return target
     return None
@@ -46,10 +46,19 @@ def next_page_of(document: Document, url: str, selectors: Sequence[Selector]) ->
 def marked_next_page(document: Document, url: str, first: str) -> str | None:
     """Where `rel="next"` leads, if that is the address of the first page with a number."""
     for link in document.select('[rel~="next" i][href]')[:20]:
-        target = resolve_href(link.attr("href") or "", base_of(document, url), document.encoding)
+        target = _target(link.attr("href") or "", document, url)
         if target and (page_number(target, first) or 0) > (page_number(url, first) or 1):
             return target
     return None
+
+
+def _target(href: str, document: Document, url: str) -> str | None:
+    """An article that lies at a route goes on at a route."""
+    target = resolve_href(href, base_of(document, url), document.encoding)
+    if target and "#" in url:
+        target = with_route(target, href)
+        return None if target == without_route(url) else target
+    return target
 
 
 def request_for(article: Article, next_url: str | None, voucher: str) -> Request | None:

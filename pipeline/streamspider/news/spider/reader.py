@@ -51,11 +51,12 @@ class PageReader:
         bounded: bool,
         known: Callable[[list[str]], set[str]],
         user_agent: str,
+        routes: bool = False,
     ) -> None:
         self.rules, self.bounded = rules, bounded
         self.links = LinkPlanner(rules, bounded, known)
         self._has_paging_rule = bool(rules and rules.next_page)
-        self._finder = LinkFinder(user_agent)
+        self._finder = LinkFinder(user_agent, routes)
         self._zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
 
     @property
@@ -69,7 +70,8 @@ class PageReader:
         url, content_type = entry.request.url, response.header("content-type")
         body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
-            return Findings(leads=listing_leads(body, content_type, entry, clock), is_list=True)
+            leads = listing_leads(body, content_type, entry, clock, self._finder.routes)
+            return Findings(leads=leads, is_list=True)
         earlier = news_parts.earlier_pages(entry.request.context)
         if not is_html(content_type, body):
             return Findings(article=earlier)

@@ -42,6 +42,7 @@ class SiteForm(Body):
     author: str | None = None
     remove: _Lines = Field(default=None, max_length=MAX_VALUES)
     next_page: str | None = None
+    render: str | None = None
 
 
 class Draft(BaseModel):

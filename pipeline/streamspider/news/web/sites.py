@@ -46,6 +46,7 @@ class Edit(Body):
 class Sampling(Body):
     url: str
     delay: float = Field(default=1.0, ge=0, le=MAX_LOOK_UP_DELAY)
+    render: str = "never"
 
 
 class Trial(Body):
@@ -105,15 +106,16 @@ def edit_rules(edit: Edit) -> Draft:
 @router.post("/rules/suggest")
 def suggest_rules(crawl: Crawl, sampling: Sampling) -> Draft:
     """Reads a few pages of a site, politely, and drafts its rules."""
-    url = seed_url(sampling.url)
+    url = seed_url(sampling.url, routes=True)
     with crawl.turn_to_fetch(url, sampling.delay):
-        return read_draft(suggesting.suggest(url, crawl.worker, delay=sampling.delay))
+        text = suggesting.suggest(url, crawl.worker, delay=sampling.delay, render=sampling.render)
+    return read_draft(text)
 
 
 @router.post("/rules/preview")
 def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
     """Fetches one page, and tells what would be kept and where its links would go."""
-    url = seed_url(trial.url)
+    url = seed_url(trial.url, routes=True)
     rules = None if trial.text is None else parse_rules(trial.text, RULES)
     delay = (rules or TaskOptions()).delay
     if delay > MAX_LOOK_UP_DELAY:

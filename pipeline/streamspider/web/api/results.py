@@ -31,6 +31,13 @@ Limit = Annotated[int, Query(ge=1, le=MAX_SEARCH_LIMIT)]
 Cursor = Annotated[int | None, Field(description="Null at the end; else go on, even without rows")]
 
 
+class RefusedRow(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    url: str
+    reason: str
+
+
 class PageRow(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -43,6 +50,9 @@ class PageRow(BaseModel):
     redirect_to: str | None
     verdict: str | None
     duplicate_of: str | None
+    subrequests: int | None = Field(description="Null unless it was rendered")
+    refused: list[RefusedRow] = Field(description="Subrequests that were not sent, or not answered")
+    warning: str | None = Field(description="Why it may not be whole")
 
 
 class Pages(BaseModel):

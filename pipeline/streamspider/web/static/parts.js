@@ -11,6 +11,8 @@ const TONES = {
   bad: ["failed", "blocked", "unreachable"],
 };
 
+export const RENDER_MODES = [["auto", "Only for pages that need it"], ["always", "For every page"]];
+
 export const route = (section, name, query) =>
   address(`#/${section}${name ? `/${encodeURIComponent(name)}` : ""}`, query);
 export const go = (hash) => { location.hash = hash; };

@@ -22,9 +22,16 @@ function item({ article_id: id, fields, url, task, fetched_at: fetched }) {
 const remark = ({ verdict, duplicate_of: original }) =>
   (verdict && h("small", `Verdict: ${verdict}`)) || (original && h("small", "A copy of ", outsideLink(original)));
 
+const rendering = ({ subrequests, refused, warning }) => subrequests !== null && [
+  h("small", `Rendered, with ${plural(subrequests, "subrequest")}`),
+  warning && h("small", `Warning: ${warning}`),
+  refused.length > 0 && h("details", h("summary", h("small", `${refused.length} refused`)),
+    refused.map(({ url, reason }) => h("div", h("small", `${url.slice(0, 200)}: ${reason}`)))),
+];
+
 const pageTable = (pages) => table([
   ["Page", (page) => [page.title, h("small", outsideLink(page.url), page.redirect_to && ` → ${page.redirect_to}`)], "name"],
-  ["Result", (page) => (page.error ? [badge("failed"), h("small", page.error.slice(0, 300))] : [badge(String(page.status), "good"), remark(page)]), "name"],
+  ["Result", (page) => [page.error ? [badge("failed"), h("small", page.error.slice(0, 300))] : [badge(String(page.status), "good"), remark(page)], rendering(page)], "name"],
   ["Task", (page) => taskLink(page.task), "name"],
   ["When", (page) => relative(page.fetched_at), "short"],
 ], pages);

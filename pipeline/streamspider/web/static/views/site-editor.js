@@ -94,8 +94,8 @@ export async function siteEditorView(root, name) {
     draftMessages.replaceChildren(notice("info", "Reading the site, politely. This takes about a quarter of a minute…"));
     try {
       if (!typed.start?.length) throw new Error("enter the site's address first");
-      const delay = parseFloat(typed.delay);
-      const draft = await post("rules/suggest", { url: typed.start[0], delay: delay >= 0 ? Math.min(delay, 30) : 1 });
+      const [delay, render] = [parseFloat(typed.delay), typed.render || "never"];
+      const draft = await post("rules/suggest", { url: typed.start[0], delay: delay >= 0 ? Math.min(delay, 30) : 1, render });
       const mine = await currentDraft();
       show(await merged(mine, draft), true);
       draftMessages.replaceChildren(notice("good", "The empty fields are filled in. Check the preview, then save."));

@@ -2,13 +2,13 @@
 
 import { h } from "../dom.js";
 import { lines } from "../format.js";
-import { field } from "../parts.js";
+import { RENDER_MODES, choice, field } from "../parts.js";
 
 const LABELS = {
   name: "Name", start: "Start pages", every: "Visit every", timezone: "Time zone", delay: "Delay",
   max_age: "Skip articles older than", articles: "Articles", follow: "Lists of articles", ignore: "Never fetch",
   title: "Title", text: "Text", published: "Publish time", source: "Source", author: "Author",
-  remove: "Cut from the text", next_page: "Link to the next page",
+  remove: "Cut from the text", next_page: "Link to the next page", render: "Use a browser",
 };
 const HINTS = { // a placeholder, and a line below
   name: ["from the address"],
@@ -22,6 +22,7 @@ const HINTS = { // a placeholder, and a line below
   ignore: ["nothing", "Such as /video/"],
   remove: ["nothing"],
   next_page: ["none"],
+  render: ["", "For a site that JavaScript draws."],
 };
 const LISTS = ["start", "articles", "follow", "ignore", "remove"];
 const PLAIN = ["name", "start", "every", "timezone", "delay", "max_age"];
@@ -39,14 +40,14 @@ export function siteForm(belowStart) {
   const placeholder = (name) => HINTS[name]?.[0] ?? "automatic";
   const fields = (...names) => names.map((name) => {
     const tag = LISTS.includes(name) ? "textarea" : "input";
-    inputs[name] = h(PLAIN.includes(name) ? tag : `${tag}.code`, { spellcheck: "false" });
+    inputs[name] = name === "render" ? choice([["", "Never"], ...RENDER_MODES]) : h(PLAIN.includes(name) ? tag : `${tag}.code`, { spellcheck: "false" });
     return field(LABELS[name], inputs[name], HINTS[name]?.[1]);
   });
   const others = h("small");
   const element = h("div.stack",
     fields("start"),
     belowStart,
-    h("div.pairs", fields("name", "every", "timezone")),
+    h("div.pairs", fields("name", "every", "timezone", "render")),
     h("details", h("summary", "Which pages to fetch"),
       h("small", "Optional. A part of the address, or a regular expression; one on each line."),
       h("div.pairs", fields("articles", "follow", "ignore")),
@@ -62,7 +63,10 @@ export function siteForm(belowStart) {
   function show({ form, other_keys: otherKeys }) {
     for (const [name, input] of Object.entries(inputs)) {
       input.disabled = form[name] === null;
-      input.value = [form[name] ?? ""].flat().join("\n");
+      const value = [form[name] ?? ""].flat().join("\n");
+      // The rule text may spell a choice otherwise, and saving must keep that.
+      if (input.options && ![...input.options].some((one) => one.value === value)) input.append(h("option", { value }, value));
+      input.value = value;
       input.placeholder = input.disabled ? "see the rule text" : placeholder(name);
       if (input.value || input.disabled) input.closest("details")?.setAttribute("open", "");
     }

@@ -1,7 +1,7 @@
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
 import { lines } from "../format.js";
-import { choice, field, form, go, heading, route } from "../parts.js";
+import { RENDER_MODES, choice, field, form, go, heading, route } from "../parts.js";
 
 const SPIDERS = new Map([["pages", "pages: keep every page"], ["news", "news: extract articles"]]);
 const SCOPES = [
@@ -37,6 +37,7 @@ export async function submitView(root) {
   const options = {
     spider: choice(spiders.map((name) => [name, SPIDERS.get(name) ?? name])),
     scope: choice(SCOPES),
+    render: choice([["", "Never, or as the spider says"], ...RENDER_MODES]),
     delay: number("1", 0, "any"),
     max_pages: number("no limit", 1),
     max_depth: number("no limit", 0),
@@ -83,7 +84,8 @@ export async function submitView(root) {
     h("div.pairs",
       field("Spider", options.spider, "What to follow and keep."),
       field("Queue", queue, "A queue runs one task at a time."),
-      field("Follow links within", options.scope)),
+      field("Follow links within", options.scope),
+      field("Use a browser", options.render, "For a site that JavaScript draws.")),
     queueField,
     h("div.pairs",
       field("Delay", options.delay, "Seconds between requests."),

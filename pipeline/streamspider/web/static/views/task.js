@@ -27,6 +27,9 @@ const details = (task) => facts([
   ["Ended", moment(task.finished_at)],
 ]);
 
+const shellNotices = ({ counts, site }) => Object.entries(counts).filter(([name]) => name.startsWith("shells:")).map(([, pages]) =>
+  notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. Set “Use a browser” ${site ? "in the site's rules" : "on a new task"} (--render auto).`));
+
 export async function taskView(root, id) {
   const path = `tasks/${encodeURIComponent(id)}`;
   await get(path);
@@ -47,6 +50,7 @@ export async function taskView(root, id) {
       heading([task.id, " ", badge(task.state)],
         taskButtons(task, status), h("a.button.primary", { href: results(task.items ? "items" : "pages") }, "See results")),
       task.note && notice("warn", task.note),
+      shellNotices(task),
       h("div.tiles", Object.entries(figures).map(([label, number]) => tile(label, count(number)))),
       h("div.columns.uneven", card("Stages", null, stages(task)), card("Details", null, details(task))),
       failures.groups.length > 0 && card("Why pages failed", h("a", { href: results("failed") }, "All failed pages"), table([
