@@ -99,6 +99,7 @@ def _show_as_json(found: Trial) -> None:
             "left_out": _counted(found, LEFT_OUT),
             "dropped_items": _counted(found, DROPPED),
             "stop": parsed.stop or None,
+            "auto": found.auto or None,
             "rendered": drawn
             and {
                 "subrequests": drawn.subrequests,
@@ -116,6 +117,8 @@ def _show(found: Trial) -> None:
         show(f"Failed: {found.error} (the spider has asked to see failures)")
     if parsed.verdict:
         show(f"Verdict: {parsed.verdict.kind} ({parsed.verdict.reason})")
+    if found.auto:
+        show(f"Auto: {found.auto}")
     if drawn := found.rendered:
         show(f"Rendered, with {drawn.subrequests:,} subrequests")
         for url, reason in drawn.refused:

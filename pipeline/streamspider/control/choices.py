@@ -6,6 +6,7 @@ from collections import Counter
 
 from streamspider.model import DROPPED, LEFT_OUT, SHELLS, TaskStatus
 from streamspider.policy.subrequests import REFUSED, RENDERED, WARNED
+from streamspider.render.auto import LEFT_PLAIN
 
 _REASONS = 5
 _KINDS = (
@@ -30,6 +31,11 @@ def choices(task: TaskStatus) -> list[str]:
         lines.append(f"{rendered:,} x a page was rendered")
     if warned := task.counts.get(WARNED):
         lines.append(f'{warned:,} x a rendered page may not be whole: see its field "warning"')
+    if plain := task.counts.get(LEFT_PLAIN):
+        lines.append(
+            f"{plain:,} x a page gave little or nothing, and was not rendered, since that added"
+            " nothing to others like it: --render always renders them all"
+        )
     for prefix, what in _KINDS:
         counts = Counter({name: n for name, n in task.counts.items() if name.startswith(prefix)})
         for name, count in counts.most_common(_REASONS):

@@ -29,6 +29,7 @@ from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, 
 from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
 from streamspider.frontier.tasks.job import Job, JobStatus
 from streamspider.frontier.tasks.kept_options import KeptOptions
+from streamspider.frontier.tasks.lessons import Lessons
 from streamspider.frontier.tasks.page_log import Logged, PageLog, Place
 from streamspider.frontier.tasks.queues import Queues
 from streamspider.frontier.tasks.schedules import RepeatingTask, Schedules
@@ -109,6 +110,9 @@ class Frontier:
     def connections_made(self) -> int:
         """When this has grown, Redis may have restarted and lost what it was told."""
         return self._connection.connections_made
+
+    def lessons(self, owner: str) -> Lessons:
+        return Lessons(self._connection, owner)
 
     def now(self) -> float:
         """Seconds on Redis's clock, which all machines share."""

@@ -22,6 +22,7 @@ class TaskKey(StrEnum):
     WAKING = "spider:waking"
     FINISHED = "spider:finished"
     SCOPE = "spider:scope:"
+    LESSONS = "spider:lessons:"
     QUEUE = "spider:queue:"
     QUEUES = "spider:queues"
     SCHEDULE = "spider:schedule:"

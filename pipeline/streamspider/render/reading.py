@@ -9,17 +9,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from streamspider.errors import PageError
 from streamspider.extract.walls import block_of, challenge_by_header
 from streamspider.model import Entry, HttpResponse, Parsed, Request
 from streamspider.parse.compression import decode_body
-from streamspider.parse.html import is_html
+from streamspider.parse.html import check_tag_count, is_html
 from streamspider.parse.urls import redirect_target, with_route
 from streamspider.policy.problems import Problem
 from streamspider.policy.redirects import follow_refresh
+from streamspider.render.auto import Aim
 from streamspider.render.job import Drawn
+
+if TYPE_CHECKING:
+    from streamspider.render.auto.lessons import Tally
 
 T = TypeVar("T")
 Waiting = Generator[Any, Any, T]
@@ -32,6 +36,11 @@ class Reading:
     max_body: int
     parse: Callable[[HttpResponse], Waiting[Parsed | Problem]]
     draw: Callable[[HttpResponse, bytes], Waiting[Drawn]]  # given the body, decompressed
+    # For `auto`:
+    aim: Aim
+    outlasting: Callable[[Callable[[], Any]], Waiting[Any]]  # runs what needs the tally
+    tally: Tally | None = None
+    explain: Callable[[bool, str], None] = lambda draws, reason: None
 
 
 class ScriptRedirect(NamedTuple):
@@ -50,29 +59,32 @@ class Read(NamedTuple):
 
 def read_page(page: Reading, response: HttpResponse) -> Waiting[Read]:
     if page.mode == "auto":
-        plain = yield from page.parse(response)
-        verdict = plain.verdict and (
-            plain.verdict if isinstance(plain, Problem) else plain.verdict.kind
-        )
-        if verdict != "empty" or (body := drawable_body(response, page.max_body)) is None:
-            return Read(response, plain)
-    elif (body := drawable_body(response, page.max_body)) is None:
+        from streamspider.render.auto.reading import read_as_needed
+
+        return (yield from read_as_needed(page, response))
+    body = html_body(response, page.max_body)
+    if body is None or is_bot_check(response, body):
         return Read(response, (yield from page.parse(response)))
     return (yield from read_drawn(page, response, body))
 
 
-def drawable_body(response: HttpResponse, max_body: int) -> bytes | None:
-    """None unless it is HTML that was sent as a success. A bot check is never run."""
+def html_body(response: HttpResponse, max_body: int) -> bytes | None:
+    """None unless it is HTML that was sent as a success."""
     if not 200 <= response.status < 300 or response.withheld or response.status in (204, 205):
         return None
     try:
         body = decode_body(response.raw, response.content_encoding, max_body)
         if not is_html(response.header("content-type"), body):
             return None
-        is_wall = challenge_by_header(response.headers) or block_of(response, body)
+        check_tag_count(body)
     except PageError:  # its spider is told the same
         return None
-    return None if is_wall else body
+    return body
+
+
+def is_bot_check(response: HttpResponse, body: bytes) -> bool:
+    """Such a page is never run."""
+    return bool(challenge_by_header(response.headers) or block_of(response, body))
 
 
 def read_drawn(page: Reading, response: HttpResponse, body: bytes) -> Waiting[Read]:

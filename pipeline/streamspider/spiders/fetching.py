@@ -13,6 +13,7 @@ from streamspider.model import Downloads, Entry, HttpResponse, Parsed
 from streamspider.parse.urls import domain_of
 from streamspider.policy.problems import Problem
 from streamspider.policy.rendering import mode_of
+from streamspider.render.auto import Aim
 from streamspider.render.job import Drawn, Job, Stopped
 from streamspider.render.lone_sites import LoneSites
 from streamspider.render.reading import Read, Reading, ScriptRedirect, Waiting, read_page
@@ -42,12 +43,14 @@ class PageFetcher(PoliteFetcher):
         downloads: Downloads | None = None,
         *,
         parse: Parse | None = None,
+        aim: Aim = "page",
         warn: Callable[[str], None] = lambda warning: None,
     ) -> None:
         super().__init__(worker, task, session, downloads)
         pages = PagesHandler(worker.user_agent)
         self._parse = parse or partial(parse_response, pages, max_body=task.max_body)
-        self._session, self._warn = session, warn
+        self._session, self._aim, self._warn = session, aim, warn
+        self.decision = ""  # what `auto` made of the last page, and why
         self._sites = LoneSites(worker.user_agent, self._robots, self._ended)
         self._renderer: Renderer | None = None
         self._warned: set[str] = set()
@@ -65,6 +68,7 @@ class PageFetcher(PoliteFetcher):
         takes_redirect: Callable[[Entry, int], bool] = lambda entry, status: False,
     ) -> Fetched:
         while True:
+            self.decision = ""
             page = super().fetch(entry, home, extra_headers, takes_redirect)
             if mode_of(page.entry.request, self._task) == "never":
                 return page
@@ -88,6 +92,9 @@ class PageFetcher(PoliteFetcher):
             self._task.max_body,
             lambda response: _at_once(self._parse(page.entry, response)),
             lambda response, body: _at_once(self._draw(page, body, home)),
+            aim=self._aim,
+            outlasting=lambda work: _at_once(work()),
+            explain=self._note_decision,
         )
         try:
             next(read_page(reading, page.response))
@@ -95,6 +102,9 @@ class PageFetcher(PoliteFetcher):
             read: Read = end.value
             return read
         raise AssertionError("nothing here waits")
+
+    def _note_decision(self, draws: bool, reason: str) -> None:
+        self.decision = f"{'rendered' if draws else 'not rendered'}, since {reason}"
 
     def _draw(self, page: Fetched, body: bytes, home: str) -> Drawn:
         if self._renderer is None:

@@ -45,6 +45,7 @@ from streamspider.spiders.shells import (
 if TYPE_CHECKING:
     import requests
 
+    from streamspider.render.auto import Aim
     from streamspider.store.store import Store
 
 T = TypeVar("T")
@@ -96,6 +97,10 @@ class Handler:
     # The verdicts that fail a page. With any other, it is stored as the spider has read it.
     fails: Container[str] = ("blocked", "consent", "login", "error", "empty")
     shell_advice = USE_THE_FLAG  # how to turn rendering on; empty if it is on
+
+    @property
+    def aim(self) -> Aim:
+        return "items" if self.chooses_requests else "text" if "empty" in self.fails else "page"
 
     def start(self, seed: Seed) -> Iterable[Request]:
         """The first requests for a seed."""

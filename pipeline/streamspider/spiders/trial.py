@@ -37,6 +37,7 @@ class Trial:
     dropped: list[DroppedLink] = field(default_factory=list)
     only_as_seed: bool = False  # reached by a link, the page would give no item
     rendered: Rendered | None = None
+    auto: str = ""  # what `--render auto` has decided, and why
 
 
 def request_for(
@@ -68,7 +69,9 @@ def try_request(
     """
     entry, home = Entry(request, seed=True), domain_of(request.url)
     parse, session = partial(parse_response, handler, max_body=task.max_body), handler.session()
-    with PageFetcher(worker, task, session, handler.downloads, parse=parse, warn=warn) as fetcher:
+    with PageFetcher(
+        worker, task, session, handler.downloads, parse=parse, aim=handler.aim, warn=warn
+    ) as fetcher:
         while True:
             try:
                 page = fetcher.fetch(entry, home, handler.extra_headers, handler.takes_redirect)
@@ -78,7 +81,7 @@ def try_request(
                 trial = _failed(handler, failure.entry, str(failure), failure.result, task)
                 return with_links(trial, handler, failure.entry, task, seeds)
             trial = read_page(handler, page.entry, page.response, task, page.parsed)
-            trial = replace(trial, rendered=page.response.rendered)
+            trial = replace(trial, rendered=page.response.rendered, auto=fetcher.decision)
             if (target := trial.parsed.refresh_to) in (None, page.url):
                 return with_links(trial, handler, page.entry, task, seeds, fetcher.robots(page.url))
             entry = followed(redirects.follow_refresh(page.entry, target))

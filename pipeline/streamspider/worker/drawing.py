@@ -40,8 +40,18 @@ class PageDrawing:
     def read(
         self, response: HttpResponse, parse: Callable[[HttpResponse], Steps[Parsed | Problem]]
     ) -> Steps[Read]:
-        max_body = self.domain.task.options.max_body
-        reading = Reading(self.entry.request, self.mode, max_body, parse, self._draw)
+        task = self.domain.task
+        site = task.options.site
+        reading = Reading(
+            self.entry.request,
+            self.mode,
+            task.options.max_body,
+            parse,
+            self._draw,
+            aim=task.handler.aim,
+            outlasting=outlasting,
+            tally=self.shared.frontier.lessons(f"site/{site}" if site else task.id),
+        )
         return read_page(reading, response)
 
     def _draw(self, response: HttpResponse, body: bytes) -> Steps[Drawn]:

@@ -54,7 +54,7 @@ def shape_of(document: Document, most_text: int) -> Shape | None:
                 shape.size += size_of(text)
                 if shape.size > most_text:
                     break
-        elif isinstance(node, Element) and not _is_furniture(node):
+        elif isinstance(node, Element) and not is_furniture(node):
             tag = node.tag
             shape.media += tag in _MEDIA
             if tag in _TELLING:
@@ -74,10 +74,10 @@ def shape_of(document: Document, most_text: int) -> Shape | None:
 def is_in_frame(element: Element) -> bool:
     """Whether it is part of the site's menus, header or footer."""
     frame = element.closest("nav, footer, aside, dialog, header")
-    return frame is not None and _is_furniture(frame)
+    return frame is not None and is_furniture(frame)
 
 
-def _is_furniture(element: Element) -> bool:
+def is_furniture(element: Element) -> bool:
     tag = element.tag
     if tag in _UNSEEN or tag in _FURNITURE:
         return True
