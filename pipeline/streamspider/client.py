@@ -23,13 +23,24 @@ from streamspider.control.status import QueueStatus, Status
 from streamspider.control.waiting import NoJobWarning
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
 from streamspider.export.files import replacing
-from streamspider.export.formats import format_of
-from streamspider.model import DEFAULT_TASK, Event, Page, Seed, TaskState, TaskStatus, WorkerStatus
+from streamspider.export.formats import checked_format, format_of, is_compressed
+from streamspider.model import (
+    DEFAULT_TASK,
+    Change,
+    Event,
+    Page,
+    Seed,
+    TaskState,
+    TaskStatus,
+    WorkerStatus,
+)
 from streamspider.news import sites
 from streamspider.submission import Submission, checked_name, names_file, new_task_id, submit
 
 if TYPE_CHECKING:
+    from streamspider.control.changes import WatchReader
     from streamspider.control.why import Answer
+    from streamspider.export.since import Since
     from streamspider.frontier import Action
     from streamspider.store.results import FailureGroup, Item, Results
 
@@ -207,16 +218,40 @@ class Client:
     ) -> Iterator[Page]:
         """A task's pages, of all its rounds, streamed."""
         self._check_stage(task, stage)
+        self._warn_of_looks(task)
         return self._results.pages(task, bodies, stage=stage)
 
     def items(self, task: str | None = None, *, stage: str | None = None) -> Iterator[Item]:
         """What its spider kept, streamed. Each has `fields`, `meta`, `url`, `stage` and `at`."""
         self._check_stage(task, stage)
+        self._warn_of_looks(task)
         return self._results.items(task, stage=stage)
 
     def failures(self, task: str, *, limit: int = 20) -> list[FailureGroup]:
         """Its most common errors; for a repeating task, those of its newest round."""
         return self._results.failures(self.task(task).id, limit)
+
+    def changes(
+        self,
+        watch: str | None = None,
+        *,
+        since: Since | None = None,
+        task: str | None = None,
+        stage: str | None = None,
+    ) -> Iterator[Change]:
+        """A watch's changes, oldest first, streamed. The only watch needs no name.
+
+        `since` is a time, an age such as "2d", or the `cursor` of the last change that you have.
+        """
+        return self._watch(watch, task, stage).changes(since=since, task=task, stage=stage)
+
+    def latest(self, watch: str | None = None, *, stage: str | None = None) -> Iterator[Item]:
+        """The items that a watch has now, streamed. `at` is when each last changed."""
+        return self._watch(watch, None, stage).latest(stage)
+
+    def history(self, watch: str | None, key: str | int) -> Iterator[Change]:
+        """The changes of one item, oldest first."""
+        return self._watch(watch, None, None).changes(key=str(key))
 
     def export(
         self,
@@ -229,22 +264,48 @@ class Client:
         compress: bool | None = None,
         unique: bool = False,
         stage: str | None = None,
+        watch: str | None = None,
+        changes: bool = False,
+        latest: bool = False,
+        since: Since | None = None,
+        key: str | int | None = None,
     ) -> int:
-        """Writes pages or items to a path or a binary file, and returns how many.
+        """Writes pages or items to a path, `s3://BUCKET/KEY` or a binary file. Returns how many.
 
         `format` and `compress` default to what a path's ending says, such as `.warc.gz`.
-        `unique` leaves out copies.
+        `unique` leaves out copies. `changes` and `latest` write what those methods give.
         """
-        from streamspider.export.export import checked_format, export
+        from streamspider.export.choices import kind_of
+        from streamspider.export.export import Export, export, write
 
         if isinstance(out, io.TextIOBase):
             raise InputError('an export is bytes: give a path, or open the file with "wb"')
-        self._check_export(task, stage)
+        kind = kind_of(
+            items=bool(items),
+            bodies=bool(bodies),
+            unique=bool(unique),
+            key=key,
+            watch=watch,
+            changes=bool(changes),
+            latest=bool(latest),
+            since=since,
+        )
         name = os.fspath(out) if isinstance(out, str | PathLike) else ""
-        format = format or format_of(name)
-        compress = name.lower().endswith(".gz") if compress is None else compress
-        checked_format(format, items, compress)  # before the file is touched
-        with replacing(name) if isinstance(out, str | PathLike) else nullcontext(out) as file:
+        format = format_of(name, format)
+        compress = is_compressed(name) if compress is None else compress
+        checked_format(format, kind, compress)
+        target = replacing(name) if isinstance(out, str | PathLike) else nullcontext(out)
+        if changes or latest:
+            reader, key = self._watch(watch, task, stage), None if key is None else str(key)
+            found = (
+                reader.changes(since=since, stage=stage, key=key, task=task)
+                if changes
+                else reader.latest(stage)
+            )
+            with target as file:
+                return write(file, Export(kind, found), format)
+        self._check_export(task, stage)
+        with target as file:
             return export(
                 self._backend.store,
                 file,
@@ -346,10 +407,39 @@ class Client:
         from streamspider.control.selection import check_not_lost
 
         check_not_lost(self._backend, self._has_redis)
-        store = self._backend.store
-        if task is not None and self._has_redis and not (any(self.pages(task)) or store.task(task)):
+        store, results = self._backend.store, self._results
+        if (
+            task is not None
+            and self._has_redis
+            and not (any(results.pages(task)) or store.task(task))
+        ):
             self.task(task)  # a task without results is fine; a mistyped id is not
         self._check_stage(task, stage)
+        self._warn_of_looks(task)
+
+    def _watch(self, name: str | None, task: str | None, stage: str | None) -> WatchReader:
+        from streamspider.control.changes import WatchReader, watch_of
+        from streamspider.control.selection import check_not_lost
+
+        check_not_lost(self._backend, self._has_redis)
+        if task is not None:
+            its = watch_of(self._backend, task, self._has_redis)
+            if its is None and self._has_redis:
+                self.task(task)
+            if not its or (name or its).strip() != its:
+                raise InputError(f"task {task} is no look at {name or 'a watch'}: leave out --task")
+            name = its
+        reader = WatchReader(self._backend.store, name)
+        if stage is not None and not reader.has_stage(stage):
+            self._check_stage(reader.last_look, stage)
+        if task is None:  # whoever ran a look has been told
+            reader.repeat_warnings()
+        return reader
+
+    def _warn_of_looks(self, task: str | None) -> None:
+        from streamspider.control.changes import warn_of_looks
+
+        warn_of_looks(self._backend, task, self._has_redis)
 
     def _check_stage(self, task: str | None, stage: str | None) -> None:
         from streamspider.control.selection import check_stage

@@ -65,7 +65,7 @@ def test_files_go_from_a_crawl_to_a_folder(rig, site, tmp_path, capfd):
     assert [path.read_text() for path in tmp_path.glob("out/*/a-*.svg")] == ["<svg/>"]
 
 
-@pytest.mark.parametrize("name", ["out.parquet", "out.XLSX", "out.csv.zip"])
+@pytest.mark.parametrize("name", ["out.orc", "out.XLSX", "out.csv.zip"])
 def test_a_format_that_is_not_written_is_refused(rig, tmp_path, capfd, name):
     Results(rig.client._backend.store).is_empty()
     assert main(["export", *rig.flags, "--output", str(tmp_path / name)]) == 2

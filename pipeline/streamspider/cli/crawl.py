@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from streamspider.cli.inputs import backend_of, has_seeds, private_hosts, seeds_of
 from streamspider.cli.job import job_config, with_handler, worker_options
+from streamspider.cli.output import Output
 from streamspider.cli.progress import Progress
 from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
@@ -30,9 +31,11 @@ def crawl(flags: Namespace) -> int:
     hosts = private_hosts((seed.url for seed in seeds), handler.hosts if handler else ())
     options = replace(options, private_hosts=hosts)
     plan, progress = Plan(seeds, options, flags.accept_store), Progress()
+    output = Output(flags, options, handler)
     with (
         backend_of(flags, create=True) as backend,
         TaskRun(backend, job_config(backend, worker, sources), plan, progress) as run,
+        output,
     ):
         ensure_program("java")  # while Ctrl-C can still cut a download short
         try:
@@ -42,9 +45,17 @@ def crawl(flags: Namespace) -> int:
             progress.clear()
         task = run.conclude()
         _report(backend, task)
+        has_worked = task.state == "completed" and task.fetched > 0
+        # A look that could fetch nothing may still have found pages gone.
+        if output.is_wanted and (has_worked or (task.state == "completed" and options.watch)):
+            output.write(task.id)
+        else:
+            if output.is_wanted:
+                say("Nothing was exported, so that no file looks like a whole crawl.")
+            say(f"Export with: streamspider export {_export_flags(backend, task, options)}")
     if stop.is_set() and not task.finished_at:
         return 130
-    return 0 if task.state == "completed" and task.fetched else 1
+    return 0 if has_worked else 1
 
 
 def _report(backend: Backend, task: TaskStatus) -> None:
@@ -58,9 +69,13 @@ def _report(backend: Backend, task: TaskStatus) -> None:
         say(remark)
     if not task.finished_at:
         say(f"{task.note + '. ' if task.note else ''}Repeat the command to resume.")
-    items = " --items" if task.items else ""
+
+
+def _export_flags(backend: Backend, task: TaskStatus, options: TaskOptions) -> str:
     where = _location_flags(backend.location)
-    say(f"Export with: streamspider export --task {task.id}{items} --format csv{where}")
+    if options.watch:
+        return f"--watch {options.watch} --latest --format csv{where}"
+    return f"--task {task.id}{' --items' if task.items else ''} --format csv{where}"
 
 
 def _location_flags(location: Location) -> str:

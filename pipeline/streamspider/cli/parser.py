@@ -12,9 +12,7 @@ from streamspider.export.formats import FORMATS
 from streamspider.plugins import hooks
 
 _SCRAPY_FLAGS = {
-    **dict.fromkeys(
-        ("-o", "-O"), "after the crawl, run `streamspider export --items --output FILE`"
-    ),
+    **dict.fromkeys(("-o", "-O"), "`crawl` and `export` take --output FILE"),
     "-s": "give a Scrapy setting as its flag here, or in the spider's custom_settings",
 }
 
@@ -85,6 +83,16 @@ def _saved_from_flag(parser: ArgumentParser) -> None:
     )
 
 
+def _output_flags(parser: Any, help: str) -> None:
+    parser.add_argument(
+        "--format",
+        type=lambda name: name.strip().lower(),
+        choices=tuple(FORMATS),
+        help="default: by the output's ending, else jsonl",
+    )
+    parser.add_argument("--output", metavar="FILE", help=f"a path or s3://BUCKET/KEY; {help}")
+
+
 def _job_flags(parser: ArgumentParser) -> None:
     _accept_store_flag(parser)
     TaskOptions.add_flags(parser, "task options, for URLs pushed to Redis by hand")
@@ -95,6 +103,10 @@ def _crawling(commands: Any) -> None:
     crawl = _command(commands, "crawl", "crawl.crawl", "crawl here until done, or resume doing so")
     _seed_flags(crawl)
     _accept_store_flag(crawl)
+    output = crawl.add_argument_group("export when the crawl has completed")
+    _output_flags(output, "its items, or pages; under --watch, the whole present state")
+    output.add_argument("--changes", action="store_true", help="only this look's changes")
+    output.add_argument("--stage", metavar="NAME", help="only what this stage gave")
     WorkerOptions.add_flags(crawl, "worker options")
 
     run = _command(commands, "run", "serve.run", "run the long-lived job here, with the dashboard")
@@ -162,7 +174,7 @@ def _results(commands: Any) -> None:
     why = json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
     why.add_argument("url", metavar="URL")
 
-    export = _command(commands, "export", "results.export", "write out pages or items")
+    export = _command(commands, "export", "results.export", "write out pages, items or changes")
     export.add_argument("--task", metavar="ID", help="only this task, with all its rounds")
     export.add_argument("--items", action="store_true", help="what spiders kept, not the pages")
     export.add_argument(
@@ -171,13 +183,15 @@ def _results(commands: Any) -> None:
     export.add_argument("--files", metavar="DIR", help="write downloaded files here, with an index")
     export.add_argument("--bodies", action="store_true", help="add each page's body")
     export.add_argument("--unique", action="store_true", help="leave out copies of other pages")
-    export.add_argument(
-        "--format",
-        type=str.lower,
-        choices=tuple(FORMATS),
-        help="default: by the output's ending, else jsonl",
+    _output_flags(export, "default: stdout")
+    watch = export.add_argument_group("of a watch")
+    watch.add_argument("--watch", metavar="NAME", help="may be left out if there is only one")
+    watch.add_argument("--latest", action="store_true", help="the items that are there now")
+    watch.add_argument("--changes", action="store_true", help="its changes, oldest first")
+    watch.add_argument(
+        "--since", metavar="WHEN", help="changes from a time or an age on, or past a cursor"
     )
-    export.add_argument("--output", metavar="FILE", help="default: stdout")
+    watch.add_argument("--key", metavar="KEY", help="the changes of one item: its history")
 
     prune = _command(commands, "prune", "results.prune", "delete old results")
     prune.add_argument("--older-than", metavar="AGE", required=True, help="such as 30d or 12h")

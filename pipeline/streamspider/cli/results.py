@@ -12,6 +12,8 @@ from streamspider.cli.terminal import say
 from streamspider.config.schedule import parse_duration
 from streamspider.errors import InputError
 
+_NOT_WITH_FILES = ("items", "bodies", "output", "watch", "changes", "latest", "since", "key")
+
 
 def export(flags: Namespace) -> None:
     if flags.files is not None:
@@ -27,15 +29,19 @@ def export(flags: Namespace) -> None:
             bodies=flags.bodies,
             unique=flags.unique,
             stage=flags.stage,
+            watch=flags.watch,
+            changes=flags.changes,
+            latest=flags.latest,
+            since=flags.since,
+            key=flags.key,
         )
     if flags.output or not count:
-        say(f"Exported {count:,} {'items' if flags.items else 'pages'}.")
-    if not flags.format and (flags.output or "").lower().endswith(".json"):
-        say(f"{flags.output} holds JSON Lines: one object on each line, not one array.")
+        kind = "changes" if flags.changes else "items" if flags.items or flags.latest else "pages"
+        say(f"Exported {count:,} {kind}.")
 
 
 def _export_files(flags: Namespace) -> None:
-    if other := next((name for name in ("items", "bodies", "output") if getattr(flags, name)), ""):
+    if other := next((name for name in _NOT_WITH_FILES if getattr(flags, name)), ""):
         raise InputError(f"--files does not go with --{other}: run one export for each")
     format = flags.format or "jsonl"
     with client_of(flags) as client:

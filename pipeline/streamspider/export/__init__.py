@@ -1,1 +1,1 @@
-"""Writes stored pages and items to files."""
+"""Writes stored pages, items and changes to files."""

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import BinaryIO, Literal
 
 from streamspider.errors import InputError
+
+Kind = Literal["pages", "items", "changes"]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -15,13 +21,16 @@ class Format:
     media_type: str
     endings: tuple[str, ...]
     binary: bool = False
-    holds_items: bool = True
+    only_pages: bool = False
     compresses: bool = False
 
 
 FORMATS = {
     "jsonl": Format(
-        "JSON Lines", "streamspider.export.json_lines:write", "application/x-ndjson", ("jsonl",)
+        "JSON Lines",
+        "streamspider.export.json_lines:write",
+        "application/x-ndjson",
+        ("jsonl", "ndjson", "json"),
     ),
     "csv": Format(
         "CSV", "streamspider.export.spreadsheet:write", "text/csv; charset=utf-8", ("csv",)
@@ -32,7 +41,7 @@ FORMATS = {
         "application/warc",
         ("warc",),
         binary=True,
-        holds_items=False,
+        only_pages=True,
         compresses=True,
     ),
     "protobuf": Format(
@@ -42,20 +51,59 @@ FORMATS = {
         ("pb", "binpb"),
         binary=True,
     ),
+    "parquet": Format(
+        "Parquet",
+        "streamspider.export.parquet:write",
+        "application/vnd.apache.parquet",
+        ("parquet", "pq"),
+        binary=True,
+    ),
 }
 
 
 # A program that opens a file with such an ending would not read JSON Lines.
 _OTHER_FORMATS = (
-    "parquet pq arrow feather avro orc xlsx xlsm xls ods tsv xml html htm yaml yml pdf docx"
+    "arrow feather avro orc xlsx xlsm xls ods tsv xml html htm yaml yml pdf docx"
     " sqlite sqlite3 db duckdb sql pickle pkl marshal msgpack h5 hdf5 har wacz"
     " zip tar tgz 7z rar bz2 xz zst lz4 br"
 )
 
 
-def format_of(file_name: str) -> str:
-    ending = PurePath(file_name.lower().removesuffix(".gz")).suffix[1:]
+def format_of(file_name: str, given: str | None = None) -> str:
+    """The format that is given, or else the one that the name's ending stands for."""
+    ending = PurePath(file_name.lower().strip().removesuffix(".gz")).suffix[1:]
+    named = next((name for name, one in FORMATS.items() if ending in one.endings), None)
+    endings = ", ".join(f".{one.endings[0]}" for one in FORMATS.values())
+    if given:
+        given = given.strip().lower()
+        if named and given in FORMATS and named != given:
+            log.warning("the format is %s, as asked, though the name ends in .%s", given, ending)
+        return given
     if ending in _OTHER_FORMATS.split():
-        endings = ", ".join(f".{one.endings[0]}" for one in FORMATS.values())
         raise InputError(f"export cannot write .{ending} files: end the name in one of {endings}")
-    return next((name for name, one in FORMATS.items() if ending in one.endings), "jsonl")
+    if ending == "json":
+        log.warning("%s holds JSON Lines: one object on each line, not one array", file_name)
+    elif ending and not named:
+        log.warning(".%s is none of %s, so the format is jsonl", ending, endings)
+    return named or "jsonl"
+
+
+def is_compressed(file_name: str) -> bool:
+    return file_name.lower().strip().endswith(".gz")
+
+
+def checked_format(format: str, kind: Kind, compress: bool) -> Format:
+    if (chosen := FORMATS.get(format)) is None:
+        raise InputError(f"{format!r} is not an export format: choose {', '.join(FORMATS)}")
+    if chosen.only_pages and kind != "pages":
+        raise InputError(
+            f"{chosen.title} holds pages, not {kind}: export {kind} as jsonl, csv or parquet"
+        )
+    if compress and not chosen.compresses:
+        raise InputError("only WARC is compressed on export: pipe other formats through gzip")
+    return chosen
+
+
+def check_terminal(format: Format, out: BinaryIO) -> None:
+    if format.binary and out.isatty():
+        raise InputError(f"{format.title} is binary: give --output FILE, or redirect the output")

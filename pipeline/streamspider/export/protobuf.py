@@ -1,4 +1,4 @@
-"""Pages and items as length-prefixed messages of `streamspider.proto`."""
+"""Pages, items and changes as length-prefixed messages of `streamspider.proto`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any, BinaryIO
 from google.protobuf.proto import serialize_length_prefixed
 
 from streamspider.export.export import Export
-from streamspider.model import Page
+from streamspider.export.rows import change_fields
+from streamspider.model import Change, Page
 from streamspider.protocol.messages import message
 from streamspider.store.results import Item
 
@@ -19,8 +20,9 @@ _PAGE_FIELDS = (
 
 def write(out: BinaryIO, export: Export) -> int:
     count = 0
-    for row in export.records():
-        serialize_length_prefixed(_message(row), out)  # type: ignore[arg-type]
+    for row in export.records:
+        made = _change(row) if isinstance(row, Change) else _message(row)
+        serialize_length_prefixed(made, out)  # type: ignore[arg-type]
         count += 1
     return count
 
@@ -40,6 +42,19 @@ def _message(row: Page | Item) -> Any:
             setattr(made, name, value)
     made.fetched_at.FromDatetime(at)
     made.meta.update(_exact(row.meta))
+    return made
+
+
+def _change(change: Change) -> Any:
+    made = message("Change")
+    for name, value in change_fields(change).items():
+        if name == "at":
+            made.at.FromDatetime(change.at)
+        elif isinstance(value, dict):
+            getattr(made, name).SetInParent()  # even if it is empty
+            getattr(made, name).update(_exact(value))
+        elif value is not None:
+            setattr(made, name, value)
     return made
 
 

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from streamspider.errors import InputError
-from streamspider.export.export import ADDED_PAGE_COLUMNS, ITEM_COLUMNS, PAGE_COLUMNS, Export
+from streamspider.export.export import Export
+from streamspider.export.rows import ADDED_PAGE_COLUMNS, CHANGE_COLUMNS, ITEM_COLUMNS, PAGE_COLUMNS
 from streamspider.model import Json
 
 MAX_COLUMNS = 16_384  # Excel's limit
@@ -26,7 +27,9 @@ log = logging.getLogger(__name__)
 
 
 def write(out: BinaryIO, export: Export) -> int:
-    if not export.items:
+    if export.kind == "changes":
+        return write_rows(out, export.rows(), CHANGE_COLUMNS)
+    if export.kind == "pages":
         return write_rows(
             out, export.rows(), [*PAGE_COLUMNS, *["body"] * export.bodies, *ADDED_PAGE_COLUMNS]
         )

@@ -29,7 +29,8 @@ def write(out: BinaryIO, export: Export) -> int:
     about = {"software": f"streamspider/{VERSION}", "format": "WARC File Format 1.1"}
     writer.write_record(writer.create_warcinfo_record(None, about))
     count = 0
-    for page in export.results.pages(export.task, True, export.unique, export.stage):
+    for page in export.records:
+        assert isinstance(page, Page)
         url = _escape(_UNSAFE_IN_TOKEN, _CREDENTIALS.sub("", page.url, count=1), "utf-8")
         date = page.fetched_at.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
         kind: dict[str, Any]

@@ -127,6 +127,9 @@ def _stored(run: BackgroundRun, remarks: list[str]) -> Iterator[Page | results.I
         pass
     if not run.task_id:
         return
+    if watch := run.plan.options.watch:
+        yield from _present(run, watch)
+        return
     follower = Follower(run.store, run.task_id, run.plan.options.spider == "pages", _may_change)
     while not (run.ended.wait(_POLL_S) or run.is_stopped):
         with suppress(UnavailableError):  # the run says so, and waits too
@@ -139,6 +142,16 @@ def _stored(run: BackgroundRun, remarks: list[str]) -> Iterator[Page | results.I
             f"{follower.withdrawn:,} x an item that the loop was given has been withdrawn since,"
             " as when its page proves to be a notice"
         )
+
+
+def _present(run: BackgroundRun, watch: str) -> Iterator[results.Item]:
+    """A look stores only what has changed, and knows only at its end what is gone."""
+    from streamspider.control.changes import WatchReader
+
+    while not (run.ended.wait(_POLL_S) or run.is_stopped):
+        pass
+    if not (run.is_stopped or run.error) and run.task and run.task.state == "completed":
+        yield from WatchReader(run.store, watch).latest()
 
 
 def _may_change(result: Page | results.Item) -> bool:

@@ -17,6 +17,7 @@ from streamspider.export import json_lines, spreadsheet
 from streamspider.export.downloads.folder import Folder
 from streamspider.export.downloads.names import given_name, path_for
 from streamspider.export.downloads.redirects import Redirects
+from streamspider.export.files import scheme_of
 from streamspider.model import Json, Page
 from streamspider.parse.feeds import is_listing
 from streamspider.parse.html import is_html
@@ -58,6 +59,8 @@ def export_files(
         raise InputError(f"an index of files is jsonl or csv, not {format}")
     if not os.fspath(folder):
         raise InputError("give a folder for the files, such as ./files")
+    if scheme_of(os.fspath(folder)):
+        raise InputError("files go to a folder on this machine: give one such as ./files")
     results, count = Results(store), 0
     try:
         writer = _Writer(store, Folder(Path(folder).expanduser(), f"index.{format}"))

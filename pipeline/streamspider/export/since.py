@@ -1,0 +1,74 @@
+"""What `--since` means: digits alone are a cursor, a duration is an age, and the rest is a time."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+from dateutil import parser
+
+from streamspider.config.schedule import parse_duration
+from streamspider.errors import InputError
+
+Since = int | str | date | timedelta
+
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+_MAX_LENGTH = 100
+
+
+def parse_since(given: Since, now: datetime) -> int | datetime:
+    """A cursor, or a time with a zone. One that has none is on this machine's clock."""
+    try:
+        found = _read(given.strip(), now) if isinstance(given, str) else given
+        if isinstance(found, timedelta):
+            found = now - found
+        if isinstance(found, datetime):
+            return found.astimezone(UTC)
+        if isinstance(found, date):
+            return datetime.combine(found, time()).astimezone(UTC)
+        if type(found) is int and found >= 0:
+            return found
+    except InputError:
+        raise
+    except (ValueError, ArithmeticError):
+        pass
+    raise InputError(
+        f"--since {given!r:.100} is not a time such as 2025-03-05 14:30, an age such as 2d,"
+        " or the cursor of a change"
+    )
+
+
+def _read(text: str, now: datetime) -> int | date | timedelta:
+    if len(text) > _MAX_LENGTH:
+        raise ValueError
+    if text.isdecimal():
+        return int(text)
+    if text.lower() in _DAYS_AGO:
+        return now.astimezone().date() - timedelta(days=_DAYS_AGO[text.lower()])
+    with suppress(ValueError):
+        return timedelta(seconds=parse_duration(text.lower().removesuffix("ago")))
+    return _time(text.upper())
+
+
+def _time(text: str) -> datetime:
+    spelled = re.sub(r"(?:UTC|GMT) ?(?=[+-])", "", text)  # dateutil takes UTC+8 for eight behind
+
+    def read(year: int, month: int, day_first: bool = False) -> datetime:
+        default = datetime(year, month, 1)
+        return parser.parse(spelled, default=default, dayfirst=day_first, tzinfos=_offset)
+
+    moment = read(2000, 1)
+    if moment != read(2004, 3) or f"{moment.year:04}" not in text:  # it has no year or no month
+        raise ValueError
+    if not re.match(r"\d{4}", text) and moment != read(2000, 1, day_first=True):
+        raise InputError(
+            f"--since {text!r} can be read in two ways: put the year first, as in {moment:%Y-%m-%d}"
+        )
+    return moment
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    if zone and seconds is None:
+        raise InputError(f"--since: {zone} is not a clear time zone: give one such as +01:00")
+    return seconds
