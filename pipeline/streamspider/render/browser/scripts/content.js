@@ -1,0 +1,93 @@
+// Sees what the page shows, and whether that still changes.
+const QUIET_MS = 25;
+const UNSEEN = new Set(["script", "style", "noscript", "template"]);
+const shapes = new Set();
+let changes = 0;
+let measured = { changes: -1 };
+let progressAt = 0;
+let error = "";
+
+const observer = new MutationObserver(() => changes++);
+const observe = (root) =>
+  observer.observe(root, { childList: true, characterData: true, subtree: true });
+if (self === top) observe(document);
+Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+  apply(...call) {
+    const root = Reflect.apply(...call);
+    observe(root);
+    return root;
+  },
+});
+
+// An observer hears of a layout only with the next frame, which other pages need not wait for.
+let needsFrames = false;
+for (const Observer of [self.IntersectionObserver, self.ResizeObserver]) {
+  if (!Observer) continue;
+  Observer.prototype.observe = new Proxy(Observer.prototype.observe, {
+    apply: (...call) => ((needsFrames = true), Reflect.apply(...call)),
+  });
+}
+
+const noteError = (cause) => (error ||= String(cause?.message ?? cause).slice(0, 200));
+addEventListener("error", (event) => event.message && noteError(event));
+addEventListener("unhandledrejection", (event) => noteError(event.reason));
+
+// Calls `visit` with each element and text, within open shadow roots too.
+ours.walk = (visit, root = document.body ?? document) => {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+  for (let node = root; node; node = walker.nextNode()) {
+    if (node.nodeType !== Node.TEXT_NODE || !UNSEEN.has(node.parentNode.localName)) visit(node);
+    if (node.shadowRoot) ours.walk(visit, node.shadowRoot);
+  }
+};
+
+const measure = () => {
+  let [elements, text, words, exact] = [0, 0, 0, 0];
+  ours.walk((node) => {
+    if (node.nodeType !== Node.TEXT_NODE) return void (elements += !UNSEEN.has(node.localName));
+    const data = node.data;
+    for (let i = 0; i < data.length; i++) {
+      const code = data.charCodeAt(i);
+      if (code <= 32) continue;
+      text++;
+      exact = (exact * 31 + code) | 0;
+      if (code < 48 || code > 57) words = (words * 31 + code) | 0;
+    }
+  });
+  return { changes, text, exact, shape: `${elements} ${words}` };
+};
+
+ours.noteProgress = () => {
+  progressAt = ours.now();
+  ours.forgetRuns();
+};
+
+// A refresh that leads elsewhere is planned work like any timer.
+const refresh = () => {
+  const content = document.querySelector("meta[http-equiv=refresh i]")?.content;
+  const delay = Number(/^\s*(\d+)[\d.]*\s*[;,]\s*\S/.exec(content)?.[1] ?? NaN);
+  return ours.now() / 1000 < delay + 5 ? [[0.1, delay, 0]] : [];
+};
+
+ours.look = async () => {
+  const before = changes;
+  if (needsFrames) await ours.frame();
+  await ours.sleep(QUIET_MS);
+  await ours.idle();
+  if (measured.changes !== changes) measured = measure();
+  const { text, shape, exact } = measured;
+  if (!shapes.has(shape)) {
+    shapes.add(shape);
+    ours.noteProgress();
+  }
+  return {
+    loading: document.readyState !== "complete",
+    changing: changes !== before,
+    text,
+    shape,
+    exact,
+    since_progress: (ours.now() - progressAt) / 1000,
+    timers: [...ours.timers(), ...refresh()],
+    error,
+  };
+};
