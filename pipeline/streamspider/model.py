@@ -31,6 +31,8 @@ ROUND_MARK = "@"
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
 LEFT_OUT = "left_out:"
 DROPPED = "dropped:"
+# And `<prefix><text>`: what the user of a watch must know of a look.
+WARNING = "warning:"
 SHELLS = "shells:"  # and how to turn rendering on: the pages that would have needed it
 # In a request's context: URLs that differ only in their parameters' order or escapes are one.
 ANY_ORDER = "@any_order"
@@ -307,6 +309,8 @@ class Record:
     attachments: Sequence[Attachment] = ()
     likeness: Likeness | None = None
     items_from: str = ""  # as in `Parsed`
+    note: Attachment | None = None  # for its task's watch
+    is_stored: bool = True  # else the page is as its watch has it, and only the note is written
 
 
 @dataclass(frozen=True, slots=True)
@@ -356,6 +360,7 @@ class Outcome(NamedTuple):
     rejected: str = ""  # why it cannot be read, and is set aside
     as_notice: Outcome | None = None  # takes its place if the store finds the page to be a notice
     uncounted: Sequence[Outcome] = ()  # earlier ones that no longer count
+    is_stored: bool = True  # as in `Record`
 
 
 @dataclass(frozen=True, slots=True)

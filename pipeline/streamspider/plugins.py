@@ -24,6 +24,8 @@ class Plugin:
     id_prefix: str = ""
     # (RepeatingTask) -> counts: what a repeating task carries into its next round.
     carry_counts: str = ""
+    # (URL, HttpResponse, body, Parsed) -> what a watch compares, if that is not its items.
+    watched: str = ""
     # A `store.storage.Storage`: its own tables, and how its attachments get into them.
     storage: str = ""
     # (argparse's subparsers) -> None: adds its commands. Every command imports it: keep it light.
@@ -37,11 +39,15 @@ class Plugin:
 
 
 PLUGINS = {
-    "pages": Plugin(handler="streamspider.spiders.pages:make_handler"),
+    "pages": Plugin(
+        handler="streamspider.spiders.pages:make_handler",
+        watched="streamspider.watch.pages:watched",
+    ),
     "news": Plugin(
         handler="streamspider.news.spider.handler:make_handler",
         id_prefix="site:",
         carry_counts="streamspider.news.rules.health:counts_so_far",
+        watched="streamspider.news.spider.watched:watched",
         storage="streamspider.news.store.storage:STORAGE",
         commands="streamspider.news.cli.parser:add_commands",
         routes="streamspider.news.web.routes:router",

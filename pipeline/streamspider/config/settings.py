@@ -14,12 +14,14 @@ from urllib.parse import quote, urlsplit
 
 from streamspider.config.declare import Options, number, one_of, setting, size, switch, text
 from streamspider.config.fetchers import FETCHERS
+from streamspider.errors import InputError
 
 VERSION = "0.1.0"
 JOB_NAME = "streamspider"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+) *: *([^\x00-\x08\x0a-\x1f\x7f]*)")
 # Set by the fetcher: a wrong value would corrupt the exchange.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "accept-encoding")
+_NEED_WATCH = {"key": "--key", "ignore_fields": "--ignore-field", "revisit": "--revisit"}
 HEADER_FLAG = "--header "
 
 
@@ -50,6 +52,12 @@ def _webhook(value: Any) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("give an http(s) address")
     return str(value)
+
+
+def _field(value: Any) -> str:
+    if not (name := text(value).strip()):
+        raise ValueError("give the name of a field")
+    return name
 
 
 def _watch(value: Any) -> str:
@@ -161,10 +169,10 @@ class TaskOptions(Options):
     )
     watch: str = setting("", _watch, "NAME", "compare the results with this watch's last look")
     key: tuple[str, ...] = setting(
-        (), text, "FIELD", "under --watch, this field identifies an item"
+        (), _field, "FIELD", "under --watch, this field identifies an item"
     )
     ignore_fields: tuple[str, ...] = setting(
-        (), text, "FIELD", "under --watch, do not compare this field", flag="--ignore-field"
+        (), _field, "FIELD", "under --watch, do not compare this field", flag="--ignore-field"
     )
     revisit: str = setting(
         "all",
@@ -200,6 +208,9 @@ class TaskOptions(Options):
     @classmethod
     def from_user(cls, values: Mapping[str, Any]) -> Self:
         options = super().from_user(values)
+        for name, flag in _NEED_WATCH.items():
+            if name in options.changed() and not options.watch:
+                raise InputError(f"{flag} has no effect without a watch: add --watch NAME")
         if options.spider == cls.spider:  # which declares nothing
             return options
         changed = options.changed()

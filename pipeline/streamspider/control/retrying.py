@@ -15,6 +15,7 @@ from streamspider.model import Entry, Page, TaskStatus
 from streamspider.parse.urls import host_of
 from streamspider.spiders.code import SpiderCode
 from streamspider.store.results import Results
+from streamspider.store.watches.known import KnownPages
 from streamspider.submission import Submission
 
 _PAGES_PER_SEED = 400
@@ -26,6 +27,10 @@ def retry_submission(
     """`given` has headers, arguments or a webhook that take the place of the task's."""
     frontier = backend.frontier
     seeds, options = retry_of(Results(backend.store), task, backend.task_options(task.id))
+    if options.watch:  # its unchanged pages are in no task's results
+        known = KnownPages(backend.store.database)
+        unchanged = (known.to_inherit(options.watch, look) for look in options.retry_of)
+        seeds = chain(*(_inheritances(pages, {}) for pages in unchanged), seeds)
     # What is left of the budget of pages holds, also if the spider has set that budget.
     options = replace(options.without_declared(), max_pages=options.max_pages)
     options = restored(options, TaskOptions(**frontier.kept_options.get(task.id) or {}), given)
@@ -71,13 +76,16 @@ def _seeds(
     # retry either, or it would widen the scope and be sent the task's credentials.
     led_away: dict[str, str] = {}
     for task in tasks:
-        pages = results.pages(task)
-        while some := list(islice(pages, _PAGES_PER_SEED)):
-            yield _inheritance(some, led_away)
+        yield from _inheritances(results.pages(task), led_away)
     for failure in failures:
         if isinstance(failure, Entry) and failure.seed and failure.request.url in led_away:
             failure = replace(failure, chain=(led_away[failure.request.url],))
         yield failure
+
+
+def _inheritances(pages: Iterator[Page], led_away: dict[str, str]) -> Iterator[Inheritance]:
+    while some := list(islice(pages, _PAGES_PER_SEED)):
+        yield _inheritance(some, led_away)
 
 
 def _inheritance(pages: list[Page], led_away: dict[str, str]) -> Inheritance:

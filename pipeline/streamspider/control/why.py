@@ -26,6 +26,7 @@ from streamspider.policy.chosen import NOT_DOWNLOADED
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.results import Results
+from streamspider.store.watches.known import KnownPages
 
 Finding = Literal[
     "fetched", "failed", "queued", "disallowed", "out of scope", "excluded", "trap", "not found"
@@ -62,6 +63,10 @@ def _answers(backend: Backend, url: str) -> list[Answer]:
     results, tasks = Results(backend.store), backend.frontier.tasks
     pages = results.pages_of_url(without_credentials(url), 20)
     answers = [_of_page(backend, page) for page in pages]
+    stored = {page.task for page in pages}
+    for page in KnownPages(backend.store.database).answered_at(without_credentials(url)):
+        if page.task not in stored:
+            answers.insert(0, _of_watched_page(page))
     done = {answer.task for answer in answers}
     fetched = {answer.task for answer in answers if answer.verdict == "fetched"}
     live = [task for task in tasks.live() if not task.finished_at and task.id not in done]
@@ -96,6 +101,12 @@ def _drawn(page: Page) -> str:
         refused += f"; and {more:,} more"
     warning = f"; warning: {page.warning}" if page.warning else ""
     return f"; rendered with {page.subrequests:,} subrequests{warning}{refused}"
+
+
+def _of_watched_page(page: Page) -> Answer:
+    when = f"{page.fetched_at:%Y-%m-%d %H:%M:%S} UTC"
+    onward = f"; it redirects to {page.redirect_to}" if page.redirect_to else ""
+    return Answer("fetched", f"its watch has it as it was at {when}{onward}", page.task)
 
 
 def _why_no_item(backend: Backend, page: Page) -> str:

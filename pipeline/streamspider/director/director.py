@@ -52,6 +52,7 @@ class Director:
             _Chore(0.4, callbacks.step),  # first: an action must miss no event
             _Chore(0, seeder.admit_seeds),
             _Chore(0, frontier.lists.wake_tasks),
+            _Chore(0, self._close_looks),
             _Chore(0, self._spiller.balance),
             _Chore(0.4, lambda: archive_finished(frontier, store)),
             _Chore(1, frontier.code.free_unused),
@@ -92,6 +93,13 @@ class Director:
                 log.exception("housekeeping failed, and will be tried again")
                 chore.due = time.monotonic() + 5
         return more
+
+    def _close_looks(self) -> bool:
+        if not (waiting := self._frontier.drained.waiting()):
+            return False
+        from streamspider.director.looks import close_some
+
+        return close_some(self._frontier, self._store, waiting, self._seeder.is_ours)
 
     def _start_rounds(self) -> None:
         """The next round is counted from now, so downtime is caught up with a single round."""

@@ -50,6 +50,7 @@ class Seeder:
         self._status: JobStatus | None = None
         self._turn = 0
         self._starting: dict[str, _Starting] = {}
+        self._waits: dict[str, str] = {}  # why a look cannot begin, by task
         self._hold_ups = HoldUps(frontier)
         self._open_tasks = OpenTasks(frontier)
 
@@ -76,25 +77,27 @@ class Seeder:
         for _ in starting:
             self._turn += 1
             task = starting[self._turn % len(starting)]
-            progress |= self._is_ours(task) and self._admit_some(task)
+            progress |= self.is_ours(task) and self._admit_some(task)
             if time.monotonic() > deadline:
                 break
         for ended in self._starting.keys() - starting:
             del self._starting[ended]
         if self._open_tasks.is_due:
             self._open_tasks.close_ended()
-        self._hold_ups.report(
+        self._waits = {task: why for task, why in self._waits.items() if task in starting}
+        busy = (
             one.task.thread.hold_up(one.task.options.spider)
             for one in self._starting.values()
             if one.task.thread
         )
+        self._hold_ups.report([*busy, *self._waits.values()])
         return progress
 
     def close(self) -> None:
         self._open_tasks.close()
         self._contexts.close()
 
-    def _is_ours(self, task: str) -> bool:
+    def is_ours(self, task: str) -> bool:
         only = self._config.only_task
         return task == only if only else not self._frontier.tasks.is_solo(task)
 
@@ -103,7 +106,7 @@ class Seeder:
         if status is None or status.state != "running":
             return False
         task = self._contexts.get(task_id, round(status.submitted_at.timestamp() * 1000))
-        if task is None:
+        if task is None or (task.look and not self._may_look(task)):
             return False
         starting = self._starting.get(task_id)
         if starting is None or starting.task.version != task.version:
@@ -115,6 +118,12 @@ class Seeder:
         self._store.write(list(map(Record, failures)))
         self._frontier.seeds.admit(task_id, starting.offset, admitted, task.handler.stages)
         return True
+
+    def _may_look(self, task: TaskContext) -> bool:
+        from streamspider.director.looks import begin
+
+        self._waits[task.id] = begin(self._frontier, self._store, task)
+        return not self._waits[task.id]
 
     def _hand_seeds_to_spider(self, task: TaskContext) -> _Starting:
         offset, seeds = self._frontier.seeds.next(task.id)

@@ -25,6 +25,7 @@ from streamspider.frontier.overview import Overview
 from streamspider.frontier.saving import rewrite_file, wait_until_saved
 from streamspider.frontier.tasks.code import Code
 from streamspider.frontier.tasks.definitions import Definitions
+from streamspider.frontier.tasks.drained import Drained, DrainedTasks
 from streamspider.frontier.tasks.events import OWN_GROUPS, EventReader, Events, Notice
 from streamspider.frontier.tasks.inbox import Inbox, InboxMessage
 from streamspider.frontier.tasks.job import Job, JobStatus
@@ -46,6 +47,7 @@ __all__ = [
     "Admitted",
     "Batch",
     "Chunk",
+    "Drained",
     "EventReader",
     "Frontier",
     "InboxMessage",
@@ -87,6 +89,7 @@ class Frontier:
         self.queues = Queues(connection)
         self.tasks = Tasks(connection, self.queues)
         self.seeds = Seeds(connection)
+        self.drained = DrainedTasks(connection)
         self.schedules = Schedules(connection)
         self.definitions = Definitions(connection)
         self.code = Code(connection)

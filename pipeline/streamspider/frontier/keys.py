@@ -20,6 +20,7 @@ class TaskKey(StrEnum):
     UPLOAD = "spider:staging:"
     SEEDING = "spider:seeding"
     WAKING = "spider:waking"
+    DRAINED = "spider:drained"
     FINISHED = "spider:finished"
     SCOPE = "spider:scope:"
     LESSONS = "spider:lessons:"

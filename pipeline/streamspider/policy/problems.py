@@ -89,14 +89,14 @@ def retry_after(response: HttpResponse) -> float:
     value = response.header("retry-after").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return min(float(value), _LONGEST_RETRY_AFTER_S)
-    until = _timestamp(value)
+    until = http_time(value)
     if until is None:
         return 0.0
-    seconds = until - (_timestamp(response.header("date")) or time.time())
+    seconds = until - (http_time(response.header("date")) or time.time())
     return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER_S)
 
 
-def _timestamp(http_date: str) -> float | None:
+def http_time(http_date: str) -> float | None:
     try:
         moment = parsedate_to_datetime(http_date)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -19,7 +19,16 @@ def headline(task: TaskStatus) -> str:
     counts = "".join(f", {count:,} {name}" for name, count in extra.items() if count)
     state = task.state.capitalize() if task.finished_at else "Stopped"
     note = f" Ended early: {task.note}" if task.state == "completed" and task.note else ""
-    return f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.{note}"
+    return (
+        f"{state}: {task.fetched:,} fetched, {task.failed:,} failed{counts}.{note}{_changes(task)}"
+    )
+
+
+def _changes(task: TaskStatus) -> str:
+    counts = {name: task.counts.get(name, 0) for name in ("new", "changed", "gone", "unchanged")}
+    if not any(counts.values()):
+        return ""
+    return f" Watch: {', '.join(f'{count:,} {name}' for name, count in counts.items())}."
 
 
 def shortfalls(task: TaskStatus, failures: Sequence[FailureGroup]) -> list[str]:

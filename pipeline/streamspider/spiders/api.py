@@ -69,6 +69,7 @@ class Spider:
         self._back_to: dict[str, tuple[str, ...]] = {}
         self._sees_errors: set[str] = set()
         self._render: dict[str, Choice] = {}
+        self._watching: dict[str, tuple[Sequence[str], Sequence[str]]] = {}
         self._start: Callable[[Seed], Any] | None = None
         self._session: Callable[[], requests.Session] | None = None
 
@@ -83,6 +84,8 @@ class Spider:
         back_to: Stage | Sequence[Stage] = (),
         errors: bool = False,
         render: RenderChoice = None,
+        key: str | Sequence[str] = (),
+        ignore: str | Sequence[str] = (),
     ) -> Callable[[StageFunction], StageFunction]: ...
 
     def stage(
@@ -93,17 +96,24 @@ class Spider:
         back_to: Stage | Sequence[Stage] = (),
         errors: bool = False,
         render: RenderChoice = None,
+        key: str | Sequence[str] = (),
+        ignore: str | Sequence[str] = (),
     ) -> Any:
         """Adds a stage, named after its function, that yields items and requests.
 
         It may request itself, later stages, and the earlier ones named in `back_to`. With `errors`
         it also gets the requests that have failed for good, and `response.error` says why.
         `render` holds for each request for it that does not say otherwise.
+        For a watch, the fields in `key` identify an item, and those in `ignore` are not compared.
         """
-        choice = _choice(render)
-        if function is None:
-            return lambda function: self._add_stage(function, back_to, errors, choice)
-        return self._add_stage(function, back_to, errors, choice)
+        choice, watching = _choice(render), (_fields("key", key), _fields("ignore", ignore))
+
+        def add(function: Any) -> Any:
+            self._add_stage(function, back_to, errors, choice)
+            self._watching[function.__name__] = watching
+            return function
+
+        return add if function is None else add(function)
 
     def _add_stage(
         self, function: Any, back_to: Stage | Sequence[Stage], errors: bool, render: Choice | None
@@ -181,6 +191,13 @@ def _choice(render: RenderChoice) -> Choice | None:
         return checked_choice(render)
     except PageError as error:
         raise InputError(str(error)) from None
+
+
+def _fields(keyword: str, given: object) -> Sequence[str]:
+    names = [given] if isinstance(given, str) else given
+    if isinstance(names, list | tuple) and all(isinstance(one, str) and one for one in names):
+        return tuple(names)
+    raise InputError(f'{keyword}= takes the name of a field or a list of them: {keyword}="sku"')
 
 
 def _check(function: Any, decorator: str, *parameters: str) -> None:

@@ -89,6 +89,8 @@ class Handler:
     spider: Hashable | None = None  # stands for a user's code, which has a thread of its own
     # Task options that it declares. Those that the user gives win.
     options: Mapping[str, Any] = {}
+    # By stage, for a watch: the fields that identify an item, and those that are not compared.
+    watching: Mapping[str, tuple[Sequence[str], Sequence[str]]] = {}
     has_session = False
     judges_redirects = False  # so `refuse_redirect` is asked of each
     starts_itself = False  # so a task needs no seed, and `start` then gets one blank `Seed`

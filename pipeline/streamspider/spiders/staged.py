@@ -60,6 +60,7 @@ class StagedHandler(Handler):
         }
         self.stages = {name: _feeders(name, self._may_request) for name in names}
         self.options, self.has_session = spider._options, spider._session is not None
+        self.watching = spider._watching
         self._task = (task or TaskOptions()).with_declared(self.options)
         self._may_render = self._task.render != "never" or bool(spider._render)
 

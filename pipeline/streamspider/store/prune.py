@@ -15,6 +15,7 @@ from streamspider.store.page_lookup import keys_by_task
 from streamspider.store.storage import item_tables, storages
 from streamspider.store.tables import bodies, fingerprints, items, pages, tasks
 from streamspider.store.values import in_groups
+from streamspider.store.watches.tables import watches
 
 _ROWS_SCANNED = 5000
 _ROWS_DELETED = 200
@@ -35,8 +36,11 @@ def _prune(database: Database, older_than: datetime, tight: bool) -> dict[str, i
     ended = func.coalesce(tasks.c.finished_at, tasks.c.submitted_at)
     old_items = items.c.fetched_at < older_than
     sweep = partial(_sweep, database, tight)
+    # A look that has not ended needs its failures, to tell what is gone from what was not seen.
+    is_open = watches.c.look != func.coalesce(watches.c.last_look, "")
+    is_needed = exists().where(is_open, watches.c.look == pages.c.task) & pages.c.failed
     counts = {
-        "pages": sweep(pages, pages.c.fetched_at < older_than),
+        "pages": sweep(pages, (pages.c.fetched_at < older_than) & ~is_needed),
         "items": sweep(items, old_items & items.c.article_id.is_(None)),
     }
     sweep(items, old_items & items.c.article_id.is_not(None))

@@ -33,6 +33,9 @@ _SUCCEEDED = "task, page_key, NOT failed AND redirect_to IS NULL"
 _DROP_BODY = delete(bodies).where(
     bodies.c.task == bindparam("task"), bodies.c.page_key == bindparam("key")
 )
+_DROP_PAGE = delete(pages).where(
+    pages.c.task == bindparam("task"), pages.c.page_key == bindparam("key")
+)
 _DROP_FURTHER_ITEMS = delete(items).where(
     items.c.task == bindparam("task"),
     items.c.page_key == bindparam("key"),
@@ -92,12 +95,16 @@ class _Batch:
         for record in records:
             page = record.page
             earlier = latest.get((page.task, page.key))
+            if earlier and earlier.is_stored and _is_success(earlier.page) and not record.is_stored:
+                continue
             if earlier is None or page.error is None or not _is_success(earlier.page):
                 latest[page.task, page.key] = record
         self._prepared = [
             (page_id, record, page_row(record.page), body_rows(record.page))
             for page_id, record in latest.items()
+            if record.is_stored
         ]
+        self._unchanged = [record for record in latest.values() if not record.is_stored]
         self._ids = list(latest)
 
     def write(self, connection: Connection) -> dict[PageId, Comparison]:
@@ -110,6 +117,7 @@ class _Batch:
         stale: list[Values] = []
         parts: list[Values] = []
         kept: list[tuple[Record, Values]] = []
+        noted = list(self._unchanged)
         for page_id, record, row, body in self._prepared:
             if comparison := compared.get(page_id):
                 record = _as_compared(record, comparison)
@@ -124,6 +132,8 @@ class _Batch:
             parts += body
             if record.items or record.attachments:
                 kept.append((record, row))
+            if record.note:
+                noted.append(record)
         _add_pages(connection, new)
         if replaced:
             _replace_pages(connection, replaced)
@@ -132,7 +142,24 @@ class _Batch:
         _add_bodies(connection, parts)
         _write_kept(connection, kept)
         comparer.withdraw_notices()
+        if noted:
+            from streamspider.store.watches.noting import write_notes
+
+            write_notes(connection, noted, compared)
+            _drop_outdated(connection, self._unchanged, succeeded)
         return compared
+
+
+def _drop_outdated(
+    connection: Connection, unchanged: Sequence[Record], succeeded: Mapping[PageId, bool]
+) -> None:
+    """The failure or redirect that this task had stored for a page, before it proved unchanged."""
+    ids = ((one.page.task, one.page.key) for one in unchanged if _is_success(one.page))
+    if stale := [
+        {"task": task, "key": key} for task, key in ids if not succeeded.get((task, key), 1)
+    ]:
+        connection.execute(_DROP_PAGE, stale)
+        connection.execute(_DROP_BODY, stale)
 
 
 def _as_compared(record: Record, comparison: Comparison) -> Record:

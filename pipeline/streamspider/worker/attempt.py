@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from streamspider.model import Entry, HttpResponse, Outcome, Parsed
 from streamspider.policy import files, redirects, scope
@@ -32,6 +32,9 @@ from streamspider.worker.shared import Shared
 from streamspider.worker.steps import Result, Steps, in_spider, outlasting
 from streamspider.worker.wrong_pages import WrongPages
 
+if TYPE_CHECKING:
+    from streamspider.worker.looking import PageLook
+
 T = TypeVar("T")
 
 
@@ -50,12 +53,18 @@ class Attempt:
         self._entry, self._outcomes, self._found = entry, outcomes, found
         self._domain, self._task = domain, domain.task
         self._session, self._shared = session, shared
+        self._look: PageLook | None = None
 
     def fetch(self) -> Steps[Outcome]:
         entry, outcomes, task, domain = self._entry, self._outcomes, self._task, self._domain
         home = scope.home_mark(self._domain.lease.domain)
         trusted = not task.requests.has_credentials or bool(self._in_scope(home))
         extra = task.handler.extra_headers(entry)
+        if task.look:
+            from streamspider.worker.looking import PageLook
+
+            look = self._look = PageLook(task, entry, domain.robots, self._shared.store)
+            extra = {**extra, **look.conditions}
         read_as = files.as_link(entry) if self._is_link_too() else entry
         request = task.requests.page(entry.request, domain.jar, extra, trusted=trusted)
         if cookies_of(entry.request) and not task.options.no_cookies:
@@ -72,6 +81,9 @@ class Attempt:
         ):
             target = redirects.follow_response(self._with_beginning(sent_at), result)
             return (yield from self._redirect(target, result))
+        if self._look and self._look.is_not_modified(result):
+            assert isinstance(result, HttpResponse)
+            return (yield from self._as_before(self._look, result))
         parsed: Parsed | Problem | ScriptRedirect
         if drawing and isinstance(result, HttpResponse):
             result, parsed = yield from drawing.read(result, partial(self._read, read_as))
@@ -89,14 +101,24 @@ class Attempt:
 
         domain.answered()
         self._session.gave_page()
-        parsed = yield from self._as_chosen(parsed)
+        whole, parsed = parsed, (yield from self._as_chosen(parsed))
         outcome = outcomes.fetched(result, parsed)
         if parsed.likeness and parsed.likeness.notice:
             retries, patience = task.options.retries, self._shared.options.patience
             decision = after_problem(NOTICE, entry.attempts, retries, patience)
             outcome = outcomes.unless_notice(outcome, result, decision)
+        if self._look:
+            outcome = self._look.read(outcome, result, whole)
         self._follow(parsed, outcome)
         return outcome
+
+    def _as_before(self, look: PageLook, response: HttpResponse) -> Steps[Outcome]:
+        """A page that is not read leads where it did, and its items count as present."""
+        self._domain.answered()
+        self._session.gave_page()
+        parsed = yield from self._as_chosen(look.recalled())
+        self._follow(parsed, outcome := self._outcomes.fetched(response, parsed))
+        return look.as_before(outcome)
 
     def is_foreign(self) -> bool:
         """Whether a spider with a session has left both the scope and its seeds' top domains."""
@@ -162,6 +184,10 @@ class Attempt:
         return in_spider(task, parse, f'stage "{task.stage_of(entry.request)}"', size)
 
     def _redirect(self, target: Entry | str, response: HttpResponse) -> Steps[Outcome]:
+        outcome = yield from self._queue_target(target, response)
+        return self._look.redirected(outcome) if self._look else outcome
+
+    def _queue_target(self, target: Entry | str, response: HttpResponse) -> Steps[Outcome]:
         """The target is queued, not fetched here, so that its own domain's delay holds."""
         entry, outcomes, task = self._entry, self._outcomes, self._task
         self._domain.answered()
@@ -229,7 +255,8 @@ class Attempt:
         if isinstance(parsed, Parsed):
             parsed = yield from self._as_chosen(parsed)
             self._follow(parsed, failure)
-            return with_items(failure, parsed)
+            failure = with_items(failure, parsed)
+            return self._look.carried(failure, parsed) if self._look else failure
         if result and parsed.raised == "logged out":
             return self._wrong_pages.logged_out(entry, parsed, result, outcomes)
         if result and parsed.raised == "retry":

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
@@ -25,6 +26,9 @@ from streamspider.worker.spider_thread import SpiderThread
 from streamspider.worker.submitted_spiders import BrokenCodeError, SubmittedSpiders
 from streamspider.worker.watchdog import Watchdog
 
+if TYPE_CHECKING:
+    from streamspider.watch.setup import LookSetup
+
 _KEPT_TASKS = 500
 _TIDY_EVERY_S = 1.0
 
@@ -39,6 +43,7 @@ class TaskContext:
     links: LinkPolicy
     requests: RequestBuilder
     thread: SpiderThread | None = None  # on which a user's spider runs
+    look: LookSetup | None = None  # under --watch
 
     @cached_property
     def first_stage(self) -> str:
@@ -59,6 +64,7 @@ class TaskContexts:
         services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
         self.spiders = LoadedSpiders(config.id, config.sources, services, watchdog)
         self._submitted = SubmittedSpiders(config, frontier, services, watchdog)
+        self._sources, self._services = config.sources, services
         self._is_director = watchdog is None
         self._tidy_at = 0.0
 
@@ -116,7 +122,14 @@ class TaskContexts:
         # These are saved with the task. A retry must not ask for headers that the spider has.
         options = replace(merged, headers=options.headers)
         links, thread = LinkPolicy(options), spiders.threads.get(handler.spider)
-        return TaskContext(task, version, options, started, handler, links, builder, thread)
+        look = self._look_setup(merged, handler) if options.watch else None
+        return TaskContext(task, version, options, started, handler, links, builder, thread, look)
+
+    def _look_setup(self, options: TaskOptions, handler: Handler) -> LookSetup:
+        from streamspider.control.credentials import without_secrets
+        from streamspider.watch.setup import setup_of
+
+        return setup_of(without_secrets(options), handler, self._sources, self._services)
 
     def _stop(self, task: str, error: Exception) -> None:
         """A paused task holds up its queue, so one with broken code and nothing to lose ends."""

@@ -40,7 +40,12 @@ class WrongPages:
     def _stored(self, tasks: list[str], entry: Entry) -> dict[str, Page]:
         key = request_key(entry.request)
         pages = Results(self._shared.store).pages_by_id([(task, key) for task in tasks])
-        return {page.task: page for page in pages.values()}
+        found = list(pages.values())
+        if look := self._task.look:  # an unchanged page has no row of its own
+            from streamspider.store.watches.known import KnownPages
+
+            found[:0] = KnownPages(self._shared.store.database).answered(look.name, key)
+        return {page.task: page for page in found if page.task in tasks}
 
     def after_redirect(
         self, entry: Entry, response: HttpResponse, outcomes: Outcomes

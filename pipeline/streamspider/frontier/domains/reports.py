@@ -69,7 +69,7 @@ def script_arguments(reports: Sequence[Report]) -> dict[str, Any]:
             if alike not in numbers:
                 tallies.append({"stage": one.stage, "counts": increments(one)})
                 numbers[alike] = len(tallies)
-            logged = one.result not in (None, "redirected") and str(one.key)
+            logged = one.result not in (None, "redirected") and one.is_stored and str(one.key)
             follow_ups = list(map(for_script, one.follow_ups)) if one.follow_ups else False
             outcome_rows += one.number, numbers[alike], logged
             outcome_rows += one.rejected or False, follow_ups

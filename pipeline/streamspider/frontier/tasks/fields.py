@@ -14,7 +14,7 @@ from streamspider.model import Outcome, StageStatus, TaskState, TaskStatus
 
 # Each stage, first one first, with the stages that can feed it.
 Stages = Mapping[str, Sequence[str]]
-_SPIDER_COUNT = "count:"
+SPIDER_COUNT = "count:"
 
 
 def task_fields(
@@ -53,7 +53,7 @@ def increments(outcome: Outcome) -> dict[str, int]:
         return {name: amount for name, amount in rest.items() if amount}
     if outcome.result is None:
         return {}
-    counts = Counter({_SPIDER_COUNT + name: amount for name, amount in outcome.counts.items()})
+    counts = Counter({SPIDER_COUNT + name: amount for name, amount in outcome.counts.items()})
     counts["items"] = outcome.items
     redirect = ("fetched", "redirects")
     counts.update(redirect if outcome.result == "redirected" else [outcome.result])
@@ -66,9 +66,9 @@ def increments(outcome: Outcome) -> dict[str, int]:
 
 def spider_counts(fields: Mapping[str, str]) -> dict[str, int]:
     return {
-        name.removeprefix(_SPIDER_COUNT): int(value)
+        name.removeprefix(SPIDER_COUNT): int(value)
         for name, value in fields.items()
-        if name.startswith(_SPIDER_COUNT) and int(value) > 0  # some also count down
+        if name.startswith(SPIDER_COUNT) and int(value) > 0  # some also count down
     }
 
 

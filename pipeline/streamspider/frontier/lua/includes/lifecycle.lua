@@ -80,6 +80,17 @@ local function complete_stages(id, task, all)
   end
 end
 
+-- A look that has begun ends only once the director has recorded its changes: see after_drain.lua.
+local function waits_for_director(id, task, how)
+  if not (task.watch and task.seeded) or task.may_end then return false end
+  local waiting = call('HGET', TaskKey.DRAINED, id)
+  if not waiting or waiting:match('%S+$') ~= how then
+    local drain = call('HINCRBY', TaskKey.TASK .. id, 'drains', 1)
+    call('HSET', TaskKey.DRAINED, id, task.watch .. ' ' .. drain .. ' ' .. how)
+  end
+  return true
+end
+
 -- Ends the task, or its stages, if the saved counts say so.
 local function settle_task(id)
   if id == Constant.DEFAULT_TASK then return end
@@ -87,11 +98,13 @@ local function settle_task(id)
   if task.finished then return end
   local idle = tonumber(task.leased or 0) == 0
   if task.state == 'cancelled' then
-    if idle then finish_task(id, task, 'cancelled') end
+    if idle and not waits_for_director(id, task, 'cut') then finish_task(id, task, 'cancelled') end
   elseif task.state == 'running' and not task.seeding then
     local pages = (task.fetched or 0) + (task.failed or 0) - (task.redirects or 0)
     local spent = task.max_pages and pages >= tonumber(task.max_pages)
     local done = idle and (spent or tonumber(task.pending) == 0)
+    local whole = tonumber(task.pending) == 0 and task.max_pages ~= '0'
+    if done and waits_for_director(id, task, whole and 'whole' or 'cut') then return end
     complete_stages(id, task, done)
     if done then finish_task(id, task, 'completed') end
   end

@@ -1,0 +1,63 @@
+"""What a watch keeps of a page, so that a 304 can stand for it."""
+
+from __future__ import annotations
+
+import time
+from base64 import b64decode, b64encode
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import zstandard
+
+from streamspider.model import HttpResponse, Json, Parsed, Request
+from streamspider.policy.problems import http_time
+from streamspider.store.values import compress, from_json, to_json
+
+
+@dataclass(frozen=True)
+class Recall:
+    asked: int = 0  # a hash of the spider, its options and the request
+    conditions: dict[str, str] = field(default_factory=dict)  # headers
+    digest: int | None = None  # of what it gave
+    verdict: str | None = None
+    was_whole: bool = False
+    items: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    by_address: int | None = None
+    by_content: list[int] = field(default_factory=list)
+    high: list[str] = field(default_factory=list)
+    low: list[str] = field(default_factory=list)
+    requests: list[Json] = field(default_factory=list)
+
+    @classmethod
+    def unpack(cls, data: bytes | None) -> Recall:
+        return cls(**from_json(zstandard.decompress(data).decode())) if data else cls()
+
+    def pack(self) -> bytes:
+        return compress(to_json(vars(self)).encode())
+
+    def parsed(self) -> Parsed:
+        requests = [Request(**{**one, "body": b64decode(one["body"])}) for one in self.requests]
+        return Parsed(None, self.high, self.low, requests, counts=self.counts)
+
+    @property
+    def urls(self) -> list[str]:
+        return [*self.high, *self.low, *(one["url"] for one in self.requests)]
+
+
+def as_json(request: Request) -> dict[str, Any]:
+    return {**asdict(request), "body": b64encode(request.body).decode()}
+
+
+def conditions_of(response: HttpResponse) -> dict[str, str]:
+    """A page that was served in the second of its last change may change again in that second."""
+    etag, modified = response.header("etag"), response.header("last-modified")
+    changed, now = http_time(modified), http_time(response.header("date")) or time.time()
+    if changed is None:
+        modified = ""
+    elif now - changed < 1:
+        modified = ""
+        if f'"{int(changed):x}-' in etag:  # nginx makes it of that second and the size
+            etag = ""
+    found = {"If-None-Match": etag, "If-Modified-Since": modified}
+    return {name: one for name, one in found.items() if one and one.isascii() and one.isprintable()}

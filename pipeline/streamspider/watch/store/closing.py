@@ -1,0 +1,61 @@
+"""Works out a look's changes once its task has run out of pages.
+
+Each step is one transaction, which also saves how far the work is. So a step bears a crash, and a
+second director.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from streamspider.store.watches.look import Look, locked_watch
+from streamspider.watch.store import comparing, ending, gaps, losses
+
+# Each does one batch, and says whether more is left.
+_PHASES: dict[str, Callable[[Look], bool]] = {
+    "failures": gaps.note_failures,
+    "redirects": gaps.follow_redirects,
+    "gaps": gaps.find_gaps,
+    "narrower": gaps.set_aside,
+    "ask": gaps.ask_directly,
+    "compare": comparing.compare,
+    "weigh": losses.weigh,
+    "gone": losses.record,
+    "forget": losses.forget_pages,
+    "end": ending.end,
+}
+_NEXT = dict(zip(_PHASES, [*list(_PHASES)[1:], "ended"], strict=True))
+
+
+class Next(NamedTuple):
+    """What the frontier is to do with the task. With neither, there is another step to take."""
+
+    entries: list[str] | None = None  # crawl these too
+    counts: dict[str, int] | None = None  # end it
+
+
+def step(
+    watch: str, task: str, drain: int, is_cut_short: bool, connection: Connection
+) -> Next | None:
+    """`drain` counts the times that the task has run out. None if it is not the watch's look."""
+    row = locked_watch(connection, watch)
+    if row is None or row.look != task:
+        return None
+    look = Look(connection, row)
+    progress = look.progress
+    if progress.phase == "ended":
+        return Next(counts=ending.task_counts(progress))
+    if progress.phase == "crawl":
+        if drain <= progress.drain:
+            return Next(gaps.wave(look)) if drain == progress.drain else Next()
+        progress.drain, progress.accepted = drain, bool(row.accepted)
+        progress.turn_to("failures")
+    if progress.phase not in ("gone", "forget", "end"):
+        progress.is_cut_short |= is_cut_short
+    while progress.phase in _PHASES and not _PHASES[progress.phase](look):
+        progress.turn_to(_NEXT[progress.phase])
+    look.save()
+    return Next()
