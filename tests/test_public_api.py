@@ -44,10 +44,10 @@ def test_the_helpers_for_tests_are_these():
     assert testing.__all__ == ["StageResult", "response_from", "run_stage"]
     page = "url meta context"
     assert " ".join(inspect.signature(testing.run_stage).parameters) == (
-        f"spider page stage {page} request status headers"
+        f"spider page stage {page} request status headers replies"
     )
     assert " ".join(inspect.signature(testing.response_from).parameters) == (
-        f"page {page} status headers"
+        f"page {page} status headers replies"
     )
     assert list(testing.StageResult.__annotations__) == ["items", "requests", "left_out"]
 

@@ -26,7 +26,7 @@ from streamspider.plugins import with_settled_spider
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import problem_of
 from streamspider.policy.redirects import is_redirect
-from streamspider.policy.rendering import RENDER, mode_of, plan_of
+from streamspider.policy.rendering import RENDER, mode_of, plan_of, routed
 from streamspider.spiders import loading
 from streamspider.spiders.api import Spider
 from streamspider.spiders.catalog import Catalog
@@ -83,7 +83,7 @@ def run_stage(
             meta={**earlier.meta, **given.meta},
             context={**earlier.context, **given.context},
         )
-        asked = handler.prepared(asked)
+        asked = routed(handler.prepared(asked), task)
         entry = Entry(asked, seed=True)
         if replies is None and mode_of(asked, task) == "always":
             replies = ()
@@ -123,6 +123,8 @@ def response_from(
     request = request_for(url, Handler(), "", meta, context)
     max_body = TaskOptions().max_body
     saved = _saved(page, max_body, status, headers, replies)
+    if replies is None:
+        request = routed(request, TaskOptions())
     problem = problem_of(saved)
     body = body_of(request, saved, max_body)
     return Response(request, saved, body, problem.error if problem else None)

@@ -7,7 +7,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from streamspider.cli.inputs import backend_of, has_seeds, private_hosts, seeds_of
-from streamspider.cli.job import job_config, with_handler, worker_options
+from streamspider.cli.job import job_config, need_browser, with_handler, worker_options
 from streamspider.cli.output import Output
 from streamspider.cli.progress import Progress
 from streamspider.cli.signals import stop_signal
@@ -24,6 +24,7 @@ from streamspider.runner.task import Plan, TaskRun
 def crawl(flags: Namespace) -> int:
     worker = worker_options(flags)
     options, sources, handler = with_handler(TaskOptions.from_flags(flags), worker)
+    need_browser(options.with_declared(handler.options if handler else {}).render, worker)
     starts_itself = handler and handler.starts_itself
     seeds = [Seed()] if starts_itself and not has_seeds(flags) else list(seeds_of(flags))
     if not seeds:

@@ -41,10 +41,10 @@ def source_of(flags: Namespace) -> Source:
             raise InputError(f"there is no file {given}; give a saved page, or a URL")
         if not flags.saved_from:
             say(f"Links are resolved against {NO_URL}; give the page's own address with --url.")
-        return Source(seed_url(flags.saved_from or NO_URL), Path(path))
+        return Source(seed_url(flags.saved_from or NO_URL, routes=True), Path(path))
     if flags.saved_from:
         raise InputError("--url says where a saved page came from; give that file too")
-    return Source(given and seed_url(given))
+    return Source(given and seed_url(given, routes=True))
 
 
 def json_object(text: str | None, flag: str) -> Json:

@@ -34,6 +34,7 @@ def doctor(flags: Namespace) -> int:
     with backend_of(flags) as backend:
         checks: dict[str, Callable[[], Iterator[Finding]]] = {
             "Java": lambda: _java(needed=not cluster),
+            "Browser": lambda: _browser(WorkerOptions(browser=_named_browser(flags))),
             "Machine": lambda: _machine(backend),
             "Store": lambda: _store(backend),
             "Redis": lambda: _redis(backend, expects_workers=bool(cluster)),
@@ -61,6 +62,31 @@ def _java(needed: bool) -> Iterator[Finding]:
     else:
         step = "put one on PATH, or let `streamspider crawl` or `run` install one"
         yield "problem" if needed else "warning", "Java", f"there is no Java 11 to 21: {step}"
+
+
+def _named_browser(flags: Namespace) -> str:
+    return str(WorkerOptions.given(flags).get("browser", ""))
+
+
+def _browser(options: WorkerOptions) -> Iterator[Finding]:
+    """Having none is no fault, unless one was named."""
+    from streamspider.render.browser import check_browser, find_browser
+
+    try:
+        find_browser(options)
+    except InputError as error:
+        if options.browser:
+            raise
+        yield "warning", "Browser", f"only for --render: {error}"
+        return
+    try:
+        browser, warnings = check_browser(options)
+    except StreamspiderError as error:
+        yield "problem" if options.browser else "warning", "Browser", str(error)
+        return
+    yield "ok", "Browser", f"{browser} draws a page"
+    for warning in warnings:
+        yield "warning", "Browser", warning
 
 
 def _machine(backend: Backend) -> Iterator[Finding]:

@@ -37,6 +37,14 @@ def worker_options(flags: Namespace) -> WorkerOptions:
     return replace(worker, proxies=read_proxies(worker), proxy_file="", ca_file=ca_file)
 
 
+def need_browser(mode: str, worker: WorkerOptions) -> None:
+    """Stops at once if every page would fail for want of one. `auto` may never need it."""
+    if mode == "always":
+        from streamspider.render.browser import find_browser
+
+        find_browser(worker)
+
+
 def with_handler(
     task: TaskOptions, worker: WorkerOptions, *, long_lived: bool = False
 ) -> tuple[TaskOptions, dict[str, str], Handler | None]:

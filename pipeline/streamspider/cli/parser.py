@@ -40,8 +40,9 @@ def build_parser() -> ArgumentParser:
     WebOptions.add_flags(web, "dashboard options")
     WorkerOptions.add_flags(web, "worker options, for previews")
     doctor = _command(
-        commands, "doctor", "doctor.doctor", "check Java, Redis, the store and workers"
+        commands, "doctor", "doctor.doctor", "check Java, Redis, the store, the browser and workers"
     )
+    doctor.add_argument("--browser", metavar="PATH|URL", help="check this browser")
     doctor.add_argument(
         "--flink", metavar="URL", help="also check the cluster at this REST address"
     )
@@ -150,6 +151,7 @@ def _crawling(commands: Any) -> None:
     shell = _command(commands, "shell", "shell.shell", "open a Python prompt with one page")
     shell.add_argument("url", metavar="URL", help="or a saved page")
     _saved_from_flag(shell)
+    shell.add_argument("--stage", default="", metavar="NAME", help="render as this stage asks")
     shell.add_argument("-c", "--code", metavar="CODE", help="run this, print its value and leave")
     TaskOptions.add_flags(shell, "task options")
     WorkerOptions.add_flags(shell, "worker options")

@@ -6,11 +6,13 @@ from argparse import Namespace
 from dataclasses import replace
 
 from streamspider.cli.desk import json_object, source_of, spider_of, spider_output_on_stderr
-from streamspider.cli.job import worker_options
+from streamspider.cli.job import need_browser, worker_options
 from streamspider.cli.terminal import say, show, show_json
+from streamspider.control.choices import shell_line
 from streamspider.errors import InputError, PageError, StreamspiderError, describe
-from streamspider.model import DROPPED, LEFT_OUT, Entry, Request, Seed
+from streamspider.model import DROPPED, LEFT_OUT, SHELLS, Entry, Request, Seed
 from streamspider.parse.urls import without_credentials
+from streamspider.policy.rendering import mode_of, routed
 from streamspider.spiders.extras import is_file
 from streamspider.spiders.handler import Handler
 from streamspider.spiders.saved import NO_URL, saved_response
@@ -31,6 +33,9 @@ def trial(flags: Namespace) -> int:
         for line in traceback:
             say(line)
         return 1
+    for name in found.parsed.counts:
+        if name.startswith(SHELLS):
+            warn(shell_line(name))
     if found.only_as_seed:
         say(
             "Warning: this page gives its item only as a seed. A crawl that finds it by a link "
@@ -50,11 +55,14 @@ def _run(flags: Namespace) -> Trial:
     handler, task = spider_of(flags, worker, url)
     try:
         request = request_for(url or NO_URL, handler, flags.stage, meta, context)
+        request = routed(handler.prepared(request), task)
         if not url or (handler.starts_itself and not (file or flags.stage)):
             first, seeds = _first_request(handler, Seed(url, meta=meta), flags.stage)
             first = replace(first, context={**first.context, **context})
+            need_browser(mode_of(first, task), worker)
             return try_request(first, handler, worker, task, seeds, warn)
         if not file:
+            need_browser(mode_of(request, task), worker)
             return try_request(request, handler, worker, task, warn=warn)
         entry = Entry(request, seed=True)
         found = read_page(handler, entry, saved_response(file, task.max_body), task)

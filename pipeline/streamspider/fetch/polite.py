@@ -30,6 +30,7 @@ from streamspider.policy.decisions import before_request
 from streamspider.policy.health import HEALTHY
 from streamspider.policy.listings import body_of
 from streamspider.policy.problems import Problem, is_free_to_repeat, problem_of
+from streamspider.policy.rendering import mode_of
 from streamspider.policy.robots import crawl_delay_to_keep, read_robots, robots_entry
 
 if TYPE_CHECKING:
@@ -126,7 +127,8 @@ class PoliteFetcher:
                     entry, response, body_of(entry.request, response, self._task.max_body)
                 )
             try:
-                entry = followed(redirects.follow_response(entry, response))
+                routes = mode_of(entry.request, self._task) != "never"
+                entry = followed(redirects.follow_response(entry, response, routes))
             except PageError as error:
                 raise NotFetched(str(error), entry, response) from None
 

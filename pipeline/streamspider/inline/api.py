@@ -11,7 +11,7 @@ from os import PathLike
 from typing import Any
 
 from streamspider.cli.inputs import private_hosts
-from streamspider.cli.job import with_handler, worker_options
+from streamspider.cli.job import need_browser, with_handler, worker_options
 from streamspider.client import as_seed
 from streamspider.config.declare import check_names
 from streamspider.config.settings import Location, TaskOptions, WorkerOptions
@@ -56,6 +56,7 @@ def crawl(
     task_values, worker_values = _sorted_out(options)
     worker = worker_options(Namespace(**worker_values))
     task, sources, handler = _with_spider(spider, task_values, worker)
+    need_browser(task.with_declared(handler.options if handler else {}).render, worker)
     seeds = _seeds(urls, task, starts_itself=bool(handler and handler.starts_itself))
     hosts = private_hosts((seed.url for seed in seeds), handler.hosts if handler else ())
     task = replace(task, private_hosts=hosts)

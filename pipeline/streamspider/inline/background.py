@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 from streamspider.cli.job import job_config
 from streamspider.config.settings import Location, WorkerOptions
@@ -17,6 +18,7 @@ from streamspider.errors import UnavailableError
 from streamspider.inline.console import QuietConsole
 from streamspider.local.programs import ensure_program
 from streamspider.model import TaskStatus
+from streamspider.policy.subrequests import RENDERED
 from streamspider.runner.summary import shortfalls
 from streamspider.runner.task import Plan, TaskRun
 from streamspider.store.results import FailureGroup, Results
@@ -97,7 +99,8 @@ class BackgroundRun:
                 run.follow(self._stop)
                 task = self._console.task = run.conclude()
                 self.failures = Results(self.store).failures(task.id, limit=20)
-                self.shortfalls = shortfalls(task, self.failures)
+                counts = {**task.counts, RENDERED: 0}  # which is no reason for a warning
+                self.shortfalls = shortfalls(replace(task, counts=counts), self.failures)
                 for remark in leftovers(backend, task) if self._place else ():
                     self._console.say(remark)
             finally:

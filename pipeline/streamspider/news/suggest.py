@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from streamspider.config.patterns import any_of
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
-from streamspider.extract.walls import verdict_of
 from streamspider.model import Request
 from streamspider.news.extract.addresses import is_home, looks_like_article
 from streamspider.news.extract.article import Expect, read_article
@@ -20,13 +19,13 @@ from streamspider.news.extract.shapes import shapes
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.spider.leads import listing_leads, page_leads
 from streamspider.parse.feeds import is_listing
-from streamspider.parse.html import is_html, parse_html, title_of
+from streamspider.parse.html import is_html, parse_html
 from streamspider.parse.links import LinkFinder
 from streamspider.parse.urls import origin_of, seed_url, without_route
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.scope import seed_marks
 from streamspider.spiders.fetching import PageFetcher
-from streamspider.spiders.shells import is_shell
+from streamspider.spiders.shells import looks_like_shell
 
 MAX_SAMPLED_PAGES = 12
 _SAMPLES_PER_SHAPE = 3
@@ -107,7 +106,7 @@ class _Survey:
             document = parse_html(page.body, content_type)
             found = self._finder.find(document, page.url, page.response.headers)
             leads = page_leads(found)
-            self.has_shells |= is_shell(verdict_of(document, title_of(document)))
+            self.has_shells |= looks_like_shell(content_type, page.body)
             article = read_article(document, page.url, self.clock, Expect.UNKNOWN, {}).article
         self.visited[url] = article is not None
         if article:

@@ -9,7 +9,7 @@ from turbohtml import Document
 from streamspider.parse.hrefs import Resolver, is_numbered, resolve_href
 from streamspider.parse.urls import with_route, without_route
 
-DOCSIFY = 'script[src*="docsify" i], #main.markdown-section'
+DOCSIFY = 'script[src*="docsify"], #main.markdown-section'
 _HEADING_ID = re.compile(r"(?<=[?&])id=[^&#]*&?")
 
 

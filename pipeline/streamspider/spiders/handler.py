@@ -39,6 +39,8 @@ from streamspider.spiders.shells import (
     advised,
     has_met_shell,
     is_shell,
+    looks_like_shell,
+    may_be_shell,
     with_shell_counted,
 )
 
@@ -171,13 +173,18 @@ def _read(handler: Handler, entry: Entry, result: HttpResponse, max_body: int) -
         and (verdict.kind == "blocked" or not parsed.refresh_to)
     ):
         return problem_of_wall(advised(verdict, advice), result, parsed)
-    if advice and (
-        has_met_shell(parsed, result.header("content-type"), body)
-        if handler.chooses_requests
-        else is_shell(verdict) and not parsed.refresh_to
-    ):
+    if advice and _needs_browser(handler, entry, parsed, result.header("content-type"), body):
         parsed = with_shell_counted(parsed, advice)
     return _with_likeness(parsed, entry.request.url, body) if body else parsed
+
+
+def _needs_browser(handler: Handler, entry: Entry, parsed: Parsed, kind: str, body: bytes) -> bool:
+    if handler.chooses_requests:
+        return has_met_shell(parsed, kind, body)
+    if parsed.refresh_to or parsed.verdict:
+        return not parsed.refresh_to and is_shell(parsed.verdict)
+    # A shell inside a site's menus gets no verdict, and only a seed is worth a closer look.
+    return entry.seed and may_be_shell(body) and looks_like_shell(kind, body)
 
 
 def parse_failure(

@@ -52,7 +52,7 @@ def request_for(
     except PageError as error:
         raise InputError(str(error)) from None
     name = "" if stage == next(iter(handler.stages)) else stage
-    return Request(seed_url(url), name, meta=meta, context=context)
+    return Request(seed_url(url, routes=True), name, meta=meta, context=context)
 
 
 def try_request(

@@ -79,7 +79,8 @@ class Attempt:
             and redirects.is_redirect(result)
             and not task.handler.takes_redirect(entry, result.status)
         ):
-            target = redirects.follow_response(self._with_beginning(sent_at), result)
+            routes = mode_of(entry.request, task.options) != "never"
+            target = redirects.follow_response(self._with_beginning(sent_at), result, routes)
             return (yield from self._redirect(target, result))
         if self._look and self._look.is_not_modified(result):
             assert isinstance(result, HttpResponse)

@@ -10,8 +10,10 @@ from scrapy.http import Response
 
 from streamspider.config.settings import TaskOptions
 from streamspider.model import LEFT_OUT, Entry, Request
+from streamspider.parse.routes import has_route
+from streamspider.parse.urls import without_route
 from streamspider.spiders.scrapy_bridge.incoming import inherited_from
-from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
+from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, unique_key
 from streamspider.spiders.scrapy_bridge.sharing import shared_by
 
 _REMEMBERED_REQUESTS = 200_000
@@ -44,11 +46,18 @@ class Follower:
         repeats: Counter[tuple[str, str, bytes]] = Counter()
         kept = []
         for request in requests:
-            as_written = hash((request.url.partition("#")[0], request.method, request.body, seed))
+            link: str | None = request.url
+            if "#" in request.url:
+                link = (
+                    self._outgoing.address(request, parent)
+                    if has_route(request.url)
+                    else without_route(request.url)
+                )
+            as_written = hash((link, request.method, request.body, seed))
             is_filtered = not request.dont_filter
             if is_filtered and (as_written in made or made_by.get(as_written, me) != me):
                 continue
-            url, key = address(request), ""
+            url, key = self._outgoing.address(request, parent), ""
             reason = self._outgoing.refusal(request, url) or self._deepen(request, depth, entry)
             if reason or not url:
                 counts[f"{LEFT_OUT}{reason}"] += 1

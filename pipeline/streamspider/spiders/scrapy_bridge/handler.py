@@ -111,7 +111,7 @@ class ScrapyHandler(Handler):
 
     @cached_property
     def _starter(self) -> Starter:
-        return Starter(self._running)
+        return Starter(self._running, self._task.render != "never")
 
     @cached_property
     def _scraper(self) -> Scraper:

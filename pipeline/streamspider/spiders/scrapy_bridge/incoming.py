@@ -15,9 +15,10 @@ from twisted.internet import error as twisted
 from twisted.python.failure import Failure as TwistedFailure
 
 from streamspider.model import Entry, Failure, Fault, HttpResponse, Json
-from streamspider.parse.urls import resolve
+from streamspider.parse.urls import resolve, route_of, without_route
 from streamspider.spiders.handler import Failed
 from streamspider.spiders.scrapy_bridge.outgoing import CARRIED
+from streamspider.spiders.scrapy_bridge.rendering import with_page_methods
 from streamspider.spiders.scrapy_bridge.travel import Travel
 
 _may_refresh = re.compile(rb"(?i)http-equiv").search
@@ -70,7 +71,8 @@ def request_of(entry: Entry, travel: Travel, headers: Mapping[str, str]) -> scra
     ours = entry.request
     fields = travel.unpack(carried_by(entry).get("request", {}))
     url = fields.pop("url", ours.url)
-    meta = {**ours.meta, "depth": entry.depth, **fields.pop("meta", {})}
+    with_page_methods(own_meta := fields.pop("meta", {}))
+    meta = {**ours.meta, "depth": entry.depth, **own_meta}
     if entry.attempts:
         meta["retry_times"] = meta.get("retry_times", 0) + entry.attempts
     if entry.chain:
@@ -89,7 +91,7 @@ def response_of(request: scrapy.Request, result: HttpResponse, body: bytes) -> R
     headers = Headers(
         [pair for pair in result.headers if pair[0] != "content-encoding"], encoding="latin-1"
     )
-    url = request.url.partition("#")[0]
+    url = without_route(request.url) + (route_of(request.url) if result.rendered else "")
     kind = responsetypes.from_args(headers=headers, url=url, body=body)
     request.meta["download_latency"] = result.seconds
     response = kind(url, result.status, body=body, request=request)

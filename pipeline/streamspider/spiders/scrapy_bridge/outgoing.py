@@ -21,7 +21,9 @@ from streamspider.model import ANY_ORDER, Json, Request
 from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
 from streamspider.policy.redirects import REDIRECT_STATUSES
+from streamspider.policy.rendering import RENDER
 from streamspider.spiders.outputs import MAX_BODY_BYTES
+from streamspider.spiders.scrapy_bridge import rendering
 from streamspider.spiders.scrapy_bridge.running import Running
 from streamspider.spiders.scrapy_bridge.settings import default_headers
 
@@ -44,12 +46,14 @@ UNHONOURED_META = {
     "dont_retry": "use --retries",
     "max_retry_times": "use --retries",
     "dont_obey_robotstxt": "robots.txt is always obeyed",
-    **dict.fromkeys(("playwright", "splash", "zyte_api"), "pages are fetched without a browser"),
+    **dict.fromkeys(("splash", "zyte_api"), 'for a browser, set meta["playwright"]'),
+    **rendering.UNHONOURED_META,
 }
 
 
 class Outgoing:
-    def __init__(self, running: Running) -> None:
+    def __init__(self, running: Running, task_renders: bool) -> None:
+        self._task_renders, self._said = task_renders, set[str]()
         self._spider, self._travel = running.spider, running.travel
         self._settings = settings = running.settings
         self._spend, self._log = running.spend, running.log
@@ -61,6 +65,9 @@ class Outgoing:
         self._longest_url = min(limit or MAX_URL_LENGTH, MAX_URL_LENGTH)
         self._unwarned = set(UNHONOURED_META)
         self._knows_of_type = "Content-Type" in default_headers(settings)
+
+    def address(self, request: scrapy.Request, page: Response | None = None) -> str | None:
+        return rendering.address(request, self._task_renders, page)
 
     def refusal(self, request: scrapy.Request, url: str | None) -> str | None:
         """Why it is left out, if so. `url` is where it would go."""
@@ -94,7 +101,15 @@ class Outgoing:
         if request.body and not (self._knows_of_type or "Content-Type" in headers):
             self._knows_of_type = True
             self._log.warning("%s", _NO_TYPE)
-        context: dict[str, Any] = {CARRIED: self._carried(request, url, more)}
+        wish = rendering.wish_of(request.meta)
+        for warning in wish.warnings:
+            if warning not in self._said:
+                self._said.add(warning)
+                self._log.warning("%s", warning)
+        carried = self._carried(request, wish.meta, url, {**more, **wish.carried})
+        context: dict[str, Any] = {CARRIED: carried}
+        if wish.choice:
+            context[RENDER] = wish.choice
         if not key:
             context[ANY_ORDER] = 1
         if self._has_cookies and not request.meta.get("dont_merge_cookies"):
@@ -103,11 +118,11 @@ class Outgoing:
         high = request.priority > 0
         return Request(url, "", high, request.method, headers, request.body, {}, context, key)
 
-    def _carried(self, request: scrapy.Request, url: str, more: Json) -> Json:
+    def _carried(self, request: scrapy.Request, meta: Json, url: str, more: Json) -> Json:
         given = {
             "callback": request.callback,
             "errback": request.errback,
-            "meta": request.meta,
+            "meta": meta,
             "cb_kwargs": request.cb_kwargs,
             "cookies": request.cookies,
             "flags": request.flags,

@@ -32,6 +32,7 @@ from streamspider.spiders.scrapy_bridge.items import Items
 from streamspider.spiders.scrapy_bridge.link_cache import cache_links
 from streamspider.spiders.scrapy_bridge.outgoing import OFFSITE, Outgoing, handled_statuses
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
+from streamspider.spiders.scrapy_bridge.rendering import as_drawn
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
 from streamspider.spiders.scrapy_bridge.sharing import SharedValues
@@ -45,7 +46,10 @@ class Scraper:
     ) -> None:
         self._running, self._spider, self._settings = running, running.spider, running.settings
         self._headers, self._in_job = headers, in_job
-        self._outgoing, self._links = Outgoing(running), LinkPolicy(options)
+        self._outgoing, self._links = (
+            Outgoing(running, options.render != "never"),
+            LinkPolicy(options),
+        )
         self._follower = Follower(self._outgoing, options, self._settings.getint("DEPTH_LIMIT"))
         self._shared = SharedValues(running)
         if in_job:
@@ -66,6 +70,8 @@ class Scraper:
         response: Response | None = None
         if isinstance(answer, HttpResponse):
             response = incoming.response_of(request, answer, body)
+            if answer.rendered and answer is result:
+                as_drawn(response, carried, answer.rendered)
         items = Items(running, pipelines, self._outgoing, self._links, entry, response)
         outcome = response or incoming.error_of(result)  # type: ignore[arg-type]
         is_offsite = bool(entry.chain) and self._outgoing.is_offsite(request, entry.request.url)

@@ -33,8 +33,15 @@ _INSTEAD = {
     "FEED_URI": "use `streamspider export --items`",
     "JOBDIR": "every crawl can be resumed",
     "LOG_FILE": "logs go to the terminal and to --data",
+    "PLAYWRIGHT_ABORT_REQUEST": "images, fonts, media and trackers are left out as it is",
+    "PLAYWRIGHT_CDP_URL": "use --browser",
+    "PLAYWRIGHT_CONNECT_URL": "use --browser",
+    "PLAYWRIGHT_CONTEXTS": "a task has one set of cookies, and the crawler sets up the browser",
+    "PLAYWRIGHT_DEFAULT_NAVIGATION_TIMEOUT": "use --timeout",
+    "PLAYWRIGHT_PROCESS_REQUEST_HEADERS": "use DEFAULT_REQUEST_HEADERS",
     "ROBOTSTXT_USER_AGENT": "use --user-agent",
 }
+_PLAYWRIGHT = ("scrapy_playwright.", "ScrapyPlaywright")
 _COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ADDONS")
 
 
@@ -96,6 +103,10 @@ def unhonoured(settings: Settings) -> Iterator[str]:
             yield f"{name} are not run: {', '.join(used)}"
         if unused := [_name_of(part) for part, order in parts.items() if _turns_off(part, order)]:
             yield f"{name} cannot turn off what the crawler does itself: {', '.join(unused)}"
+    if settings.get("PLAYWRIGHT_BROWSER_TYPE") not in (None, "chromium"):
+        yield "PLAYWRIGHT_BROWSER_TYPE has no effect: pages are drawn by Chromium"
+    if settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS").keys() - {"headless", "timeout"}:
+        yield "PLAYWRIGHT_LAUNCH_OPTIONS has no effect: use --browser and --proxy"
     others = []
     for name in sorted(map(str, settings)):
         if not _is_changed(settings, name) or name in _COMPONENTS:
@@ -118,6 +129,8 @@ def _is_changed(settings: Settings, name: str) -> bool:
     if name not in vars(default_settings):
         return name in _INSTEAD and bool(value)
     plain = value.copy_to_dict() if isinstance(value, BaseSettings) else value
+    if name == "DOWNLOAD_HANDLERS":  # the bridge renders as scrapy-playwright's would
+        return not all(_name_of(one).startswith(_PLAYWRIGHT) for one in plain.values())
     default = getattr(default_settings, name)
     return bool(plain != default and (plain or not isinstance(default, Mapping)))
 

@@ -14,14 +14,14 @@ from streamspider.errors import PageError
 from streamspider.model import Json, Request
 from streamspider.spiders.scrapy_bridge.attributes import Snapshot
 from streamspider.spiders.scrapy_bridge.code import STARTS, own_classes, own_methods, words_of
-from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, address, unique_key
+from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, unique_key
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
 
 
 class Starter:
-    def __init__(self, running: Running) -> None:
+    def __init__(self, running: Running, task_renders: bool) -> None:
         self._running, self._spider = running, running.spider
-        self._outgoing = Outgoing(running)
+        self._outgoing = Outgoing(running, task_renders)
         cls = type(running.spider)
         own = (name for base in own_classes(cls) for name in STARTS if name in vars(base))
         self._own_start = next(own, None)  # Scrapy itself no longer calls `start_requests`
@@ -83,7 +83,7 @@ class Starter:
         repeats: Counter[tuple[str, str, bytes]] = Counter()
         refused: Counter[str] = Counter()
         for request in requests:
-            url, key, more = address(request), "", inherited
+            url, key, more = self._outgoing.address(request), "", inherited
             if (reason := self._outgoing.refusal(request, url)) or not url:
                 if not refused[str(reason)]:
                     self._running.log.warning(
