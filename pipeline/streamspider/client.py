@@ -300,7 +300,7 @@ class Client:
             found = (
                 reader.changes(since=since, stage=stage, key=key, task=task)
                 if changes
-                else reader.latest(stage)
+                else reader.latest(stage, task)
             )
             with target as file:
                 return write(file, Export(kind, found), format)
@@ -430,8 +430,8 @@ class Client:
                 raise InputError(f"task {task} is no look at {name or 'a watch'}: leave out --task")
             name = its
         reader = WatchReader(self._backend.store, name)
-        if stage is not None and not reader.has_stage(stage):
-            self._check_stage(reader.last_look, stage)
+        if stage is not None:
+            reader.check_stage(stage)
         if task is None:  # whoever ran a look has been told
             reader.repeat_warnings()
         return reader

@@ -24,9 +24,9 @@ class WatchReader:
     def __init__(self, store: Store, name: str | None) -> None:
         """Without a name, it reads the only watch."""
         store.check()
-        self._changes = Changes(store)
+        self._store, self._changes = store, Changes(store)
         self._watch = self._only() if name is None else self._changes.watch(str(name).strip())
-        self.last_look = self._watch.last_look
+        self._last_look = self._watch.last_look or ""
 
     def changes(
         self,
@@ -50,14 +50,29 @@ class WatchReader:
             return (one for one in found if one.task.startswith(f"{task}{ROUND_MARK}"))
         return found
 
-    def latest(self, stage: str | None = None) -> Iterator[Item]:
+    def latest(self, stage: str | None = None, task: str | None = None) -> Iterator[Item]:
+        last = self._last_look
+        if task is not None and task not in (last, last.partition(ROUND_MARK)[0]):
+            raise InputError(
+                f'task {task} is not the last look at "{self._watch.name}", and only the present'
+                " state is kept: leave out --task"
+            )
         return (
             Item(one.task, one.url, one.stage, one.at, {}, one.after or {})
             for one in self._changes.latest(self._watch.name, stage=stage)
         )
 
-    def has_stage(self, stage: str) -> bool:
-        return any(self._changes.oldest_first(self._watch.name, stage=stage))
+    def check_stage(self, stage: str) -> None:
+        """A stage that has given no item is known only to a look, until that is pruned."""
+        name = self._watch.name
+        if any(self._changes.oldest_first(name, stage=stage)):
+            return
+        look = self._store.task(self._last_look)
+        names = [one.name for one in look.stages] if look else []
+        names += [one.stage for one in self._changes.newest_first(name, limit=500).rows]
+        if stage not in names:
+            hint = f"choose from {', '.join(dict.fromkeys(names))}" if names else "it has no items"
+            raise UnknownNameError(f'"{name}" has no stage {stage!r}: {hint}')
 
     def repeat_warnings(self) -> None:
         """They may mean that the state is out of date, as when `gone` is held back."""
@@ -66,7 +81,7 @@ class WatchReader:
 
     def _is_look(self, task: str) -> bool:
         """False if it may be a repeating task, whose looks are its rounds."""
-        if ROUND_MARK in task or task == self._watch.last_look:
+        if ROUND_MARK in task or task == self._last_look:
             return True
         return bool(self._changes.newest_first(self._watch.name, look=task, limit=1).rows)
 

@@ -73,7 +73,10 @@ class Fields:
             else:
                 columns.append(Column(name, _KNOWN_INSTANT, field))
                 if zones != {"utc"}:
-                    columns.append(Column(_claim(f"{name}_local", taken), _CLOCK, field))
+                    local = _claim(f"{name}_local", taken)
+                    columns.append(Column(local, _CLOCK, field))
+                    if "none" in zones:
+                        log.warning("%r is null where a time has no zone: see %r", name, local)
         if self._has_others:
             known = {*self._shapes, *declared}
             name = _claim(OTHERS, taken)
