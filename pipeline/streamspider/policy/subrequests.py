@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from streamspider.model import Failure, Fault, Headers, HttpResponse
-from streamspider.parse.urls import domain_of, host_of
+from streamspider.parse.urls import domain_of, host_of, origin_of
 from streamspider.policy.backoff import MAX_RETRY_AFTER_S, Pace, doubled, faded
 from streamspider.policy.problems import problem_of
 from streamspider.policy.trackers import is_tracker
@@ -47,6 +47,7 @@ class Lack(NamedTuple):
 NO_ADDRESS = Lack("not an http(s) address that can be fetched")
 ENDLESS = Lack("an event stream, which never ends")
 UNANSWERED = Lack("not answered before the page was read")
+TIMED_OUT = Lack("no response (timeout)", "no answer within --timeout", may_pass=True)
 TOO_MANY = Lack(f"the page made more than {MAX_SUBREQUESTS:,} requests")
 TOO_LARGE = Lack(f"the page loaded more than {MAX_BYTES // 2**20} MB")
 TOO_LONG = Lack(f"the page has waited {MAX_WAIT_S / 60:g} minutes for its turns")
@@ -109,6 +110,23 @@ def lack_of(kind: str, result: HttpResponse | Failure) -> Lack | None:
     ours = result.fault in (Fault.OURS, Fault.AGAIN)
     reason = f"no response ({result.fault.replace('_', ' ')})"
     return Lack(reason, result.message, problem.may_pass or ours, ours)
+
+
+def lack_at_end(open_for: float, timeout: float) -> Lack:
+    """Of a request that is open when its page is read. A page that polls always has a young one."""
+    return TIMED_OUT if open_for > timeout / 2 else UNANSWERED
+
+
+def retries_for(lack: Lack, retries: int) -> int:
+    """What times out may be a long poll, which would do so at each try."""
+    return min(retries, 1 if lack.reason == TIMED_OUT.reason else retries) if lack.may_pass else 0
+
+
+def source_of(url: str, lack: Lack, page_domain: str) -> str:
+    """What is broken, if this fault outlasts a page's retries. Another site may be dead."""
+    if lack.detail and domain_of(url) != page_domain and lack.reason != TIMED_OUT.reason:
+        return origin_of(url)
+    return url.partition("?")[0] if lack.reason == TIMED_OUT.reason else url
 
 
 def is_needed(kind: str) -> bool:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar, TypeVarTuple
 
+from streamspider.config.settings import WorkerOptions
 from streamspider.model import Failure, Fault, HttpRequest
 from streamspider.parse.urls import domain_of, origin_of
 from streamspider.policy import subrequests
@@ -32,10 +33,11 @@ _TURN_MOVES = 3  # so that a page which polls is scrolled all the same
 
 class Gate:
     def __init__(
-        self, job: Job, traffic: Traffic, wire: Wire, caller: Executor, patience: float
+        self, job: Job, traffic: Traffic, wire: Wire, caller: Executor, options: WorkerOptions
     ) -> None:
         self._job, self._traffic, self._wire = job, traffic, wire
-        self._caller, self._patience = caller, patience
+        self._caller, self._patience = caller, options.patience
+        self.timeout = options.timeout
         self.domain, self.clock = domain_of(job.request.url), Clock()
         self._room: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(subrequests.OPEN_PER_PAGE)

@@ -73,7 +73,7 @@ class Job:
     trusted: bool  # its domain is sent the task's credentials
     foreign: bool = False  # it goes without the session's login
     session: requests.Session | None = None
-    last_try: bool = True  # so what it lacks is a warning, and no reason for a retry
+    attempts: int  # before this one. With no retry left, what the page lacks is a warning
 
 
 @dataclass(frozen=True, slots=True)

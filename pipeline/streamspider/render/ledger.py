@@ -52,7 +52,9 @@ class Ledger:
         own.sort(key=lambda one: one.url not in self.missing)
         browsers = [Refused(_shown(url), reason) for url, reason in drawing.refused]
         dropped = _REPLIES_DROPPED if self._reply_bytes > subrequests.MAX_REPLY_BYTES else ""
-        warning = "; ".join(filter(None, [self.lacks(), drawing.warning, dropped]))
+        is_repeat = any(url[:200] in drawing.warning for url in self.missing)
+        doubts = [self.lacks(), "" if is_repeat else drawing.warning, dropped]
+        warning = "; ".join(filter(None, doubts))
         refused = (*own, *browsers)[: subrequests.MAX_LISTED]
         return Rendered(self.made, refused, tuple(self._replies), drawing.screenshot, warning)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -59,10 +60,14 @@ class PageNetwork:
             return Refused(url, reason)
         lack = subrequests.before_subrequest(request.headers, ledger.made, ledger.loaded)
         ledger.made += 1
+        began = time.monotonic() - self.waited
         try:
             answer = lack or await self._answer(request._replace(url=url))
         except asyncio.CancelledError:
-            ledger.refuse(url, subrequests.UNANSWERED, needed=False)
+            lack = subrequests.lack_at_end(
+                time.monotonic() - self.waited - began, self._gate.timeout
+            )
+            ledger.refuse(url, lack, needed=needed and lack.may_pass)
             raise
         except Stopped:
             self._stop()

@@ -80,7 +80,7 @@ class Renderer:
 
     async def _sit(self, sitting: Sitting) -> Drawn:
         job = sitting.job
-        gate = Gate(job, sitting.traffic, self._wire(job), self._caller, self._options.patience)
+        gate = Gate(job, sitting.traffic, self._wire(job), self._caller, self._options)
         drawing = asyncio.create_task(self._draw(sitting, gate))
         stopped = asyncio.create_task(sitting.stopped.wait())
         self._sittings.add(sitting)

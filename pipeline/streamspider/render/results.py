@@ -8,9 +8,9 @@ from cachetools import TTLCache
 
 from streamspider.model import Headers
 from streamspider.parse.html import decode_text
-from streamspider.parse.urls import domain_of, host_of, origin_of
+from streamspider.parse.urls import domain_of, host_of
 from streamspider.policy.problems import Problem, is_idempotent
-from streamspider.policy.subrequests import Lack
+from streamspider.policy.subrequests import Lack, retries_for, source_of
 from streamspider.render.contract import Answer, Cookie, Drawing, NotDrawn
 from streamspider.render.job import Drawn, Job, Stopped
 from streamspider.render.ledger import Ledger
@@ -85,20 +85,17 @@ class Results:
             return []
         if ours := next((one for one in ledger.missing.values() if one.ours), None):
             raise Stopped(str(ours))
-        passing = {
-            (job.task, _source(job, url, lack)): lack
-            for url, lack in ledger.missing.items()
-            if lack.may_pass
-        }
-        if job.last_try:
-            self._lasting.update(dict.fromkeys(passing.keys() - self._lasting.keys(), True))
-        return [lack for key, lack in passing.items() if key not in self._lasting]
-
-
-def _source(job: Job, url: str, lack: Lack) -> str:
-    """Another site that gives no response at all is dead as a whole."""
-    is_dead = lack.detail and domain_of(url) != domain_of(job.request.url)
-    return origin_of(url) if is_dead else url
+        passing, domain = [], domain_of(job.request.url)
+        for url, lack in ledger.missing.items():
+            if (
+                lack.may_pass
+                and (key := (job.task, source_of(url, lack, domain))) not in self._lasting
+            ):
+                if job.attempts < retries_for(lack, job.options.retries):
+                    passing.append(lack)
+                else:
+                    self._lasting[key] = True
+        return passing
 
 
 def _as_drawn(job: Job) -> Headers:

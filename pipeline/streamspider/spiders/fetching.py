@@ -125,6 +125,7 @@ class PageFetcher(PoliteFetcher):
             trusted=domain == home,
             foreign=self._is_foreign,
             session=self._session,
+            attempts=self._task.retries,
         )
         try:
             return self._renderer.draw(job).result.result()

@@ -72,7 +72,7 @@ class PageDrawing:
             trusted=self.trusted,
             foreign=domain.is_foreign,
             session=self.session.made,
-            last_try=self.entry.attempts >= task.options.retries,
+            attempts=self.entry.attempts,
         )
         cookies = domain.jar.dump()
         try:

@@ -69,7 +69,8 @@ def test_a_script_that_sets_a_cookie_and_reloads_or_leaves_is_a_redirect(drawing
     pages = drawing.pages(drawing.crawl(reloading, leaving, looping))
 
     assert (pages[reloading].title, pages[target].title) == ("inside", "inside")
-    assert (pages[leaving].redirect_to, pages[looping].error) == (target, "redirect loop")
+    assert pages[leaving].redirect_to == target
+    assert "reload" in pages[looping].warning
 
 
 @pytest.mark.parametrize("no_cookies", [False, True])

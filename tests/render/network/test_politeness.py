@@ -167,10 +167,10 @@ def test_a_reply_that_never_ends_costs_neither_the_page_nor_the_delay(drawing, s
     html = fetching(data(site, "/data"), "/poll", head="<script>new EventSource('/sse')</script>")
     seeds = [site.page("/page0", html), site.page("/page1", "<p>still")]
 
-    task = drawing.crawl(*seeds, delay=0.5)
+    task = drawing.start(timeout=3).crawl(*seeds, delay=0.5)
 
     page = drawing.pages(task)[seeds[0]]
-    assert (task.fetched, page.attempts, "got data" in text_of(page)) == (2, 1, True)
+    assert (task.fetched, page.attempts, "got data" in text_of(page)) == (2, 2, True)
     assert page.warning
     assert set(dict(page.refused)) == {site.url("/poll"), site.url("/sse")}
     assert site.count("/sse") == 0
