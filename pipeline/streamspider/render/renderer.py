@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.choose import open_fetcher
 from streamspider.policy.rendering import plan_of
-from streamspider.render.browser import open_browser  # type: ignore[import-not-found, unused-ignore]
+from streamspider.render.browser import open_browser
 from streamspider.render.cache import Cache
 from streamspider.render.contract import NotDrawn, Order
 from streamspider.render.gate import Gate

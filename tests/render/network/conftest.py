@@ -1,12 +1,15 @@
 import pytest
 
-from tests.support.apps import browser_program
+from tests.support.browser import need_browser
 
 
 @pytest.fixture
 def drawing(rig):
-    """The rig, for tasks that render all pages. It starts a job unless the test has."""
-    browser_program()
+    """The rig, for tasks that render all pages. Its `pages` come with their bodies."""
+    need_browser()
     submit = rig.submit
     rig.submit = lambda *urls, **options: submit(*urls, **{"render": "always", **options})
+    rig.pages = lambda task: {
+        page.url: page for page in rig.client.pages(getattr(task, "id", task), bodies=True)
+    }
     return rig

@@ -8,7 +8,7 @@ from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.control.choices import choices
 from streamspider.model import Request
 from streamspider.spiders.fetching import PageFetcher
-from tests.support.apps import browser_program
+from tests.support.browser import need_browser
 from tests.support.scripted import CORS, data, fetching, robots, text_of
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
@@ -91,26 +91,61 @@ def test_cookies_go_into_the_browser_and_come_back(drawing, site, no_cookies):
     assert sent("/api?other") == []
 
 
-def test_credentials_stay_on_the_pages_domain_and_the_guard_holds(drawing, new_site):
-    site, other, private = new_site(), new_site(), new_site()
-    url = site.page("/", fetching(*(data(one, "/api") for one in (site, other, private))))
-    drawing.start(allow_private=False)
+def test_credentials_stay_on_the_pages_domain(drawing, new_site):
+    site, other = new_site(), new_site()
+    url = site.page("/", fetching(data(site, "/api"), data(other, "/api")))
 
-    task = drawing.crawl(
-        url, headers=["Authorization: Bearer s", "X-Team: a"], **allowing(site, other)
-    )
+    drawing.crawl(url, headers=["Authorization: Bearer s", "X-Team: a"])
 
     assert header(site, "/api", "Authorization") == ["Bearer s"]
-    assert (header(other, "/api", "Authorization"), header(other, "/api", "X-Team")) == (
-        [None],
-        ["a"],
-    )
-    assert private.visits == []
-    assert "private" in dict(drawing.pages(task)[url].refused)[private.url("/api")]
+    assert header(other, "/api", "Authorization") == [None]
+    assert header(other, "/api", "X-Team") == ["a"]
 
 
-def allowing(*sites):
-    return {"private_hosts": [site.host for site in sites]}
+def test_the_address_guard_holds_for_subrequests(new_site):
+    need_browser()
+    site, private = new_site(), new_site()
+    url = site.page("/", fetching(data(private, "/api")))
+    task = TaskOptions(render="always", delay=0, private_hosts=(site.host,))
+
+    with PageFetcher(WorkerOptions(), task) as fetcher:
+        rendered = fetcher.get(Request(url)).response.rendered
+
+    assert private.connections == 0
+    assert "--allow-private" in dict(rendered.refused)[private.url("/api")]
+
+
+def test_a_spiders_login_reaches_its_own_site_and_its_scripts(drawing, new_site, tmp_path):
+    site, other = new_site(), new_site()
+    reads = "<script>fetch('/seen?' + document.cookie)</script>"
+    url = site.page("/", fetching(data(site, "/api"), data(other, "/api"), head=reads))
+    spider = tmp_path / "member.py"
+    spider.write_text(MEMBER)
+
+    drawing.start(files=[spider]).crawl(url, spider="member")
+
+    assert header(site, "/api", "Authorization") == ["Bearer s"]
+    assert (header(site, "/api", "Cookie"), site.count("/seen?csrf=1")) == (["csrf=1"], 1)
+    assert header(other, "/api", "Authorization") == header(other, "/api", "Cookie") == [None]
+
+
+MEMBER = """
+import requests
+from streamspider import Spider
+
+spider = Spider("member")
+
+@spider.session
+def log_in():
+    session = requests.Session()
+    session.headers["Authorization"] = "Bearer s"
+    session.cookies.set("csrf", "1")
+    return session
+
+@spider.stage
+def page(response):
+    yield {}
+"""
 
 
 def test_scripts_are_fetched_once_for_each_task_unless_they_forbid_it(drawing, new_site):
@@ -131,7 +166,7 @@ def test_scripts_are_fetched_once_for_each_task_unless_they_forbid_it(drawing, n
 def test_a_page_whose_data_fails_is_retried_and_then_stored_with_a_warning(drawing, site):
     site.route("/flaky", lambda _: Answer("ok", 500 if site.count("/flaky") == 1 else 200))
     data(site, "/dead", status=500)
-    flaky = site.page("/page0", fetching("/flaky", "/optional"))
+    flaky = site.page("/page0", fetching("/flaky", "/optional", head="text " * 50))
     dead, later = (site.page(f"/page{n}", fetching("/dead", links=["/page2"])) for n in (1, 2))
 
     task = drawing.crawl(flaky, dead, retries=1)
@@ -185,7 +220,7 @@ def test_a_worker_fetches_little_more_than_it_can_draw(drawing, new_site):
 
 
 def test_without_a_job_a_page_is_drawn_as_politely_and_keeps_its_replies(site):
-    browser_program()
+    need_browser()
     robots(site, "Disallow: /private", "Crawl-delay: 0.2")
     data(site, "/a", '{"n": 1}', content_type="application/json")
     data(site, "/b", "[2]", headers=CORS)
