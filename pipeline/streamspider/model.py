@@ -378,6 +378,7 @@ class Change:
     stage: str = ""
     task: str = ""  # the look that found it
     reason: str = ""  # why it is gone
+    meta: Json = field(default_factory=dict)  # of its page
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,7 @@ def test_changes_come_oldest_first_with_a_diff(export):
         *(("change", "new"), ("url", "http://127.0.0.1/1"), ("key", "tea")),
         *(("at", FIRST.isoformat()), ("before", None), ("after", TEA), ("diff", None)),
         *(("cursor", 1), ("watch", "shop"), ("stage", "p"), ("task", "a@1"), ("reason", None)),
+        ("meta", {}),
     ]
     assert (changed["before"], changed["after"], changed["diff"]) == (
         TEA,

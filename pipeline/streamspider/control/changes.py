@@ -58,7 +58,7 @@ class WatchReader:
                 " state is kept: leave out --task"
             )
         return (
-            Item(one.task, one.url, one.stage, one.at, {}, one.after or {})
+            Item(one.task, one.url, one.stage, one.at, one.meta, one.after or {})
             for one in self._changes.latest(self._watch.name, stage=stage)
         )
 
@@ -130,7 +130,8 @@ def watch_of(backend: Backend, task: str, has_redis: bool) -> str | None:
         looks = {
             (one.last_look or "").partition(ROUND_MARK)[0]: one for one in Changes(store).watches()
         }
-        return looks[task].name if task in looks else None
+        found = looks.get(task.partition(ROUND_MARK)[0])
+        return found.name if found else None
     return str(options.get("watch", ""))
 
 

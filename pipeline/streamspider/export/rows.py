@@ -17,7 +17,7 @@ ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of", "subrequests", "refused", "warn
 ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
 CHANGE_COLUMNS = (
     *("change", "url", "key", "at", "before", "after", "diff", "cursor"),
-    *("watch", "stage", "task", "reason"),
+    *("watch", "stage", "task", "reason", "meta"),
 )
 _TEXT_TYPE = re.compile(r"^\s*(;|$|text/)|html|json|javascript|[/+]xml", re.IGNORECASE)
 

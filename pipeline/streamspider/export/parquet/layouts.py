@@ -93,9 +93,10 @@ class _Changes:
     """`before` and `after` are structs of one type, so that they can be compared."""
 
     def __init__(self) -> None:
-        self._fields = Fields(nested=True)
+        self._fields, self._meta = Fields(nested=True), Shape()
 
     def add(self, row: Json) -> None:
+        self._meta.add(row["meta"])
         for item in row["before"], row["after"]:
             for name, value in (item or {}).items():
                 self._fields.add(name, value)
@@ -108,4 +109,4 @@ class _Changes:
 
         struct = pa.struct([(part.name, part.typed.type) for part in parts])
         item = Typed(struct, convert, sum(part.typed.leaves for part in parts)) if parts else JSON
-        return _ours(CHANGE_COLUMNS, before=item, after=item)
+        return _ours(CHANGE_COLUMNS, before=item, after=item, meta=self._meta.typed())
