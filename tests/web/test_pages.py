@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from streamspider.news.sites import site_text
 from tests.store.samples import article_record, record
+from tests.support.apps import vue_recipes
 from tests.support.crawling import links
 from tests.support.waiting import wait_for
 from tests.web.serving import dashboard
@@ -236,3 +237,37 @@ def test_troubles_of_the_machine_are_all_shown(rig, web, page, site, tmp_path):
     for text in ("has been deleted or moved", "256 open files", '"<b>a"', '"<b>b"', '"<b>c"'):
         expect(page.locator("#banners")).to_contain_text(text)
     assert not (tmp_path / "pages.db").exists()
+
+
+def test_the_forms_turn_rendering_on_and_results_show_what_a_page_lacks(rig, web, page, site):
+    app = vue_recipes(site, recipes=1)
+    page.goto(f"{web.url}#/tasks/{rig.crawl(app.url).id}")
+    expect(page.get_by_text("Empty shells, which scripts would fill: 1.")).to_be_visible()
+
+    follow(page, "Tasks")
+    follow(page, "New task")
+    fill(page, "Addresses", site.url("/#/recipes/0"))
+    fill(page, "Delay", "0")
+    page.get_by_label("Use a browser", exact=True).select_option("auto")
+    press(page, "Start task")
+    expect(page.locator("h1")).to_contain_text("completed")
+    follow(page, "See results")
+    drawn = page.locator("tr", has_text="#/recipes/0")
+    expect(drawn).to_contain_text("Rendered, with")
+    drawn.get_by_text("1 refused").click()
+    expect(drawn.locator("details").get_by_text("disallowed by robots.txt")).to_be_visible()
+
+    follow(page, "Sites")
+    follow(page, "Add a site")
+    fill(page, "Start pages", app.url)
+    fill(page, "Name", "soups")
+    page.get_by_text("Which pages to fetch").click()
+    fill(page, "Delay", "0")
+    press(page, "Preview")
+    expect(page.locator(".beside")).to_contain_text('add "render: auto"')
+    page.get_by_label("Use a browser", exact=True).select_option("always")
+    press(page, "Preview")
+    expect(page.locator(".beside")).to_contain_text("#/recipes/0")
+    press(page, "Save")
+    expect(row(page, "soups")).to_be_visible()
+    assert "render: always" in site_text(rig.client._backend, "soups")
