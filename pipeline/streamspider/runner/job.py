@@ -53,9 +53,9 @@ class Watch:
             if warning not in before:
                 self._tell(f"Warning: {warning}")
         with suppress(UnavailableError):
-            self._tell_hold_ups()
+            self.tell_hold_ups()
 
-    def _tell_hold_ups(self) -> None:
+    def tell_hold_ups(self) -> None:
         """One that comes and goes is told once."""
         now = time.monotonic()
         self._seen_at = {one: at for one, at in self._seen_at.items() if now - at < _FORGET_S}

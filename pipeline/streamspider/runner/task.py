@@ -141,6 +141,7 @@ class TaskRun:
                 if self._config.sources and (lines := crashes.first(task, at_once=has_ended)):
                     console.output("stderr", lines)
                 if has_ended:
+                    watch.tell_hold_ups()  # a short crawl may end between two looks
                     return task
                 if time.monotonic() >= note_at:
                     note, note_at = self._trouble(task, watch), time.monotonic() + 1

@@ -15,7 +15,6 @@ from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.problems import NOTICE, Problem
 from streamspider.policy.rendering import mode_of
-from streamspider.render.reading import ScriptRedirect
 from streamspider.spiders.handler import (
     parse_failure,
     parse_redirect,
@@ -23,7 +22,6 @@ from streamspider.spiders.handler import (
 )
 from streamspider.worker import admission
 from streamspider.worker.domain import LeasedDomain
-from streamspider.worker.drawing import PageDrawing
 from streamspider.worker.fetchers import Session
 from streamspider.worker.outcomes import Outcomes, with_items
 from streamspider.worker.routing import Found
@@ -71,6 +69,8 @@ class Attempt:
             domain.save_cookies()
         sent_at, drawing = domain.now, None
         if (mode := mode_of(entry.request, task.options)) != "never":
+            from streamspider.worker.drawing import PageDrawing
+
             drawing = PageDrawing(entry, mode, domain, self._session, self._shared, trusted)
         result = yield from drawing.send(request) if drawing else send(domain, request)
 
@@ -79,16 +79,14 @@ class Attempt:
             and redirects.is_redirect(result)
             and not task.handler.takes_redirect(entry, result.status)
         ):
-            routes = mode_of(entry.request, task.options) != "never"
-            target = redirects.follow_response(self._with_beginning(sent_at), result, routes)
+            target = redirects.follow_response(self._with_beginning(sent_at), result, bool(drawing))
             return (yield from self._redirect(target, result))
         if self._look and self._look.is_not_modified(result):
             assert isinstance(result, HttpResponse)
             return (yield from self._as_before(self._look, result))
-        parsed: Parsed | Problem | ScriptRedirect
         if drawing and isinstance(result, HttpResponse):
             result, parsed = yield from drawing.read(result, partial(self._read, read_as))
-            if isinstance(parsed, ScriptRedirect):
+            if not isinstance(parsed, Parsed | Problem):  # a script has left the page
                 target = parsed.follow(self._with_beginning(sent_at))
                 return (yield from self._redirect(target, result))
         else:

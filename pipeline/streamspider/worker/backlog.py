@@ -91,7 +91,7 @@ class Backlog:
         return [
             Report(visit.lease.token, release=visit.domain.leave())
             for visit in visits
-            if not visit.domain.has_left
+            if not (visit.domain.has_left or visit.domain.must_stay)
         ]
 
     def report(self, worker: str, loading: Collection[str]) -> None:

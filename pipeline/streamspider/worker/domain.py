@@ -32,6 +32,7 @@ class LeasedDomain:
         self._ended: float | None = None
         self._crawl_delay: tuple[float, str] | None = None
         self._changes = Release()
+        self.must_stay = False  # even while its spider is slow: the page may yet be drawn
         self.has_left = self._has_drawn = self._was_slowed = False
 
     @property
@@ -83,6 +84,7 @@ class LeasedDomain:
     def drawn(self, ended: float, *, slowed: bool) -> None:
         """The page is the lease's last. If it was `slowed`, Redis has the new back-off already."""
         self._ended, self._has_drawn, self._was_slowed = ended, True, slowed
+        self.must_stay = False
 
     def forget_cookies(self) -> None:
         self.jar = CookieJar()

@@ -42,6 +42,7 @@ class PageDrawing:
     ) -> Steps[Read]:
         task = self.domain.task
         site = task.options.site
+        self.domain.must_stay = task.id in self.shared.drawings.staying
         reading = Reading(
             self.entry.request,
             self.mode,
@@ -56,6 +57,9 @@ class PageDrawing:
 
     def _draw(self, response: HttpResponse, body: bytes) -> Steps[Drawn]:
         domain, task, drawings = self.domain, self.domain.task, self.shared.drawings
+        if domain.has_left:
+            drawings.staying.add(task.id)
+            raise EndOfVisit
         crawl_delay = domain.robots.crawl_delay if domain.robots else 0.0
         job = Job(
             task=task.id,

@@ -32,6 +32,8 @@ class Drawings:
         self._expected: dict[Hashable, tuple[str, float]] = {}  # the task, and since when
         self._full: set[str] = set()
         self._known: set[str] = set()  # tasks of which the renderer may hold something
+        # Tasks that have left a domain for a slow stage, and then needed it to draw the page.
+        self.staying: set[str] = set()
         self._look_at = 0.0
 
     @property

@@ -193,3 +193,31 @@ def test_a_paused_task_stops_sending_and_loses_no_page(drawing, site):
     assert drawing.wait(task).fetched == 1
     assert drawing.pages(task)[url].attempts == 1
     assert site.shortest_gap() >= 0.2
+
+
+def test_a_page_is_drawn_under_its_lease_even_after_a_slow_stage(drawing, site, tmp_path):
+    text = "<h1>Prices</h1>" + "<p>Words enough for a page that is no shell.</p>" * 20
+    url = site.page("/page0", fetching(data(site, "/data"), head=text))
+    other = site.page("/page1", "<p>another page")
+    spider = tmp_path / "slow.py"
+    spider.write_text(SLOW)
+
+    task = drawing.start(files=[spider]).crawl(url, other, spider="slow", render="auto", delay=0.3)
+
+    assert (task.items, site.count("/data")) == (1, 1)
+    assert site.paths()[site.paths().index("/data") - 1] == "/page0"
+
+
+SLOW = """
+import time
+from streamspider import Spider
+
+spider = Spider("slow")
+
+@spider.stage
+def page(response):
+    if response.css("main::text"):
+        yield {"text": response.css("main::text").get()}
+    elif response.css("main"):
+        time.sleep(3.6)
+"""
