@@ -1,11 +1,47 @@
-"""Writes a watch's rows as a look does, for tests of those who read them."""
+"""Changes for tests of those who read them: from real looks, or written as a look writes them."""
 
+import json
 from datetime import UTC, datetime
 
 from sqlalchemy import delete, insert, select, update
 
 from streamspider.store.values import short_hash, to_json
 from streamspider.store.watches.tables import changes, present, watches
+
+SPIDER = """
+from streamspider import Spider
+
+spider = Spider("prices")
+
+@spider.stage(key="sku")
+def products(response):
+    yield from response.json()
+"""
+
+
+class PriceList:
+    """One page of products, and a job that knows its spider. Its watch is named `shop`."""
+
+    def __init__(self, rig, site, folder):
+        self.rig, self.site, self.file = rig, site, folder / "prices.py"
+        self.file.write_text(SPIDER)
+        self.start()
+
+    def start(self):
+        self.rig.start(files=[self.file])
+
+    def look(self, prices, **options):
+        url = publish_prices(self.site, prices)
+        return self.rig.crawl(url, **{"spider": "prices", "watch": "shop", **options})
+
+
+def publish_prices(site, prices):
+    """By sku, each product's price or all its fields."""
+    products = [
+        {"sku": sku, **(one if isinstance(one, dict) else {"price": one})}
+        for sku, one in prices.items()
+    ]
+    return site.page("/prices", json.dumps(products), content_type="application/json")
 
 
 def write_look(store, watch, task, rows, *, at=None, stage="", warning=None):

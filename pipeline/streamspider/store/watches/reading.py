@@ -79,7 +79,6 @@ class Changes:
         before: int | None = None,
         limit: int = 50,
         kind: ChangeKind | None = None,
-        stage: str | None = None,
         look: str | None = None,
         key: str | None = None,
     ) -> Found[Change]:
@@ -87,7 +86,7 @@ class Changes:
         last = self.watch(watch).cursor
         last = last if before is None else min(max(before - 1, 0), last)
         limit = min(max(limit, 1), MAX_SEARCH_LIMIT)
-        wanted = _wanted(watch, stage=stage, kind=kind, look=look, key=key)
+        wanted = _wanted(watch, kind=kind, look=look, key=key)
         query = _sizes(*wanted, _CHANGE.serial <= last)
         sizes = self._database.rows(query.order_by(_CHANGE.serial.desc()).limit(limit + 1))
         found = self._read(watch, next(_in_portions(sizes[:limit]), []))[::-1]
@@ -128,7 +127,6 @@ class Changes:
         is_outdated = exists().where(
             later.watch == _CHANGE.watch,
             later.key_hash == _CHANGE.key_hash,
-            later.stage == _CHANGE.stage,
             later.serial > _CHANGE.serial,
             later.serial <= last,
         )
@@ -197,4 +195,5 @@ def _change(row: AnyRow) -> Change:
         stage=row.stage,
         task=row.task,
         reason=row.reason or "",
+        meta=from_json(row.meta) if row.meta else {},
     )

@@ -15,6 +15,8 @@ import { sitesView } from "./views/sites.js";
 import { submitView } from "./views/submit.js";
 import { taskView } from "./views/task.js";
 import { tasksView } from "./views/tasks.js";
+import { watchView } from "./views/watch.js";
+import { watchesView } from "./views/watches.js";
 
 const POLL_MS = 1500;
 const MOST_SITE_WARNINGS = 3;
@@ -27,6 +29,7 @@ const ROUTES = new Map([
   ["sites", ["Sites", sitesView, siteEditorView]],
   ["new-site", ["Sites", siteEditorView]],
   ["results", ["Results", resultsView, articleView]],
+  ["changes", ["Changes", watchesView, watchView]],
 ]);
 const [banners, health] = ["banners", "health"].map((id) => document.getElementById(id));
 

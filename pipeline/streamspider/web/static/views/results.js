@@ -37,7 +37,7 @@ const pageTable = (pages) => table([
 ], pages);
 
 function downloads({ kind, task }) {
-  const formats = [["csv", "CSV"], ["jsonl", "JSON Lines"], ...(kind === "items" ? [] : [["warc", "WARC"]])];
+  const formats = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"], ...(kind === "items" ? [] : [["warc", "WARC"]])];
   const target = (format, unique) => address("api/export", { task, format, items: kind === "items", unique });
   const links = formats.map(([format, label]) => h("a.button", { href: target(format), download: true }, label));
   const onchange = (event) => links.forEach((link, at) => link.setAttribute("href", target(formats[at][0], event.target.checked)));

@@ -41,24 +41,31 @@ export async function submitView(root) {
     delay: number("1", 0, "any"),
     max_pages: number("no limit", 1),
     max_depth: number("no limit", 0),
+    watch: h("input", { placeholder: "none", spellcheck: "false" }),
+    key: patterns("sku"),
+    ignore_fields: patterns("visitors"),
     include: patterns("/products/"),
     exclude: patterns("/login"),
     high: patterns("/offers/"),
     headers: patterns("Accept-Language: en"),
   };
+  const watchFields = h("div.pairs",
+    field("Key", options.key, "The fields that identify an item, unless its spider names them."),
+    field("Fields to ignore", options.ignore_fields, "A difference in these is no change."));
   const messages = h("div.stack");
   queue.value = "default";
 
   function showWhatApplies() {
     keywordField.hidden = SPIDERS.has(options.spider.value);
     queueField.hidden = queue.value !== NEW_QUEUE;
+    watchFields.hidden = !options.watch.value.trim();
   }
-  options.spider.onchange = queue.onchange = showWhatApplies;
+  options.spider.onchange = queue.onchange = options.watch.oninput = showWhatApplies;
   showWhatApplies();
 
   async function work() {
-    const given = Object.entries(options).filter(([, input]) => input.value.trim())
-      .map(([name, input]) => [name, input.type === "textarea" ? lines(input.value) : input.value]);
+    const given = Object.entries(options).filter(([, input]) => input.value.trim() && !input.closest("[hidden]"))
+      .map(([name, input]) => [name, input.type === "textarea" ? lines(input.value) : input.value.trim()]);
     const words = keywordField.hidden ? [] : lines(keywords.value);
     const name = queue.value === NEW_QUEUE ? queueName.value.trim() : queue.value;
     const wanted = id.value.trim();
@@ -91,6 +98,8 @@ export async function submitView(root) {
       field("Delay", options.delay, "Seconds between requests."),
       field("Max pages", options.max_pages),
       field("Max depth", options.max_depth, "0 fetches only these addresses.")),
+    field("Watch", options.watch, "A name. Each run with this name shows under Changes what is new, changed or gone."),
+    watchFields,
     h("details", h("summary", "More options"),
       h("div.pairs", field("Name", id, "Letters, digits and dashes."), field("Repeat every", every, "Such as 6h, or a cron expression.")),
       h("div.pairs",

@@ -18,14 +18,20 @@ function stages(task) {
   ], task.stages);
 }
 
-const details = (task) => facts([
+const details = (task, watch) => facts([
   ["Spider", task.spider],
   ["Queue", task.queue ?? "none"],
   ["Site", task.site && h("a", { href: route("sites", task.site) }, task.site)],
+  ["Watch", watch && h("a", { href: route("changes", watch.name) }, watch.name)],
   ["Submitted", moment(task.submitted_at)],
   ["Started", moment(task.started_at)],
   ["Ended", moment(task.finished_at)],
 ]);
+
+const WARNING = "warning:";
+const warnings = ({ counts }) =>
+  Object.entries(counts).filter(([name]) => name.startsWith(WARNING))
+    .map(([name, times]) => notice("warn", `${count(times)} x ${name.slice(WARNING.length)}`));
 
 const shellNotices = ({ counts, site }) => Object.entries(counts).filter(([name]) => name.startsWith("shells:")).map(([, pages]) =>
   notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. Set “Use a browser” ${site ? "in the site's rules" : "on a new task"} (--render auto).`));
@@ -36,6 +42,7 @@ export async function taskView(root, id) {
   const live = h("div.stack.live");
   root.append(live);
   let failures = { groups: [], counted: 0, due: 0 };
+  let watch;
 
   return async (status) => {
     const task = await get(path);
@@ -44,15 +51,21 @@ export async function taskView(root, id) {
       const groups = await get(`${path}/failures`);
       failures = { groups, counted: task.failed, due: Date.now() + FAILURES_REST * (Date.now() - began) };
     }
+    // A watch is stored with its first look, so it may appear late.
+    if (!watch) [watch] = await get("watches", { task: id }).catch(() => []);
     const results = (kind) => route("results", "", { task: id, kind });
     const figures = { Fetched: task.fetched, Failed: task.failed, Skipped: task.skipped, "To go": task.pending, Items: task.items };
+    const changes = Object.fromEntries(["New", "Changed", "Gone"].map((label) => [label, task.counts[label.toLowerCase()] ?? 0]));
     update(live,
       heading([task.id, " ", badge(task.state)],
-        taskButtons(task, status), h("a.button.primary", { href: results(task.items ? "items" : "pages") }, "See results")),
+        taskButtons(task, status),
+        watch && h("a.button", { href: route("changes", watch.name, { look: task.id }) }, "See changes"),
+        h("a.button.primary", { href: results(task.items ? "items" : "pages") }, "See results")),
       task.note && notice("warn", task.note),
       shellNotices(task),
-      h("div.tiles", Object.entries(figures).map(([label, number]) => tile(label, count(number)))),
-      h("div.columns.uneven", card("Stages", null, stages(task)), card("Details", null, details(task))),
+      warnings(task),
+      h("div.tiles", Object.entries({ ...figures, ...(watch && task.finished_at && changes) }).map(([label, number]) => tile(label, count(number)))),
+      h("div.columns.uneven", card("Stages", null, stages(task)), card("Details", null, details(task, watch))),
       failures.groups.length > 0 && card("Why pages failed", h("a", { href: results("failed") }, "All failed pages"), table([
         ["Error", (group) => group.error],
         ["Such as", (group) => outsideLink(group.example_url), "wide"],

@@ -1,0 +1,74 @@
+// The changes of a watch, of one of its looks, or of one of its items.
+
+import { address, get } from "../api.js";
+import { h, update } from "../dom.js";
+import { count, plural, relative } from "../format.js";
+import { choice, empty, go, heading, notice, route, tile } from "../parts.js";
+import { changeEntry, shortKey } from "./diff.js";
+import { historyChart } from "./history-chart.js";
+import { taskLink } from "./task-table.js";
+
+const KINDS = [["", "All changes"], ["new", "New"], ["changed", "Changed"], ["gone", "Gone"]];
+const FORMATS = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"]];
+
+function downloads(path, key) {
+  const target = (format, latest) => address(`api/${path}/export`, { format, latest, key });
+  const links = FORMATS.map(([format, label]) => h("a.button", { href: target(format), download: true }, label));
+  const onchange = (event) => links.forEach((link, at) => link.setAttribute("href", target(FORMATS[at][0], event.target.value)));
+  const what = choice([["", "Download all changes"], ["true", "Download the present items"]], { "aria-label": "Download", onchange });
+  return [key ? h("small", "Download its history") : what, h("div.row", links)];
+}
+
+export async function watchView(root, name, query) {
+  const path = `watches/${encodeURIComponent(name)}`;
+  const [key, look] = [query.get("key"), query.get("look")];
+  const kind = KINDS.find(([one]) => one === query.get("kind"))?.[0] ?? "";
+  let watch = await get(path);
+  const [summary, news, list, foot] = ["div.stack.live", "div.stack", "div.stack", "div.stack"].map((selector) => h(selector));
+  const onchange = (event) => go(route("changes", name, { kind: event.target.value, look, key }));
+  const kinds = choice(KINDS, { "aria-label": "Show", onchange });
+  kinds.value = kind;
+  const whole = h("a", { href: route("changes", name) }, `All changes of ${name}`);
+  root.append(
+    heading(key ? shortKey(key) : name, downloads(path, key)),
+    summary,
+    h("div.card", h("div.row.spread", h("div.row", kinds, look && h("span", "of the look ", taskLink(look))), (key || look) && whole), news, list, foot));
+  const listed = watch.cursor;
+  let cursor = listed + 1;
+
+  async function loadMore() {
+    update(foot, h("small", "Loading…"));
+    let failure;
+    try {
+      const found = await get(`${path}/changes`, { kind, look, key, before: cursor });
+      const history = (change) => !key && route("changes", name, { key: change.key });
+      list.append(...found.rows.map((change) => changeEntry(change, history(change))));
+      cursor = found.cursor;
+    } catch (error) {
+      failure = notice("bad", error.message);
+    }
+    const shown = list.children.length;
+    if (cursor !== null) update(foot, failure, h("div.row", h("button", { onclick: loadMore }, failure ? "Try again" : "Show more")));
+    else update(foot, shown ? h("small", `${plural(shown, "change")}, newest first`) : empty("No such changes"));
+  }
+
+  const series = key ? await get(`${path}/numbers`, { key }) : [];
+  function show() {
+    const figures = { "Items now": count(watch.present), Changes: count(watch.cursor), Looks: count(watch.looks), "Last look": relative(watch.looked_at) || "–" };
+    update(summary,
+      watch.warning && notice("warn", watch.warning),
+      series.length > 0 && h("div.columns", series.map((one) => historyChart(one, watch.cursor === listed && watch.looked_at))),
+      !key && h("div.tiles", Object.entries(figures).map(([label, figure]) => tile(label, figure))));
+    // The list stays still while it is being read.
+    const reopen = () => dispatchEvent(new Event("hashchange"));
+    update(news, watch.cursor !== listed && h("div.row", h("button", { onclick: reopen }, "There are newer changes: show them")));
+  }
+  show();
+  loadMore();
+  return async () => {
+    // Counting its items costs more than the list of watches.
+    const now = (await get("watches")).find((one) => one.name === name);
+    if (now?.cursor !== watch.cursor || now.looks !== watch.looks) watch = await get(path);
+    show();
+  };
+}
