@@ -1,10 +1,12 @@
-"""The crawl's pages and articles as streams in the user's own job."""
+"""The crawl's pages, items, articles and changes as streams in the user's own job."""
 
 from __future__ import annotations
 
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -13,13 +15,15 @@ from weakref import WeakKeyDictionary
 from pyflink.common import Types
 from pyflink.datastream import DataStream, StreamExecutionEnvironment
 
-from streamspider.config.settings import Location
+from streamspider.config.settings import Location, TaskOptions
 from streamspider.errors import InputError
 from streamspider.flink import compat
+from streamspider.flink.streams.changelog import Changelog
+from streamspider.flink.streams.changes import ChangeReader, first_cursor
 from streamspider.flink.streams.failing import end_when_failing
 from streamspider.flink.streams.operator import Read
-from streamspider.flink.streams.readers import Reading, first_bookmark
-from streamspider.flink.streams.rows import PAGES, Stream
+from streamspider.flink.streams.readers import Bookmark, Reading, first_bookmark
+from streamspider.flink.streams.rows import CHANGES, ITEMS, PAGES, Stream
 from streamspider.store.engines import anchored, parse_url
 
 if TYPE_CHECKING:
@@ -61,6 +65,65 @@ def read_articles(
     return _read(env, ARTICLES, _reading(data, redis, store, task, bodies=False), start)
 
 
+def read_items(
+    env: StreamExecutionEnvironment,
+    *,
+    task: str | None = None,
+    stage: str | None = None,
+    start: Literal["oldest", "now"] = "oldest",
+    data: str | PathLike[str] | None = None,
+    redis: str | None = None,
+    store: str | None = None,
+) -> DataStream:
+    """A row for each item that a spider has kept, with its `fields` as JSON. See `read_pages`."""
+    reading = _reading(data, redis, store, task, bodies=False)
+    return _read(env, ITEMS, replace(reading, stage=stage), start)
+
+
+def read_changes(
+    env: StreamExecutionEnvironment,
+    watch: str,
+    *,
+    stage: str | None = None,
+    start: Literal["oldest", "now"] | int = "oldest",
+    data: str | PathLike[str] | None = None,
+    redis: str | None = None,
+    store: str | None = None,
+) -> DataStream:
+    """A row for each change of a watch, in order. `start` may be a cursor, to go on after it."""
+    if start not in ("oldest", "now") and type(start) is not int:
+        raise InputError(f'start: {start!r} is neither "oldest" nor "now" nor a cursor')
+    reading = _watching(data, redis, store, watch, stage)
+    return _add_reader(env, CHANGES, reading, first_cursor(reading, start))
+
+
+def watch_table(
+    env: StreamExecutionEnvironment,
+    tables: StreamTableEnvironment,
+    watch: str,
+    columns: Mapping[str, str],
+    *,
+    stage: str | None = None,
+    strict: bool = True,
+    data: str | PathLike[str] | None = None,
+    redis: str | None = None,
+    store: str | None = None,
+) -> Table:
+    """The items that are present, as a table that each look updates.
+
+    `columns` gives the SQL type of each field that is wanted. A value that does not fit fails the
+    job; without `strict` it is NULL, and the column `misfits` says why.
+    """
+    changelog, reading = Changelog(columns, strict), _watching(data, redis, store, watch, stage)
+    changelog.try_out(reading)
+
+    from pyflink.table import ChangelogMode
+
+    stream = Stream("table", ChangeReader, changelog)
+    rows = _add_reader(env, stream, reading, first_cursor(reading, "present"))
+    return tables.from_changelog_stream(rows, changelog.schema(), ChangelogMode.upsert())
+
+
 def to_table(tables: StreamTableEnvironment, stream: DataStream) -> Table:
     """The stream's columns, and its event time as `event_time`."""
     from pyflink.table import Schema
@@ -89,15 +152,29 @@ def _reading(
     return Reading(redis_url=location.redis_url, store_url=store_url, task=task, bodies=bodies)
 
 
+def _watching(
+    data: object, redis: str | None, store: str | None, watch: str, stage: str | None
+) -> Reading:
+    if not (name := TaskOptions.from_user({"watch": watch}).watch):
+        raise InputError("watch: give the name that the crawl has as --watch")
+    return replace(_reading(data, redis, store, None, bodies=False), watch=name, stage=stage)
+
+
 def _read(
     env: StreamExecutionEnvironment, stream: Stream, reading: Reading, start: str
 ) -> DataStream:
     if start not in ("oldest", "now"):
         raise InputError(f'start: {start!r} is neither "oldest" nor "now"')
     first = first_bookmark(stream.reader, reading, from_now=start == "now")
+    return _add_reader(env, stream, reading, first)
+
+
+def _add_reader(
+    env: StreamExecutionEnvironment, stream: Stream, reading: Reading, first: Bookmark
+) -> DataStream:
     read = Read(stream, reading, first.dump())
     _set_defaults(env)
-    name = f"{stream.name} of {reading.task}" if reading.task else stream.name
+    name = " of ".join(filter(None, (stream.name, reading.stage, reading.task or reading.watch)))
     used = _names_used.setdefault(env, Counter())
     used[name] += 1
 

@@ -7,7 +7,7 @@ read. Each step changes the bookmark only after its last request, so an outage j
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
@@ -17,13 +17,15 @@ from streamspider.errors import InputError
 from streamspider.frontier import Frontier, Logged, Place
 from streamspider.model import ROUND_MARK, Page
 from streamspider.outage import Outage
-from streamspider.store.results import Results
+from streamspider.store.page_items import PageItems
+from streamspider.store.page_lookup import PageId
+from streamspider.store.results import Item, Results
 from streamspider.store.store import Store
 
 T = TypeVar("T")
 
 MOST_OWED = 30_000
-BATCH, _BATCH_OF_BODIES = 200, 10
+BATCH, _BATCH_OF_BODIES, _BATCH_OF_ITEMS = 200, 10, 50
 _SURELY_UNPRUNED_MS = 600_000
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Reading:
     store_url: str = field(repr=False)
     task: str | None = None
     bodies: bool = False
+    stage: str | None = None
+    watch: str = ""
 
 
 @dataclass
@@ -52,6 +56,9 @@ class Bookmark:
     since: int = 0  # rows fetched before this time are not looked for
     next_floor: int = 0  # what `floor` rises to, once `clock` has reached `next_floor_at`
     next_floor_at: int = 0
+    # For a watch, whose cursor is `floor`. Up to this one, only what was present then comes out.
+    present_up_to: int = 0
+    seal: str = ""  # of the change at the higher of the two
 
     def dump(self) -> str:
         """As JSON, which a later release can read from a savepoint."""
@@ -116,7 +123,7 @@ class Reader(Generic[T]):
         self._frontier.close()
 
     def _step(self, mark: Bookmark) -> Step[T]:
-        stretch = self._log.after(mark.place, _BATCH_OF_BODIES if self._reading.bodies else BATCH)
+        stretch = self._log.after(mark.place, self._batch())
         if stretch.entries:
             self._check_store()
         if stretch.lost:
@@ -133,6 +140,9 @@ class Reader(Generic[T]):
             mark.clock = max(mark.clock, stretch.entries[-1].time)
         return Step(found, bool(stretch.entries or stretch.lost), not stretch.is_end)
 
+    def _batch(self) -> int:
+        return _BATCH_OF_BODIES if self._reading.bodies else BATCH
+
     def _check_store(self) -> None:
         """Or the pages of a lost store would be passed over as pruned."""
         self._store.compare(self._frontier.notes, by_age=False)
@@ -148,7 +158,7 @@ class Reader(Generic[T]):
         raise NotImplementedError
 
 
-class PageReader(Reader[Page]):
+class _PerPage(Reader[T]):
     """A page may rightly be logged twice, when a user pushes its URL again.
 
     So only the pages that came out and were then lost are passed over, once for each loss.
@@ -161,17 +171,36 @@ class PageReader(Reader[Page]):
         del mark.owed[:-MOST_OWED]
         mark.unread_up_to = min(mark.unread_up_to, lost[0].number - 1)
 
-    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, Page]]:
+    def _take(self, mark: Bookmark, entries: list[Logged]) -> list[tuple[Logged, T]]:
         if not entries:
             return []
         ids = [entry.page for entry in entries]
         pages = Results(self._store).pages_by_id(ids, self._reading.bodies)
         if missing := len(set(ids) - pages.keys()):
             log.warning("passing over %d logged pages that were pruned from the store", missing)
-        owed, taken = set(ids).intersection(mark.owed), []
+        contents = self._contents(pages)
+        owed = set(ids).intersection(mark.owed)
+        taken: list[tuple[Logged, T]] = []
         for entry in entries:
             if entry.page in owed and entry.page in mark.owed:
                 mark.owed.remove(entry.page)
-            elif entry.page in pages:
-                taken.append((entry, pages[entry.page]))
+            else:
+                taken += ((entry, content) for content in contents.get(entry.page, ()))
         return taken
+
+    def _contents(self, pages: Mapping[PageId, Page]) -> Mapping[PageId, Sequence[T]]:
+        raise NotImplementedError
+
+
+class PageReader(_PerPage[Page]):
+    def _contents(self, pages: Mapping[PageId, Page]) -> Mapping[PageId, Sequence[Page]]:
+        return {id: [page] for id, page in pages.items()}
+
+
+class ItemReader(_PerPage[Item]):
+    def _batch(self) -> int:
+        return _BATCH_OF_ITEMS
+
+    def _contents(self, pages: Mapping[PageId, Page]) -> Mapping[PageId, Sequence[Item]]:
+        wanted = [id for id, page in pages.items() if self._reading.stage in (None, page.stage)]
+        return PageItems(self._store).of_pages(wanted, self._reading.task)
