@@ -30,12 +30,12 @@ def annotations_of(thing):
 
 def test_the_public_names_are_these_and_all_exist():
     assert " ".join(streamspider.__all__) == (
-        "Answer Blocked Client Content CrawlResults CrawlWarning "
+        "Answer Blocked Change Client Content CrawlResults CrawlWarning "
         "DomainStatus Element Event FailureGroup InputError Item "
         "LogGapError LoggedOut "
         "Page QueueStatus Rejected Request Response Retry ScheduleStatus Seed Selection SiteStatus "
         "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
-        "UnknownNameError WorkerStatus crawl submit_to_cluster"
+        "UnknownNameError Watch WorkerStatus crawl submit_to_cluster"
     )
     assert all(getattr(streamspider, name).__name__ == name for name in streamspider.__all__)
 

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from streamspider.spiders.response import Response
     from streamspider.spiders.selectors.selection import Element, Selection
     from streamspider.store.results import FailureGroup, Item
+    from streamspider.store.watches.reading import Watch
 
 __all__ = [
     "Answer",
@@ -84,6 +85,7 @@ __all__ = [
     "TaskStatus",
     "UnavailableError",
     "UnknownNameError",
+    "Watch",
     "WorkerStatus",
     "crawl",
     "submit_to_cluster",
@@ -103,6 +105,7 @@ _LAZY = {
     "spiders.response": ["Response"],
     "spiders.selectors.selection": ["Element", "Selection"],
     "store.results": ["FailureGroup", "Item"],
+    "store.watches.reading": ["Watch"],
 }
 
 

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from streamspider.export.since import Since
     from streamspider.frontier import Action
     from streamspider.store.results import FailureGroup, Item, Results
+    from streamspider.store.watches.reading import Watch
 
 EventHandler = Callable[[Event], object]
 _POLL_S = 0.1
@@ -252,6 +253,23 @@ class Client:
     def history(self, watch: str | None, key: str | int) -> Iterator[Change]:
         """The changes of one item, oldest first."""
         return self._watch(watch, None, None).changes(key=str(key))
+
+    def watches(self) -> list[Watch]:
+        from streamspider.control import watches
+
+        return watches.listing(self._backend)
+
+    def accept_watch(self, name: str) -> None:
+        """Its next look records as gone what has been held back, if that is still not there."""
+        from streamspider.control import watches
+
+        watches.accept(self._backend, name)
+
+    def remove_watch(self, name: str) -> None:
+        """Deletes it with its changes. Another look of that name starts afresh."""
+        from streamspider.control import watches
+
+        watches.remove(self._backend, name)
 
     def export(
         self,

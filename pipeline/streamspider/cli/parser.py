@@ -34,6 +34,7 @@ def build_parser() -> ArgumentParser:
         subcommands(commands.add_parser("task", help="pause, resume, cancel or wait for a task"))
     )
     _queues(subcommands(commands.add_parser("queue", help="named queues of tasks")))
+    _watches(subcommands(commands.add_parser("watch", help="list, steer or remove watches")))
     for add_commands in hooks("commands"):
         add_commands(commands)
     web = _command(commands, "web", "serve.web", "serve the dashboard")
@@ -218,6 +219,15 @@ def _tasks(commands: Any) -> None:
         "--timeout", type=within(0, 10**9), metavar="S", help="give up after S seconds"
     )
     json_flag(made["show"])
+
+
+def _watches(commands: Any) -> None:
+    json_flag(_command(commands, "list", "watches.listing", "show watches and their warnings"))
+    for name, help in {
+        "accept": "let the next look record as gone what was held back",
+        "remove": "delete a watch with its changes",
+    }.items():
+        _command(commands, name, f"watches.{name}", help).add_argument("name", metavar="NAME")
 
 
 def _queues(commands: Any) -> None:

@@ -5,9 +5,12 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from streamspider.frontier import Drained, Frontier
+from streamspider.parse.robots import Robots
+from streamspider.parse.urls import origin_of
+from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.store import Store
 from streamspider.store.watches.look import begin_look
 from streamspider.store.watches.managing import last_begun
@@ -15,6 +18,7 @@ from streamspider.store.watches.state import Progress
 from streamspider.watch.store import closing
 from streamspider.worker.context import TaskContext
 
+_ORIGINS = 100
 _TIME_S = 0.1  # per step of the director
 
 
@@ -47,10 +51,20 @@ def close_some(
     )
 
 
+def _forbidden_by(frontier: Frontier) -> Callable[[str], bool]:
+    @lru_cache(_ORIGINS)
+    def robots_of(origin: str) -> Robots:
+        return Robots.parse(frontier.origins.get(origin).robots or b"", frontier.tasks.user_agent())
+
+    return lambda url: robots_refusal(robots_of(origin_of(url)), url) == DISALLOWED
+
+
 def _close(
     frontier: Frontier, store: Store, task: Drained, is_ours: Callable[[str], bool], deadline: float
 ) -> bool:
-    work = partial(closing.step, task.watch, task.id, task.drain, task.is_cut_short)
+    work = partial(
+        closing.step, task.watch, task.id, task.drain, task.is_cut_short, _forbidden_by(frontier)
+    )
     while (found := store.database.transact(work)) == closing.Next():
         if time.monotonic() > deadline:
             return True

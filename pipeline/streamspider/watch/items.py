@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from streamspider.model import Json
@@ -68,6 +69,10 @@ def sightings_of(
 def address_of(url: str, detail: bytes) -> str:
     """`detail` tells apart the requests for one address, such as the pages of a search."""
     return f"{url}#{long_hash(detail.hex())[:8]}" if detail else url
+
+
+def file_item(body: bytes) -> Json:
+    return {"size": len(body), "sha256": sha256(body).hexdigest()}
 
 
 def is_empty(value: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import zstandard
 
-from streamspider.model import HttpResponse, Json, Parsed, Request
+from streamspider.model import HttpResponse, Json, Parsed, Request, Verdict, VerdictKind
 from streamspider.policy.problems import http_time
 from streamspider.store.values import compress, from_json, to_json
 
@@ -19,8 +19,9 @@ class Recall:
     asked: int = 0  # a hash of the spider, its options and the request
     conditions: dict[str, str] = field(default_factory=dict)  # headers
     digest: int | None = None  # of what it gave
-    verdict: str | None = None
+    verdict: VerdictKind | None = None
     was_whole: bool = False
+    has_given: bool = False  # items or links
     items: int = 0
     counts: dict[str, int] = field(default_factory=dict)
     by_address: int | None = None
@@ -38,7 +39,8 @@ class Recall:
 
     def parsed(self) -> Parsed:
         requests = [Request(**{**one, "body": b64decode(one["body"])}) for one in self.requests]
-        return Parsed(None, self.high, self.low, requests, counts=self.counts)
+        verdict = Verdict(self.verdict, "") if self.verdict else None
+        return Parsed(None, self.high, self.low, requests, counts=self.counts, verdict=verdict)
 
     @property
     def urls(self) -> list[str]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
-from streamspider.config.settings import TaskOptions
+from streamspider.config.settings import VERSION, TaskOptions
 from streamspider.model import HttpResponse, Json, Parsed
 from streamspider.plugins import PLUGINS, hook
 from streamspider.spiders.handler import Handler, Services
@@ -49,6 +49,7 @@ def setup_of(
 ) -> LookSetup:
     """`options` are without secrets, since a hash of them is stored."""
     is_built_in = handler.spider is None
+    options = replace(options, spider=PurePath(options.spider).stem)  # however its path was typed
     keys, comparing = {}, {}
     for stage in handler.stages:
         key, ignore = handler.watching.get(stage, ((), ()))
@@ -56,7 +57,7 @@ def setup_of(
         keys[stage], comparing[stage] = options.key or key, Comparing(ignore, is_built_in)
     code = {} if is_built_in or options.code else dict(sorted(sources.items()))
     given = [getattr(options, name) for name in _READING]
-    how = [version("streamspider"), services.user_agent, code, given, keys]
+    how = [VERSION, services.user_agent, code, given, keys]
     reading = long_hash(to_json([*how, [one.ignore for one in comparing.values()]]))
 
     def with_definition() -> str:

@@ -24,6 +24,8 @@ def doubt_about(
     """Why a page that its spider has read counts as a failure here, if it does."""
     if response.status == 304:
         return "HTTP 304, to a request that was not the watch's"
+    if before.has_given and not response.raw.strip():
+        return "not the page: it is blank, or of a type that is not downloaded"
     if response.rendered and response.rendered.warning and before.was_whole:
         return f"not drawn whole: {response.rendered.warning}"
     if verdict is None:

@@ -20,42 +20,43 @@ _WITH_TIME = (
 )
 _EPOCH = r"1\d{9}(?:\d{3}|\.\d{1,9})?\b"
 _GAP = r"(?: (?:at|on|is|am|um|le|el))?[:*_ \t|]{1,8}"
-_SERVED = (
-    r"generated|rendered|served|cached|retrieved|fetched|printed|built|page (?:loaded|created)"
-    r"|(?:current|server|system) (?:time|date)|time (?:is )?now|it is now|it's now|today is"
-    r"|generiert|générée?|generad[oa]"
+_SECONDS = r"(?=[^\n]{0,32}\d:\d\d:\d\d)"
+_MADE = (
+    r"generated|rendered|cached|retrieved|page (?:loaded|created|served|built)|today is"
+    r"|(?:current|server|system) (?:time|date)|time (?:is )?now|generiert|générée?|generad[oa]"
 )
 # With only a date, these say when the content was last edited.
-_REFRESHED = r"updated|last update|refreshed|checked|synced|loaded|as of|now|clock|timestamp"
+_UPDATED = r"updated|last update|refreshed|synced|as of|timestamp"
+# "Lunch is served at 12:00", so these need seconds.
+_DONE = r"served|fetched|printed|built|checked|loaded|now|clock"
 _UNIT = r"(?:second|sec|minute|min|hour|hr|day|week|month)s?|[smhd]"
-_TOKEN_NAME = (
-    r"token|csrf|xsrf|nonce|(?:request|session|trace|ray|correlation|visitor)[ _-]?id"
-    r"|session|request|trace"
+_TOKEN = r"token|csrf|xsrf|nonce|(?:request|session|trace|ray|correlation|visitor)[ _-]?id"
+_KINDS = (
+    rf"(?:{_MADE}){_GAP}(?:{_WITH_TIME}|{_DATE}|{_EPOCH})",
+    rf"(?:{_UPDATED}){_GAP}(?:{_WITH_TIME}|{_EPOCH})",
+    rf"(?:{_DONE}){_GAP}(?:{_SECONDS}{_WITH_TIME}|{_EPOCH})",
+    r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d\.(?!0+\b|0+z)\d{3,9}",  # no event is timed so finely
+    r"(?:generated|rendered|served|loaded) in \d[\d.,]{0,12} ?(?:ms|s|seconds?|secs?)\b",
+    rf"(?:\d{{1,3}}|an?|one|a few) ?(?:{_UNIT}) ago\b|just now\b|moments ago\b",
+    r"vor (?:\d{1,3}|einer|einem) (?:sekunde|minute|stunde|tag)e?n?\b",
+    r"(?:il y a|hace) (?:\d{1,3}|une?|una) (?:se[cg]|min|heure|hora|jour|día)\w{0,6}",
+    rf"(?:\w{{1,12}}_)?(?:{_TOKEN})[\"':=#*`_ ]{{1,6}}(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,200}}",
+    r"(?:session|request|trace)[:=#*` ]{1,6}(?=[\da-f-]{12})[\da-f-]{12,200}\b",
+    r"\d[\d,.]{0,12}k? (?:page ?views|views|(?:users|visitors|people) (?:are )?"
+    r"(?:online|viewing|looking))\b",
+    r"(?<![^\n*_\[])(?:advertisement|advert|ad|sponsored|anzeige)[*_]{0,2}:[^\n]{1,300}",
 )
-_VOLATILE = re.compile(
-    "|".join(
-        [
-            rf"\b(?:{_SERVED}){_GAP}(?:{_WITH_TIME}|{_DATE}|{_EPOCH})",
-            rf"\b(?:{_REFRESHED}){_GAP}(?:{_WITH_TIME}|{_EPOCH})",
-            r"\b(?:generated|rendered|served|loaded) in \d[\d.,]{0,12} ?(?:ms|s|seconds?|secs?)\b",
-            rf"\b(?:\d{{1,3}}|an?|one|a few) ?(?:{_UNIT}) ago\b|\bjust now\b|\bmoments ago\b",
-            r"\bvor (?:\d{1,3}|einer|einem) (?:sekunde|minute|stunde|tag)e?n?\b",
-            r"\b(?:il y a|hace) (?:\d{1,3}|une?|una) (?:se[cg]|min|heure|hora|jour|día)\w{0,6}",
-            rf"(?:{_TOKEN_NAME})\b[\"':=#*`_ ]{{1,6}}(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,200}}",
-            r"\b\d[\d,.]{0,12}k? (?:page ?views|views|(?:users|visitors|people) (?:are )?"
-            r"(?:online|viewing|looking))\b",
-        ]
-    ),
-    re.IGNORECASE,
-)
+_VOLATILE = re.compile(rf"\b(?=\w)(?:{'|'.join(_KINDS)})", re.IGNORECASE)
 _VOLATILE_NAME = re.compile(
-    r"token|csrf|xsrf|nonce|timestamp|(?:request|session|trace)_?id|generated|date_?modified"
-    r"|(?:modified|updated|server)_?(?:time|at)|interaction_?(?:count|statistic)",
+    r"csrf|xsrf|date_?modified|interaction_?(?:count|statistic)"
+    r"|(?:token|nonce|timestamp|(?:request|session|trace)_?id"
+    r"|(?:modified|updated|server|generated|rendered)_?(?:time|at))$",
     re.IGNORECASE,
 )
 _PARAMETER = re.compile(
-    r"([?&;](?:\w{0,20}(?:token|sess|sessid|sessionid)|_|t|ts|v|cb|sid|sig|signature|csrf|nonce"
-    r"|expires|rand|timestamp|utm_\w{1,20}|x-amz-[a-z-]{1,20})=)[^&\s)\"]{1,2000}",
+    r"([?&;](?:(?:\w{0,20}(?:token|sess|sessid|sessionid)|_|ts|cb|sid|sig|signature|csrf|nonce"
+    r"|expires|rand|timestamp|utm_\w{1,20}|x-amz-[a-z-]{1,20})=|[tv]=(?=[\da-f.]{8})))"
+    r"[^&\s)\"]{1,2000}",
     re.IGNORECASE,
 )
 

@@ -107,7 +107,9 @@ class Attempt:
             decision = after_problem(NOTICE, entry.attempts, retries, patience)
             outcome = outcomes.unless_notice(outcome, result, decision)
         if self._look:
-            outcome = self._look.read(outcome, result, whole)
+            outcome = yield from self._parse(
+                result, partial(self._look.read, outcome, result, whole)
+            )
         self._follow(parsed, outcome)
         return outcome
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from hashlib import sha256
 
 from streamspider.control.credentials import has_login, is_secret_header, names_secret
 from streamspider.extract.walls import challenge_by_header, verdict_of
@@ -21,7 +20,7 @@ from streamspider.store.store import Store
 from streamspider.store.values import clean, short_hash, to_json
 from streamspider.store.watches.known import KnownPages
 from streamspider.store.watches.state import PageNote, PageState, Sighting
-from streamspider.watch.items import Earlier, address_of, sightings_of
+from streamspider.watch.items import Earlier, address_of, file_item, sightings_of
 from streamspider.watch.recall import Recall, as_json, conditions_of
 from streamspider.watch.trust import doubt_about
 from streamspider.worker.context import TaskContext
@@ -90,7 +89,7 @@ class PageLook:
         if content := self._setup.content:
             items = content(record.page.url, response, body, parsed)
         is_file = bool(body) and not items and parsed.keeps_body is True
-        file = {"size": len(body), "sha256": sha256(body).hexdigest()} if is_file else None
+        file = file_item(body) if is_file else None
         found = self._sightings(record, [file] if file and content else items, parsed.items_from)
         leads = [*parsed.high_links, *parsed.low_links, *(one.url for one in parsed.requests)]
         given = [(one.identity, one.digest, one.lacks) for one in found]
@@ -111,6 +110,7 @@ class PageLook:
             digest=digest,
             verdict=verdict.kind if verdict else None,
             was_whole=not warning,
+            has_given=bool(body and (found or leads)),
             items=outcome.items,
             by_address=next((one.digest for one in found if one.known_by == "address"), None),
             by_content=[one.digest for one in found if one.known_by == "content"],

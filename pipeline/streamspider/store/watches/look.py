@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -16,6 +16,7 @@ from streamspider.store.watches.state import Progress
 from streamspider.store.watches.tables import changes, watches
 
 BATCH = 200
+_LARGE = 100_000
 _add_changes = BulkInsert(changes)
 
 
@@ -37,8 +38,11 @@ def begin_look(
 
 
 class Look:
-    def __init__(self, connection: Connection, watch: AnyRow) -> None:
+    def __init__(
+        self, connection: Connection, watch: AnyRow, is_forbidden: Callable[[str], bool]
+    ) -> None:
         self.connection, self.watch = connection, watch
+        self.is_forbidden = is_forbidden  # a URL, by its site's robots.txt
         self.name: str = watch.name
         self.task: str = watch.look
         self.progress = Progress(**from_json(watch.progress))
@@ -67,7 +71,20 @@ class Look:
         return self._serial
 
     def write_changes(self) -> None:
-        _add_changes(self.connection, self._changes)
+        # Two large items in one statement would not fit MySQL's packet.
+        large = {
+            one["serial"]: one["before_fields"]
+            for one in self._changes
+            if len(one["before_fields"] or "") > _LARGE
+        }
+        rows = [
+            one | {"before_fields": None} if one["serial"] in large else one
+            for one in self._changes
+        ]
+        _add_changes(self.connection, rows)
+        for serial, before in large.items():
+            its = changes.c.watch == self.name, changes.c.serial == serial
+            self.connection.execute(update(changes).where(*its).values(before_fields=before))
         self._changes = []
 
     def update_watch(self, **values: Any) -> None:

@@ -94,12 +94,13 @@ known_pages = table(
     Column("changed_at", Instant),  # None if it has never been read
     Column("stored_by", name_type(255)),  # the last look that has its row in `pages`
     required("has_led", Boolean),  # to other pages, ever
-    required("misses", BigInteger),  # looks in a row in which it was not found
+    required("misses", BigInteger),  # looks in a row in which it was not found, or failed unread
     required("excused", Boolean),  # its failure is known to hide nothing
     Column("recall", BYTES),  # a `watch.recall.Recall`
     Column("comparison", JSON),  # with other pages, which decides which links are left out
     UniqueConstraint("watch", "page_key", name="watch_pages_by_key"),
     Index("watch_pages_by_url", "watch", "url_hash"),
+    Index("watch_pages_by_state", "watch", "state", "page_key"),
     Index("watch_pages_by_depth", "watch", "depth", "page_key"),
 )
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from streamspider.store.watches.look import Look, locked_watch
-from streamspider.watch.store import comparing, ending, gaps, losses
+from streamspider.watch.store import comparing, ending, failures, gaps, losses
 
 # Each does one batch, and says whether more is left.
 _PHASES: dict[str, Callable[[Look], bool]] = {
-    "failures": gaps.note_failures,
-    "redirects": gaps.follow_redirects,
+    "failures": failures.note_failures,
+    "redirects": failures.follow_redirects,
+    "forbidden": failures.note_forbidden,
     "gaps": gaps.find_gaps,
     "narrower": gaps.set_aside,
     "ask": gaps.ask_directly,
@@ -38,13 +39,18 @@ class Next(NamedTuple):
 
 
 def step(
-    watch: str, task: str, drain: int, is_cut_short: bool, connection: Connection
+    watch: str,
+    task: str,
+    drain: int,
+    is_cut_short: bool,
+    is_forbidden: Callable[[str], bool],
+    connection: Connection,
 ) -> Next | None:
     """`drain` counts the times that the task has run out. None if it is not the watch's look."""
     row = locked_watch(connection, watch)
     if row is None or row.look != task:
         return None
-    look = Look(connection, row)
+    look = Look(connection, row, is_forbidden)
     progress = look.progress
     if progress.phase == "ended":
         return Next(counts=ending.task_counts(progress))

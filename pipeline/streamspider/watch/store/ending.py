@@ -53,6 +53,8 @@ def _warnings(look: Look) -> dict[str, int]:
     failure = progress.gap or next(iter(progress.doubts.values()), "")
     held = counts["vanished"] + counts["missing"] * (progress.holds == "all")
     found = {
+        f"a page was asked for directly, since {progress.gap} failed and may hide links; if it is "
+        f"dead for good, run {accept}": counts["asked"],
         f"an item would be gone, of only {counts['before']:,}, so that is held back: check the "
         f"spider and the site; if it is true, run {accept}": held if progress.holds else 0,
         f"an item was not seen, and stays since {failure} may hide it; if that page is dead for "

@@ -2,101 +2,24 @@
 
 from __future__ import annotations
 
-from sqlalchemy import ColumnElement, exists, select, update
+from functools import cache, partial
 
-from streamspider.frontier import decode_seed
-from streamspider.model import Entry, Page
-from streamspider.policy.redirects import MAX_REDIRECTS
+from sqlalchemy import exists, select
+
 from streamspider.policy.robots import DISALLOWED
 from streamspider.store.database import AnyRow
-from streamspider.store.tables import pages
 from streamspider.store.values import in_groups, short_hash
 from streamspider.store.watches.look import BATCH, Look
-from streamspider.store.watches.noting import put_notes
-from streamspider.store.watches.state import GIVING, PageNote, PageState
+from streamspider.store.watches.state import PageState
 from streamspider.store.watches.tables import known_pages, sightings
 from streamspider.watch.recall import Recall
+from streamspider.watch.store.pages import reached, set_pages, unreached
 
 _known = known_pages.c
-_NOT_FOUND = (404, 410)
-# A list that is not found in so many looks in a row has been removed, and leads nowhere.
+# After so many looks in a row, a list that is not found has been removed, and a page that has never
+# been read is a broken link.
 _MISSES = 3
 _WAVE = 1000
-_FAILURE = ("id", "page_key", "url", "fetched_at", "status", "error", "stage", "depth", "entry")
-
-
-def unreached(look: Look) -> ColumnElement[bool]:
-    is_kept = _known.state != PageState.ASIDE.value
-    return (_known.watch == look.name) & (_known.look != look.task) & is_kept
-
-
-def _reached(look: Look, *states: PageState) -> ColumnElement[bool]:
-    is_so = _known.state.in_([one.value for one in states])
-    return (_known.watch == look.name) & (_known.look == look.task) & is_so
-
-
-def _set(look: Look, keys: list[int], *only: ColumnElement[bool], **values: object) -> None:
-    if keys:
-        these = _known.watch == look.name, _known.page_key.in_(keys), *only
-        look.connection.execute(update(known_pages).where(*these).values(values))
-
-
-def note_failures(look: Look) -> bool:
-    """From `pages`, which has them all, also those that proved to be a notice later."""
-    its = _known.page_key == pages.c.page_key
-    noted = _reached(look, PageState.FAILED, PageState.MISSING, PageState.CARRIED)
-    query = select(*(pages.c[name] for name in _FAILURE)).where(
-        pages.c.task == look.task, pages.c.failed, ~exists().where(noted, its)
-    )
-    if not (rows := look.next_rows(query, pages.c.id)):
-        return False
-    put_notes(look.connection, [(*_failure(look, row), False) for row in rows], {})
-    _set(look, [row.page_key for row in rows], _known.stored_by == look.task, recall=None)
-    missing = [row.page_key for row in rows if row.status in _NOT_FOUND]
-    _set(look, missing, misses=_known.misses + 1)
-    return True
-
-
-def _failure(look: Look, row: AnyRow) -> tuple[Page, PageNote]:
-    page = Page(look.task, row.page_key, row.url, row.fetched_at, stage=row.stage, depth=row.depth)
-    state, detail = PageState.FAILED, row.error.partition("\n")[0][:200]
-    if row.status in _NOT_FOUND:
-        state, detail = PageState.MISSING, f"HTTP {row.status}"
-    # A seed that its spider could not start is no request, and no later look would reach it.
-    entry = decode_seed(row.entry.encode()) if row.entry else None
-    is_seed = isinstance(entry, Entry) and entry.seed and not _is_target(look, row.url)
-    return page, PageNote(watch=look.name, state=state, is_seed=is_seed, entry=None, detail=detail)
-
-
-def _is_target(look: Look, url: str) -> bool:
-    of_seed = _reached(look, PageState.REDIRECT), _known.depth == 0, _known.detail == url
-    return bool(look.rows(select(_known.id).where(*of_seed).limit(1)))
-
-
-def follow_redirects(look: Look) -> bool:
-    """A page that now redirects to a wall, or out of the scope, has failed."""
-    query = select(_known.page_key, _known.detail).where(
-        _reached(look, PageState.REDIRECT), _known.changed_at.is_not(None) | _known.is_seed
-    )
-    rows = look.next_rows(query, _known.page_key)
-    for row in rows:
-        if not _ends_well(look, row.detail):
-            detail = f"it redirects to {row.detail}, which gave no page"
-            _set(look, [row.page_key], state=PageState.FAILED.value, detail=detail)
-    return len(rows) == BATCH
-
-
-def _ends_well(look: Look, url: str) -> bool:
-    for _ in range(MAX_REDIRECTS):
-        there = select(_known.state, _known.detail).where(
-            _reached(look, *GIVING, PageState.MISSING, PageState.REDIRECT),
-            _known.url_hash == short_hash(url),
-        )
-        rows = look.rows(there.limit(BATCH))
-        if not rows or any(row.state != PageState.REDIRECT for row in rows):
-            return bool(rows)
-        url = rows[0].detail
-    return False
 
 
 def find_gaps(look: Look) -> bool:
@@ -106,24 +29,36 @@ def find_gaps(look: Look) -> bool:
     has_items = exists().where(
         sightings.c.watch == look.name, sightings.c.page_key == _known.page_key
     )
-    troubled = _reached(look, PageState.FAILED, PageState.MISSING, PageState.PARTLY_READ)
+    troubled = reached(look, PageState.FAILED, PageState.MISSING, PageState.PARTLY_READ)
     columns = (one for one in _known if one.name not in ("recall", "entry"))
     query = select(*columns, has_items.label("has_items")).where(troubled, ~_known.excused)
-    rows = look.next_rows(query, _known.page_key)
+    rows, may_lead = look.next_rows(query, _known.page_key), cache(partial(_may_lead, look))
     for row in rows:
         failure = f"{row.url[:200]} ({row.detail})"
-        if _may_hide_pages(look, row):
+        if row.state == PageState.MISSING:
+            hides_pages, hides_items = _led_to_unreached(look, row), False
+        else:
+            is_unknown = (
+                row.changed_at is None and row.detail != DISALLOWED and row.misses <= _MISSES
+            )
+            hides_pages = row.has_led or row.is_seed or (is_unknown and may_lead(row.stage))
+            hides_items = row.has_items or is_unknown
+        if hides_pages:
             progress.gap = failure
             return False
-        if row.has_items and row.state != PageState.MISSING:
+        if hides_items:
             progress.doubts.setdefault(row.stage, failure)
     return len(rows) == BATCH
 
 
-def _may_hide_pages(look: Look, page: AnyRow) -> bool:
-    if page.state != PageState.MISSING:
-        is_unknown = page.changed_at is None and page.detail != DISALLOWED
-        return bool(page.has_led or page.is_seed or is_unknown)
+def _may_lead(look: Look, stage: str) -> bool:
+    """False for a stage whose pages are known to give only items, as those of products do."""
+    its = _known.watch == look.name, _known.stage == stage, _known.changed_at.is_not(None)
+    read = select(_known.id).where(*its).limit(1)
+    return bool(look.rows(read.where(_known.has_led)) or not look.rows(read))
+
+
+def _led_to_unreached(look: Look, page: AnyRow) -> bool:
     if not page.has_led or (page.misses > _MISSES and page.depth):
         return False
     (row,) = look.rows(select(_known.recall).where(_known.id == page.id))
@@ -147,7 +82,7 @@ def set_aside(look: Look) -> bool:
             return False
         progress.is_narrower = True
     rows = look.next_rows(left, _known.page_key)
-    _set(look, [row.page_key for row in rows], state=PageState.ASIDE.value)
+    set_pages(look, [row.page_key for row in rows], state=PageState.ASIDE.value)
     return len(rows) == BATCH
 
 
@@ -164,6 +99,7 @@ def ask_directly(look: Look) -> bool:
         return False
     progress.wave = [row.page_key for row in rows if row.depth == rows[0].depth]
     progress.asked = [rows[0].depth, progress.wave[-1]]
+    progress.counts["asked"] = progress.counts.get("asked", 0) + len(progress.wave)
     progress.turn_to("crawl")
     return True
 

@@ -11,7 +11,7 @@ from streamspider.store.database import AnyRow
 from streamspider.store.watches.look import BATCH, Look
 from streamspider.store.watches.tables import changes, known_pages, present, sightings
 from streamspider.watch.store.comparing import change_at
-from streamspider.watch.store.gaps import unreached
+from streamspider.watch.store.pages import unreached
 from streamspider.watch.trust import Fate, Place, fate_of, held_back
 
 _seen, _known = sightings.c, known_pages.c
