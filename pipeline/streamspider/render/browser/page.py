@@ -6,6 +6,7 @@ import asyncio
 import base64
 import codecs
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import urldefrag
 
@@ -19,7 +20,12 @@ from streamspider.render.contract import Drawing, Network, NotDrawn, Order
 
 MAX_SCREENSHOT_HEIGHT = 16_384
 _GRACE_SECONDS = 3.0  # to take a page whose time is up
+_HANDOVER_SECONDS = 3.0
 _PULSE_SECONDS = 0.25
+
+
+class TabStuck(Exception):
+    """The page before has left the tab hanging or crashed. This page has not begun."""
 
 
 class Page:
@@ -34,9 +40,14 @@ class Page:
     async def draw(self, end_greedy_pages: Callable[[], Awaitable[bool]]) -> Drawing:
         """Watches over the work, since a page that hangs or crashes answers no command."""
         work = asyncio.create_task(self._work())
-        greedy = False
+        began, was_used, greedy = time.monotonic(), self._tab.pages > 0, False
         try:
             while not (await asyncio.wait([work], timeout=_PULSE_SECONDS))[0]:
+                if self._tab.connection.lost:
+                    raise BrowserLost
+                is_slow = self._crashed or time.monotonic() > began + _HANDOVER_SECONDS
+                if was_used and is_slow and not self._traffic.has_begun:
+                    raise TabStuck
                 if self._crashed:
                     raise _crash(greedy)
                 if self._waiter.time_left < -_GRACE_SECONDS:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from streamspider.config.settings import WorkerOptions
 from streamspider.render.browser.connection import BrowserLost, CommandFailed
 from streamspider.render.browser.finding import find_browser, is_address
-from streamspider.render.browser.page import Page
+from streamspider.render.browser.page import Page, TabStuck
 from streamspider.render.browser.process import START_SECONDS, Process, SandboxFailed
 from streamspider.render.browser.tab import Tab
 from streamspider.render.contract import Browser, Drawing, Network, NotDrawn, Order
@@ -61,10 +61,15 @@ class Pool:
         running = await self._enter()
         tab = None
         try:
-            tab = await self._tab_for(order.task, running)
-            self._lent.add(tab)
-            page = Page(tab, order, network, self._options.timeout)
-            return await page.draw(running.browser.end_greedy_pages)
+            while True:
+                tab = await self._tab_for(order.task, running)
+                self._lent.add(tab)
+                page = Page(tab, order, network, self._options.timeout)
+                try:
+                    return await page.draw(running.browser.end_greedy_pages)
+                except TabStuck:
+                    self._lent.discard(tab)
+                    tab.close()
         except BrowserLost:
             # A page may be what ends the browser, so only one that had not begun repeats for free.
             began = tab is not None and tab.showing

@@ -20,9 +20,8 @@ _HANDLE = f"_{secrets.token_hex(8)}"  # the global name of our scripts in a page
 @cache
 def _script(*names: str) -> str:
     folder = Path(__file__).parent / "scripts"
-    parts = "".join(f"{{{(folder / f'{name}.js').read_text()}}}" for name in names)
-    handle = f"const HANDLE = '{_HANDLE}'; Object.defineProperty(self, HANDLE, {{value: ours}});"
-    return f"(() => {{'use strict'; const ours = {{}}; {handle} {parts}}})()"
+    start, *parts = ((folder / f"{name}.js").read_text() for name in ("start", *names))
+    return f"((HANDLE) => {{{start} {{{'} {'.join(parts)}}}}})('{_HANDLE}')"
 
 
 class Tab:

@@ -48,8 +48,13 @@ class Traffic:
         self._fetching: set[asyncio.Task[None]] = set()
         self._awaited: dict[str, str] = {}  # URLs that the page waits for, by the id of the pause
         self._in_transit: dict[str, float] = {}  # between renderer and us, by the network's id
+        self._unanswered: dict[str, str] = {}  # URLs of data, by the same
         self._polls: set[str] = set()
         self._made: Counter[int] = Counter()
+
+    @property
+    def has_begun(self) -> bool:
+        return self._document is None
 
     @property
     def awaited(self) -> str:
@@ -84,6 +89,9 @@ class Traffic:
         elif event in ("Network.loadingFinished", "Network.loadingFailed"):
             if self._in_transit.pop(params["requestId"], None):
                 self.changed.set()
+            unanswered = self._unanswered.get(params["requestId"])
+            if unanswered and self._network.waited > 1:  # its own time-out ran while we held it
+                self.outage = f"the page gave up on {unanswered[:200]} before its turn came"
             if cors := params.get("corsErrorStatus"):
                 self.failure = self.failure or f"a request failed under CORS: {cors['corsError']}"
         elif event in _SOCKETS:
@@ -124,7 +132,10 @@ class Traffic:
         return self._made[key] > _POLLS
 
     async def _fetch(self, session: str, paused: Params, request: Subrequest) -> None:
+        if request.kind == "data":
+            self._unanswered[paused.get("networkId", "")] = request.url
         answer = await self._network.fetch(request)
+        self._unanswered.pop(paused.get("networkId", ""), None)
         if request.kind in ("script", "data"):
             self._note_failure(request, answer)
         self._answer(session, paused, answer if isinstance(answer, Answer) else None)

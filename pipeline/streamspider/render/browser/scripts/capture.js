@@ -38,7 +38,7 @@ const serialize = () => {
 };
 
 ours.capture = (maxLength) => {
-  const html = serialize();
+  const html = serialize().toWellFormed();
   ours.stopTimers();
   try {
     // Or else the same address with another hash would not be loaded anew.

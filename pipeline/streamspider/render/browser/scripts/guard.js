@@ -1,6 +1,5 @@
 // Runs in every frame before the page's own scripts. The dead proxy is what stops traffic. This
 // says what was refused, and takes away what needs no proxy or would outlast the page.
-ours.refused = [];
 const refuse = (url, reason) => {
   let list = ours.refused;
   try {

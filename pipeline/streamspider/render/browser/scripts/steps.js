@@ -1,6 +1,7 @@
 // Selectors, scrolls and clicks.
 const SCREENS_PER_STEP = 100;
 const shown = new Set(); // the texts that the page had before a step
+const known = new WeakSet(); // and its elements
 
 const matches = (selector) => {
   const found = [...document.querySelectorAll(selector)];
@@ -61,21 +62,35 @@ const scrollingBoxes = () => {
   return [...boxes];
 };
 
-// Goes a screen at a time to where the end was, so that whatever loads on sight is seen. Returns
-// whether there is further to go.
+// Above a tall footer, the last step has gone past the place where more was then added.
+const backToWhatIsNew = () => {
+  let last;
+  ours.walk((node) => {
+    if (node.nodeType !== Node.ELEMENT_NODE || known.has(node)) return;
+    known.add(node);
+    if (node.clientHeight) last = node;
+  });
+  if (last?.getBoundingClientRect().bottom < 0) last.scrollIntoView({ behavior: "instant" });
+};
+
+// Goes a screen at a time, so that whatever loads on sight is seen, until the page grows or ends.
+// Returns whether there is further to go.
 ours.scroll = async () => {
   beginStep();
-  const ends = scrollingBoxes().map((box) => [box, box.scrollHeight - box.clientHeight]);
-  for (let screens = 0; screens < SCREENS_PER_STEP; screens++) {
-    const moved = ends.filter(([box, end]) => {
+  backToWhatIsNew();
+  await ours.frame();
+  const boxes = scrollingBoxes();
+  const height = () => boxes.reduce((sum, box) => sum + box.scrollHeight, 0);
+  const before = height();
+  for (let screens = 0; screens < SCREENS_PER_STEP && height() <= before; screens++) {
+    const moved = boxes.filter((box) => {
       const from = box.scrollTop;
-      const top = Math.min(from + Math.min(box.clientHeight, innerHeight) * 0.9, end);
-      if (top > from) box.scrollTo({ top, behavior: "instant" });
+      box.scrollBy({ top: Math.min(box.clientHeight, innerHeight) * 0.9, behavior: "instant" });
       return box.scrollTop > from;
     });
     if (!moved.length && !screens) {
       // A list that is too short to scroll, or is at its end, may still listen.
-      for (const [box] of ends) box.dispatchEvent(new Event("scroll"));
+      for (const box of boxes) box.dispatchEvent(new Event("scroll"));
       document.dispatchEvent(new Event("scroll", { bubbles: true }));
     }
     await ours.frame();
