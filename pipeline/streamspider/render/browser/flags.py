@@ -54,7 +54,7 @@ FLAGS = (
     "--password-store=basic",
     "--use-mock-keychain",
     "--mute-audio",
-    "--log-level=3",
+    "--log-level=2",  # errors, among which is that of a missing sandbox
     "--disable-dev-shm-usage",  # a container's is too small
     "--disable-gpu",
     "--disable-software-rasterizer",

@@ -28,6 +28,17 @@ for (const Observer of [self.IntersectionObserver, self.ResizeObserver]) {
   });
 }
 
+// Long work, such as React's, is cut into slices, and each asks for the next through a port.
+let posts = 0;
+let slices = 0;
+MessagePort.prototype.postMessage = new Proxy(MessagePort.prototype.postMessage, {
+  apply(...call) {
+    posts++;
+    slices = self.event?.target instanceof MessagePort ? slices + 1 : 0;
+    return Reflect.apply(...call);
+  },
+});
+
 const noteError = (cause) => (error ||= String(cause?.message ?? cause).slice(0, 200));
 addEventListener("error", (event) => event.message && noteError(event));
 addEventListener("unhandledrejection", (event) => noteError(event.reason));
@@ -70,7 +81,7 @@ const refresh = () => {
 };
 
 ours.look = async () => {
-  const before = changes;
+  const before = { changes, posts };
   if (needsFrames) await ours.frame();
   await ours.sleep(QUIET_MS);
   await ours.idle();
@@ -80,14 +91,16 @@ ours.look = async () => {
     shapes.add(shape);
     ours.noteProgress();
   }
+  const hasPosted = posts !== before.posts;
+  const nextSlice = hasPosted && slices >= 3 ? [[0, 0, 0]] : [];
   return {
     loading: document.readyState !== "complete",
-    changing: changes !== before,
+    changing: changes !== before.changes || hasPosted,
     text,
     shape,
     exact,
     since_progress: (ours.now() - progressAt) / 1000,
-    timers: [...ours.timers(), ...refresh()],
+    timers: [...ours.timers(), ...refresh(), ...nextSlice],
     error,
   };
 };

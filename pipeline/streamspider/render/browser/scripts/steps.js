@@ -53,6 +53,7 @@ ours.click = (selector) => {
   return false;
 };
 
+const screenOf = (box) => Math.min(box.clientHeight, innerHeight) * 0.9;
 const scrollingBoxes = () => {
   const boxes = new Set([document.scrollingElement ?? document.documentElement]);
   ours.walk((node) => {
@@ -62,30 +63,33 @@ const scrollingBoxes = () => {
   return [...boxes];
 };
 
-// Above a tall footer, the last step has gone past the place where more was then added.
-const backToWhatIsNew = () => {
+// Above a tall footer, the last step may have gone past the place where more was then added. That
+// place must come into sight anew.
+const backToWhatIsNew = (boxes) => {
   let last;
   ours.walk((node) => {
     if (node.nodeType !== Node.ELEMENT_NODE || known.has(node)) return;
     known.add(node);
     if (node.clientHeight) last = node;
   });
-  if (last?.getBoundingClientRect().bottom < 0) last.scrollIntoView({ behavior: "instant" });
+  if (!last || last.getBoundingClientRect().bottom >= innerHeight) return;
+  last.scrollIntoView({ block: "end", behavior: "instant" });
+  for (const box of boxes) box.scrollBy({ top: -screenOf(box), behavior: "instant" });
 };
 
 // Goes a screen at a time, so that whatever loads on sight is seen, until the page grows or ends.
 // Returns whether there is further to go.
 ours.scroll = async () => {
   beginStep();
-  backToWhatIsNew();
-  await ours.frame();
   const boxes = scrollingBoxes();
+  backToWhatIsNew(boxes);
+  await ours.frame();
   const height = () => boxes.reduce((sum, box) => sum + box.scrollHeight, 0);
   const before = height();
   for (let screens = 0; screens < SCREENS_PER_STEP && height() <= before; screens++) {
     const moved = boxes.filter((box) => {
       const from = box.scrollTop;
-      box.scrollBy({ top: Math.min(box.clientHeight, innerHeight) * 0.9, behavior: "instant" });
+      box.scrollBy({ top: screenOf(box), behavior: "instant" });
       return box.scrollTop > from;
     });
     if (!moved.length && !screens) {

@@ -11,8 +11,8 @@ ours.sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 ours.idle = () => new Promise((resolve) => requestIdleCallback(resolve, { timeout: 500 }));
 ours.frame = () =>
   new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, 1000);
+    requestAnimationFrame(() => setTimeout(resolve)); // observers are told after these callbacks
+    setTimeout(resolve, 5000);
   });
 ours.forgetRuns = () => runs.forEach((_, source) => runs.set(source, 1));
 ours.stopTimers = () => {
