@@ -19,6 +19,11 @@ CASES = {
         '<h2>Use<a href="#use">¶</a></h2><a href="#s">§ 5</a>',
         "## Use\n\n[§ 5](http://a.test/docs/#s)",
     ),
+    "heading as its own permalink": (
+        '<h2><a href="#a">A</a></h2><h2><a class=anchor href="#/b?id=b">B</a></h2>'
+        '<h2><a href="#/posts/c">C</a></h2>',
+        "## A\n\n## B\n\n## [C](http://a.test/docs/#/posts/c)",
+    ),
     "nested list": ("<ol start=3><li>a<ul><li>b</ul><li>c</ol>", "3. a\n   - b\n4. c"),
     "definitions": ("<dl><dt>a<dt><b>b</b><dd>c</dl>", "**a**\n\n**b**\n\nc"),
     "signature": ("<dl><dt class=sig>f(<em>*a</em>)<dd>c</dl>", "**`f(*a)`**\n\nc"),

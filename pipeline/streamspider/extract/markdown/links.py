@@ -5,6 +5,8 @@ from __future__ import annotations
 import can_ada
 from turbohtml import Element
 
+from streamspider.parse.routes import has_route
+
 MAX_ADDRESS = 4096
 
 _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
@@ -15,6 +17,9 @@ _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src", "src")
 
 
 def tidy_links(root: Element, base: str) -> None:
+    for link in root.select(f":is({_HEADINGS}) > a[href*='#']"):
+        if link.parent and link.text.strip() == link.parent.text.strip() and _stays(link, base):
+            link.unwrap()  # a heading that is its own permalink
     for link in root.select("a"):
         href = link.attr("href")
         if href is None:
@@ -50,6 +55,13 @@ def tidy_images(root: Element, base: str) -> None:
         else:
             image.tag = "span"
             image.set_text(alt)
+
+
+def _stays(link: Element, base: str) -> bool:
+    """Whether it leads to a place on this page. Docsify's anchors look like routes."""
+    href = link.attr("href") or ""
+    is_here = href.partition("#")[0] in ("", base.partition("#")[0])
+    return is_here and (not has_route(href) or link.matches(".anchor"))
 
 
 def _absolute(href: str, base: str) -> str | None:
