@@ -4,18 +4,19 @@
     task = rig.crawl(app.url, render="always")
     assert set(rig.pages(task)) >= app.pages and not app.disallowed()
 
-Each has a link to a page under /private/, and calls an API there. robots.txt disallows both.
-Without npm or Chromium the calling test skips.
+Each has a link to a page under /private/, and its scripts call an API there.
+robots.txt disallows both. Without npm or Chromium the calling test skips.
 """
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from tests.support.apps.building import assets, browser_program
+from tests.support.apps.building import assets
 from tests.support.webserver import Answer, WebServer
 
-__all__ = ["App", "browser_program", "docsify_manual", "endless_list", "react_shop", "vue_recipes"]
+SPIDERS = Path(__file__).with_name("spiders")  # a user's: shop, recipes, scrolling and clicking
 
 BATCH = 5  # products on a page of the shop, and posts in an answer to the endless list
 
@@ -68,6 +69,27 @@ def react_shop(site, products=7):
     for row in rows:
         site.route(f"/api/products/{row['id']}", lambda visit, row=row: _json(row))
     return App(site, site.url("/"), {site.url(path) for path in paths}, items)
+
+
+def plain_shop(site, products=7):
+    """The same shop, drawn by its server. React only adds a basket to each page."""
+    items = [{"name": f"Lamp {n}", "price": f"{10 + n}.50"} for n in range(products)]
+    pages = {}
+    for n, item in enumerate(items):
+        pages[f"/products/{n}"] = (
+            f'<article><h1>{item["name"]}</h1><img src="/images/{n}.png" alt="">'
+            f'<p class="price">{item["price"]}</p><p>It is made of brass.</p></article>'
+        )
+    for number, start in enumerate(range(0, products, BATCH), 1):
+        shown = range(start, min(start + BATCH, products))
+        links = "".join(f'<li><a class="product" href="/products/{n}">Lamp {n}</a>' for n in shown)
+        more = f'<a rel="next" href="/page/{number + 1}">Next</a>' * (start + BATCH < products)
+        pages[f"/page/{number}" if start else "/"] = f"<main><ul>{links}</ul>{more}</main>"
+    _publish(site, [], "", "")
+    menu = '<nav><a href="/">Shop</a> <a href="/private/orders">Orders</a><p id="basket"></p></nav>'
+    for path, body in pages.items():
+        site.page(path, f"{_HEAD}<title>Lamp shop</title>{menu}{body}{_module('basket')}")
+    return App(site, site.url("/"), {site.url(path) for path in pages}, items)
 
 
 def vue_recipes(site, recipes=4):
