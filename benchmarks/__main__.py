@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import articles, behaviour, growth, report, speed, startup
+from benchmarks import articles, behaviour, growth, rendering, report, speed, startup
 from benchmarks.measure import RejectedRun
 from tests.support.shared import SHARED
 
@@ -25,6 +25,7 @@ BENCHMARKS = {
         growth.frontier,
         startup.startup,
         startup.idle,
+        *rendering.PARTS,
     )
 }
 
@@ -36,18 +37,24 @@ def main() -> None:
         epilog=f"benchmarks:\n{listing}",
         formatter_class=argparse.RawTextHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help="default: all. `rendering` is all render_*"
+    )
     parser.add_argument("--runs", type=int, default=3, help="rounds of each (default: 3)")
     parser.add_argument("--size", type=float, default=1.0, help="below 1 for a quick look")
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("out"))
     flags = parser.parse_args()
-    names = flags.names or list(BENCHMARKS)
+    drawn = [one.__name__ for one in rendering.PARTS]
+    names = [one for name in flags.names for one in (drawn if name == "rendering" else [name])]
+    names = names or list(BENCHMARKS)
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()}")
-    if not (SHARED / "testweb").is_dir() and set(names) - {"frontier", "idle"}:
+    if not (SHARED / "testweb").is_dir() and set(names) - {"frontier", "idle", *drawn[:-1]}:
         parser.error(f"the test web, the peers and the real pages are expected in {SHARED}")
     if not shutil.which("wget2") and {"cpu", "behaviour"} & set(names):
         parser.error("wget2 is not installed")
+    if set(drawn) & set(names) and not all(map(shutil.which, ("npm", rendering.BROWSER))):
+        parser.error(f"rendering needs npm and {rendering.BROWSER}")
 
     flags.out.mkdir(parents=True, exist_ok=True)
     saved = flags.out / "results.json"

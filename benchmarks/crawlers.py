@@ -97,7 +97,7 @@ class Crawler:
             with suppress(psutil.Error):
                 name = process.name()
                 kind = next((one for one in ("java", "redis") if one in name), "crawler")
-                seconds[kind] += sum(process.cpu_times()[:4])
+                seconds["browser" if is_browser(process) else kind] += sum(process.cpu_times()[:4])
         return seconds
 
     @property
@@ -125,10 +125,14 @@ class Crawler:
         return found
 
 
+def is_browser(process: psutil.Process) -> bool:
+    return process.name().startswith(("chrom", "headless"))
+
+
 @cache
-def peer(name: str) -> tuple[Path, Path]:
+def peer(name: str, folder: Path = SHARED / "peers") -> tuple[Path, Path]:
     """The Python of a peer's own environment, and its script."""
-    script = SHARED / "peers" / f"{name}_crawl.py"
+    script = folder / f"{name}_crawl.py"
     uv = {"env": ENVIRONMENT, "check": True, "capture_output": True, "text": True}
     subprocess.run(["uv", "sync", "--compile-bytecode", "--script", script], **uv)
     return Path(

@@ -32,6 +32,9 @@ TARGETS = {
     ("frontier", "bytes_per_queued_url_beyond_its_length"): "at most 30",
     ("startup", "ratio"): "at most 1.3",
     ("startup", "first_output_s"): "at most 1",
+    ("render_cpu", "ratio"): "at least 1.43",
+    ("render_auto", "ratio"): "at least 5",
+    ("render_memory", "ratio"): "at most 1.1",
     ("idle", "percent_of_a_core"): "under 5",
 }
 
