@@ -95,10 +95,16 @@ class Crawler:
         seconds: Counter[str] = Counter()
         for process in self.processes():
             with suppress(psutil.Error):
-                name = process.name()
-                kind = next((one for one in ("java", "redis") if one in name), "crawler")
-                seconds["browser" if is_browser(process) else kind] += sum(process.cpu_times()[:4])
+                seconds[_kind(process)] += sum(process.cpu_times()[:4])
         return seconds
+
+    def megabytes(self) -> Counter[str]:
+        """By kind of process. Memory that several share, as a browser's do, counts once."""
+        sizes: Counter[str] = Counter()
+        for process in self.processes():
+            with suppress(psutil.Error):
+                sizes[_kind(process)] += process.memory_full_info().pss / 2**20
+        return sizes
 
     @property
     def is_ours(self) -> bool:
@@ -125,8 +131,10 @@ class Crawler:
         return found
 
 
-def is_browser(process: psutil.Process) -> bool:
-    return process.name().startswith(("chrom", "headless"))
+def _kind(process: psutil.Process) -> str:
+    if (name := process.name()).startswith(("chrom", "headless")):
+        return "browser"
+    return next((one for one in ("java", "redis") if one in name), "crawler")
 
 
 @cache

@@ -5,14 +5,11 @@ from __future__ import annotations
 import json
 import shutil
 import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-import psutil
-
-from benchmarks.crawlers import Crawler, is_browser, peer
+from benchmarks.crawlers import peer
 from benchmarks.measure import Figures, RejectedRun, Rows, Sample, beside, cost, samples
 from benchmarks.shops import crawl_of_shops, finish, items_of, our_job, submit
 from tests.support.testweb import GeneratedWeb
@@ -105,27 +102,17 @@ def render_memory(size: float) -> Rows:
         task = submit(client, shops, "always")
         quarters: list[list[Figures]] = [[], [], [], []]
         for sample in samples(crawler, shops.drawn, shops.pages, every=min(size, 0.5)):
-            with suppress(psutil.Error):  # a process has just ended
-                quarters[(sample.pages - 1) * 4 // shops.pages].append(_megabytes(crawler))
+            sizes = crawler.megabytes()
+            quarters[(sample.pages - 1) * 4 // shops.pages].append({"all": sizes.total(), **sizes})
         finish(client, task)
         shops.require_items(items_of(client, task))
     if not all(quarters):
         raise RejectedRun("the crawl was too short to measure")
-    for part in "worker", "browser":
-        sizes = [[one[part] for one in quarter] for quarter in quarters]
-        figures = {f"quarter_{n}_mb": median(some) for n, some in enumerate(sizes, 1)}
+    for row, kind in ("all processes", "all"), ("browser", "browser"), ("Python", "crawler"):
+        series = [[one.get(kind, 0) for one in quarter] for quarter in quarters]
+        figures = {f"quarter_{n}_mb": median(some) for n, some in enumerate(series, 1)}
         ratio = figures["quarter_4_mb"] / figures["quarter_2_mb"]
-        yield part, figures | {"peak_mb": max(map(max, sizes)), "ratio": ratio}
-
-
-def _megabytes(crawler: Crawler) -> Figures:
-    """Proportional set sizes, since a browser's processes share much of their memory."""
-    browser = [one for one in crawler.processes() if is_browser(one)]
-    worker = next(one for one in map(psutil.Process.parent, browser) if one not in browser)
-    return {
-        name: sum(one.memory_full_info().pss for one in processes) / 2**20
-        for name, processes in (("worker", [worker]), ("browser", browser))
-    }
+        yield row, figures | {"peak_mb": max(map(max, series)), "ratio": ratio}
 
 
 def render_beside(size: float) -> Rows:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+import psutil
 
 from benchmarks.crawlers import PROGRAM, Crawler
 from benchmarks.measure import RejectedRun, scratch
@@ -60,7 +63,19 @@ def our_job(crawler: Crawler, browser: str) -> Iterator[Client]:
     wait_for((crawler.folder / "crawl-data" / "redis.sock").exists, "Redis", 120)
     with Client(data=crawler.folder / "crawl-data") as client:
         wait_for(lambda: client.status().workers, "a worker", 180)
+        if _has_flag(crawler, "-XX:DumpLoadedClassList"):
+            # A first job soon builds the JVM's class archive, which is no cost of a page.
+            time.sleep(6)
+            wait_for(lambda: not _has_flag(crawler, "-Xshare:dump"), "the class archive", 600)
         yield client
+
+
+def _has_flag(crawler: Crawler, flag: str) -> bool:
+    for process in crawler.processes():
+        with suppress(psutil.Error):
+            if any(word.startswith(flag) for word in process.cmdline()):
+                return True
+    return False
 
 
 def submit(client: Client, shops: Shops, render: str) -> str:
