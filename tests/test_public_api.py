@@ -32,8 +32,8 @@ def test_the_public_names_are_these_and_all_exist():
     assert " ".join(streamspider.__all__) == (
         "Answer Blocked Change Client Content CrawlResults CrawlWarning "
         "DomainStatus Element Event FailureGroup InputError Item "
-        "LogGapError LoggedOut "
-        "Page QueueStatus Rejected Request Response Retry ScheduleStatus Seed Selection SiteStatus "
+        "LogGapError LoggedOut Page QueueStatus Refused Rejected Render Reply "
+        "Request Response Retry ScheduleStatus Seed Selection SiteStatus "
         "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
         "UnknownNameError Watch WorkerStatus crawl submit_to_cluster"
     )

@@ -13,6 +13,8 @@ from streamspider.export.export import export
 from streamspider.store.engines import parse_url
 from streamspider.store.store import Store
 from tests.released.stores import released_rig
+from tests.support.crawling import Rig
+from tests.support.shop import Shop, Watcher
 from tests.support.sql_servers import KINDS, fresh_store_url
 
 
@@ -57,6 +59,16 @@ def test_a_migrated_store_is_like_a_new_one_even_after_a_crash_midway(kind, tmp_
             "ALTER TABLE articles DROP COLUMN duplicate_of",
         )
         assert columns(rig.store_url) == new
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_migrated_store_takes_a_watch(kind, tmp_path, site):
+    with released_rig(kind, tmp_path) as old, Rig(tmp_path / "new", store=old.store_url) as rig:
+        shop = Shop(site, products=1)
+        watcher = Watcher(rig, shop.url)
+        assert len(watcher.look()) == 2
+        shop.prices["A-0"] = 1
+        assert watcher.look() == [("changed", site.url("/p/A-0"))]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])

@@ -1,7 +1,8 @@
-"""Each change is recorded once, wherever a worker or the director dies."""
+"""Each change is recorded once, whatever dies or is away."""
 
 import contextlib
 import json
+import threading
 
 import pytest
 
@@ -12,7 +13,7 @@ from streamspider.worker.leaser import Leaser
 from streamspider.worker.recorder import Recorder
 from tests.support.crawling import Rig
 from tests.support.shop import Shop, Watcher, start_with
-from tests.support.sql_servers import KINDS, fresh_store_url
+from tests.support.sql_servers import KINDS, fresh_store_url, outage
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
@@ -122,3 +123,50 @@ def test_a_director_that_dies_around_each_commit_records_each_change_once(
         counts = watcher.task.counts
         assert (counts["new"], counts["changed"], counts["gone"]) == (1, 450, 250)
         assert site.count("/behind") == 2
+
+
+def test_a_look_ends_though_redis_goes_back_to_before_its_direct_requests(rig, tmp_path, site):
+    start_with(rig, tmp_path)
+    shop = Shop(site)
+    watcher = Watcher(rig, shop.url, spider="shop")
+    watcher.look()
+    rig.stop()
+    shop.broken |= dict.fromkeys(["/", "/list/1"], Answer("oops", 500))
+    shop.prices["A-5"] = 1
+    task = rig.submit(*watcher.seeds, **watcher.options)
+    run_until(rig.job, rig.client._backend.frontier.drained.waiting)
+    rig.redis.cli("SAVE")
+    run_until(rig.job, lambda: site.count("/p/A-5") == 2)
+    rig.redis.kill()
+    rig.redis.start()
+    start_with(rig, tmp_path)
+    assert watcher.result(rig.wait(task)) == [("changed", "A-5")]
+
+
+def test_a_look_outlasts_the_store_and_redis_going_away(tmp_path, site):
+    with Rig(tmp_path, "--appendonly", "yes", store=fresh_store_url("postgresql")) as rig:
+        start_with(rig, tmp_path)
+        shop = Shop(site)
+        watcher = Watcher(rig, shop.url, spider="shop")
+        watcher.look()
+        shop.prices |= {"A-1": 1, "A-4": 1}
+        shop.unlisted.add("A-5")
+        gates = {path: threading.Event() for path in ("/p/A-0", "/p/A-3")}
+        for path, gate in gates.items():
+            shop.broken[path] = lambda visit, gate=gate: (
+                gate.wait(60) and Answer(shop.body(visit.path))
+            )
+        task = rig.submit(*watcher.seeds, **watcher.options)
+
+        wait_for(lambda: site.count("/p/A-0") == 2)
+        with outage(rig.store_url):
+            gates["/p/A-0"].set()
+            wait_for(lambda: any(one.waiting for one in rig.client.status().workers))
+        wait_for(lambda: site.count("/p/A-3") > 1, timeout=60)
+        rig.redis.kill()
+        gates["/p/A-3"].set()
+        rig.redis.start()
+
+        expected = [("changed", "A-1"), ("changed", "A-4"), ("gone", "A-5")]
+        assert watcher.result(rig.wait(task)) == expected
+        assert (watcher.task.failed, watcher.warnings) == (0, "")

@@ -3,6 +3,7 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
+from functools import partial
 
 import pytest
 from sqlalchemy import func, select
@@ -12,6 +13,7 @@ from streamspider.cli.main import main
 from streamspider.store import tables
 from streamspider.store.watches.tables import known_pages, metadata
 from streamspider.watch.recall import Recall
+from tests.support.browser import need_browser
 from tests.support.crawling import Rig
 from tests.support.shop import SPIDER, Shop, Watcher, start_with, with_etag
 from tests.support.sql_servers import KINDS, fresh_store_url
@@ -189,6 +191,38 @@ def test_two_looks_of_one_watch_take_turns(rig, tmp_path, site):
     assert sorted(len(watcher.result(rig.wait(one))) for one in ids) == [0, 6]
 
 
+def test_a_look_that_another_job_takes_over_says_so(rig, tmp_path, site):
+    shop = Shop(site, products=2)
+    shop.broken["/p/A-1"] = Answer("later", 503, {"Retry-After": "1"})
+    first = rig.start().submit(shop.url, watch="w", retries=20)
+    wait_for(lambda: site.count("/p/A-1"))
+    rig.client.pause(first)
+    shop.broken.clear()
+    with Rig(tmp_path / "other", store=rig.store_url) as other:
+        assert len(Watcher(other, shop.url).look()) == 3
+    rig.client.resume(first)
+    watcher = Watcher(rig)
+    assert watcher.result(rig.wait(first)) == []
+    assert "another job" in watcher.warnings
+
+
+def test_a_rendered_page_is_drawn_again_though_its_document_is_unchanged(rig, site):
+    need_browser()
+    script = "fetch('/price').then(r => r.text()).then(text => app.textContent = text)"
+    shell = f"<title>Kettle</title><div id=app></div><script>{script}</script>"
+    url = site.route("/", lambda visit: with_etag(visit, shell))
+    prices = ["A kettle for 30 euros."]
+    site.route("/price", lambda visit: with_etag(visit, prices[0]))
+    watcher = Watcher(rig, url, spider="content", render="auto")
+    assert [watcher.look(), watcher.look()] == [[("new", url)], []]
+    prices[0] = "A kettle for 25 euros."
+    assert watcher.look() == [("changed", url)]
+    assert "25 euros" in watcher.rows[0].after["text"]
+    site.page("/price", "no", 403)
+    assert watcher.look() == []
+    assert watcher.warnings
+
+
 def test_a_retry_adds_what_failed_and_fetches_nothing_else(rig, tmp_path, site):
     start_with(rig, tmp_path)
     shop = Shop(site, products=3)
@@ -214,6 +248,16 @@ def test_pruning_leaves_a_watch_whole_and_removing_it_leaves_nothing(rig, tmp_pa
     assert not main(["watch", "remove", "w", *rig.flags])
     assert not any(store.database.rows(select(one)) for one in metadata.tables.values())
     assert len(watcher.look()) == 6
+
+
+def test_pruning_frees_no_id_that_a_watch_still_names(rig, site):
+    watcher, store = Watcher(rig, site.page("/", "<p>A page.</p>")), rig.client._backend.store
+    for name in "changes", "quiet", "last":
+        watcher.look(id=name)
+    saved = partial(store.database.rows, select(tables.tasks.c.id).order_by("id"))
+    wait_for(lambda: len(saved()) == 3)
+    store.prune(datetime.now(UTC) + timedelta(days=1))
+    assert [row.id for row in saved()] == ["changes", "last"]
 
 
 @pytest.mark.parametrize("option", [{"key": "a"}, {"ignore_fields": "a"}, {"revisit": "adaptive"}])

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 
 from streamspider.frontier import Drained, Frontier
+from streamspider.model import WARNING
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
 from streamspider.policy.robots import DISALLOWED, robots_refusal
@@ -20,6 +21,10 @@ from streamspider.worker.context import TaskContext
 
 _ORIGINS = 100
 _TIME_S = 0.1  # per step of the director
+_OUSTED = (
+    "the look's changes may not be recorded, since its watch was removed or another job has begun "
+    "a look at it"
+)
 
 
 def begin(frontier: Frontier, store: Store, task: TaskContext) -> str:
@@ -70,7 +75,7 @@ def _close(
             return True
     if found is None:  # its watch has been removed, or is in the store of another job
         if is_ours(task.id):
-            frontier.drained.end(task, {})
+            frontier.drained.end(task, {WARNING + _OUSTED: 1})
     elif found.entries is not None:
         frontier.drained.reopen(task, found.entries)
     else:

@@ -15,7 +15,7 @@ from streamspider.store.page_lookup import keys_by_task
 from streamspider.store.storage import item_tables, storages
 from streamspider.store.tables import bodies, fingerprints, items, pages, tasks
 from streamspider.store.values import in_groups
-from streamspider.store.watches.tables import watches
+from streamspider.store.watches.tables import changes, watches
 
 _ROWS_SCANNED = 5000
 _ROWS_DELETED = 200
@@ -48,13 +48,19 @@ def _prune(database: Database, older_than: datetime, tight: bool) -> dict[str, i
     for storage in storages():
         for name, table in storage.pruned.items():
             counts[name] = sweep(table, (table.c.fetched_at < older_than) & _is_unused(table))
-    counts["tasks"] = sweep(tasks, finished & (ended < older_than))
+    counts["tasks"] = sweep(tasks, finished & (ended < older_than) & ~_is_named_by_watch())
     if database.kind == "sqlite":
         most = _FILE_PAGES_FREED // (_TIGHT_DIVISOR if tight else 1)
         while _in_turn(database, tight, partial(_shrink_file, most)):
             pass
         database.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     return counts
+
+
+def _is_named_by_watch() -> ColumnElement[bool]:
+    """Such a task keeps its id, or a new look of that id would be taken for it."""
+    its = changes.c.watch == watches.c.name, changes.c.task == tasks.c.id
+    return exists().where(watches.c.look == tasks.c.id) | exists().where(*its)
 
 
 def _is_unused(table: Table) -> ColumnElement[bool]:

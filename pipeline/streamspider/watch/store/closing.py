@@ -55,8 +55,8 @@ def step(
     if progress.phase == "ended":
         return Next(counts=ending.task_counts(progress))
     if progress.phase == "crawl":
-        if drain <= progress.drain:
-            return Next(gaps.wave(look)) if drain == progress.drain else Next()
+        if drain <= progress.drain:  # less, if Redis has lost its last writes
+            return Next(gaps.wave(look))
         progress.drain, progress.accepted = drain, bool(row.accepted)
         progress.turn_to("failures")
     if progress.phase not in ("gone", "forget", "end"):
