@@ -1,8 +1,8 @@
 """Each price drop of a watch once, as JSON Lines in FOLDER/drops:
 
-flink run -d -py jobs/price_drops.py FOLDER WATCH [--field NAME] [--percent N] [--start now]
+flink run -d -py jobs/price_drops.py FOLDER WATCH [--field NAME] [--stage NAME] [--percent N]
 
-Prices that cannot be read or compared are listed in FOLDER/warnings.
+Prices that are missing, or cannot be read or compared, are listed in FOLDER/warnings.
 """
 
 import argparse
@@ -39,6 +39,7 @@ class Drops(KeyedProcessFunction):  # type: ignore[misc]
     def process_element(self, change: Row, context: Any) -> Iterator[str | tuple[OutputTag, str]]:
         before, after = (json.loads(item or "{}") for item in (change.before, change.after))
         was, now = before.get(self.field), after.get(self.field)
+        is_fresh = change.change == "new" or (change.change == "changed" and now != was)
         if not parse_price(was):
             was = json.loads(self.last.value() or "null")
         old, new = parse_price(was), parse_price(now)
@@ -46,7 +47,7 @@ class Drops(KeyedProcessFunction):  # type: ignore[misc]
         at = datetime.fromtimestamp(change.at.seconds, UTC).isoformat()
         line = {"cursor": change.cursor, "key": change.key, "url": change.url, "at": at}
         line |= {"before": was, "after": now}
-        if (now and not new) or (old and new and old.currency != new.currency):
+        if (is_fresh and not new) or (old and new and old.currency != new.currency):
             yield WARNINGS, json.dumps(line)
         elif old and new and 0 <= new.amount < old.amount:
             percent = 100 * (old.amount - new.amount) / old.amount
@@ -64,6 +65,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", help="an absolute path or URL that every TaskManager can write")
     parser.add_argument("watch")
     parser.add_argument("--field", default="price", help="holds the price (default: price)")
+    parser.add_argument("--stage", help="only this stage's items have prices")
     parser.add_argument("--percent", type=float, default=0, help="leave out smaller drops")
     parser.add_argument("--start", choices=("oldest", "now"), default="oldest")
     flags = parser.parse_args()
@@ -71,7 +73,7 @@ if __name__ == "__main__":
         parser.error("give --percent from 0 to 100")
 
     env = StreamExecutionEnvironment.get_execution_environment()
-    changes = read_changes(env, flags.watch, start=flags.start)
+    changes = read_changes(env, flags.watch, stage=flags.stage, start=flags.start)
     items = changes.key_by(lambda change: change.key, Types.STRING())
     drops = items.process(Drops(flags.field, flags.percent), Types.STRING()).uid("drops")
     warnings = drops.get_side_output(WARNINGS)

@@ -126,7 +126,7 @@ class FallingPrices:
         self.cluster, self.shop, self.folder = cluster, shop, cluster.folder / "prices"
         self.prices, self.drops = {f"sku-{n}": f"£{100 + n}.50" for n in range(40)}, []
         shop.look(self.prices | {"returns": "£9", "dearer": "£1", "odd": "£3"})
-        self.prices |= {"dearer": "£2", "odd": "ask us"}
+        self.prices |= {"dearer": "£2", "odd": "ask us", "bare": {"cost": 1}}
         script = ROOT / "jobs" / "price_drops.py"
         self.job = cluster.run(script, self.folder, "shop", env=variables(rig))
 
@@ -149,7 +149,8 @@ class FallingPrices:
             self.drops
         )
         assert max(found, key=lambda row: row["cursor"])["percent"] == 33.3
-        assert [row["after"] for row in committed(self.folder / "warnings")] == ["ask us"]
+        warned = [(row["key"], row["after"]) for row in committed(self.folder / "warnings")]
+        assert sorted(warned) == [("bare", None), ("odd", "ask us")]
         assert self.cluster.rest(f"/jobs/{self.job}/checkpoints")["counts"]["restored"] >= 2
         self.cluster.cancel(self.job)
 
