@@ -120,6 +120,12 @@ def test_a_look_that_holds_changes_back_tells_its_receiver(shop, receiver):
     (batch,) = receiver.batches(shop.look({}, webhook=receiver.url).id)
     assert batch["changes"] == [] and "held back" in batch["warning"]
 
+    receiver.refuses = lambda body: True
+    late = shop.look({"another": 1}, webhook=receiver.url).id
+    shop.look(prices(50))
+    receiver.refuses = lambda body: False
+    assert "held back" in receiver.batches(late)[0]["warning"]
+
 
 @pytest.mark.flink
 def test_crawl_does_not_end_before_a_slow_receiver_has_all_changes(tmp_path, site, receiver):

@@ -146,7 +146,7 @@ def groups_of(config: JobConfig) -> list[str]:
 class Callbacks:
     def __init__(self, config: JobConfig, frontier: Frontier, store: Store) -> None:
         self._config, self._events = config, frontier.events
-        self._notes, self._store = frontier.notes, store
+        self._notes, self._tasks, self._store = frontier.notes, frontier.tasks, store
         reader = self._events.reader(_WEBHOOK_GROUP, "director")
         self._groups = [_Deliveries(reader, _receiver, self._post, _line)]
         self._groups += map(self._action_deliveries, config.worker.actions)
@@ -180,7 +180,9 @@ class Callbacks:
 
         event = notice.event
         sent = self._notes.posted().get(event.id)
-        for batch in batches(Changes(self._store), notice.watch, event, sent or 0):
+        look = self._tasks.get(event.task) or self._store.task(event.task)
+        counts = look.counts if look else {}
+        for batch in batches(Changes(self._store), notice.watch, event, counts, sent or 0):
             if batch.cursor != sent:
                 post_json(notice.webhook, batch.body, secret, self._config.worker)
                 self._notes.note_posted(event.id, batch.cursor)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import NamedTuple
 
-from streamspider.model import Change, Event, Json
+from streamspider.model import WARNING, Change, Event, Json
 from streamspider.store.watches.reading import Changes, Watch
 from streamspider.watch.diff import diff_text
 
@@ -22,15 +22,21 @@ class Batch(NamedTuple):
     body: Json
 
 
-def batches(changes: Changes, name: str, event: Event, sent: int) -> Iterator[Batch]:
+def batches(
+    changes: Changes, name: str, event: Event, counts: Mapping[str, int], sent: int
+) -> Iterator[Batch]:
     """Those past the cursor `sent`. A look is always divided alike, so a repeat has the same id."""
     watch = changes.find(name)
     if watch is None:
         return
     first = next(changes.oldest_first(name, look=event.task), None)
+    warning = "\n".join(
+        f"{count:,} x {text.removeprefix(WARNING)}"
+        for text, count in counts.items()
+        if text.startswith(WARNING)
+    )
 
     def batch(rows: list[Json], after: int, cursor: int, is_last: bool) -> Batch:
-        warning = watch.warning if watch.last_look == event.task else None
         # With all the fields of an event, for a receiver that reads them whatever the kind.
         body = asdict(event) | {
             "id": f"{event.task}/{after}-{cursor}",
@@ -41,7 +47,7 @@ def batches(changes: Changes, name: str, event: Event, sent: int) -> Iterator[Ba
             "cursor": cursor,
             "first_look": bool(first and first.cursor == 1),
             "last": is_last,
-            "warning": warning and _cut(warning),
+            "warning": _cut(warning) or None,
             "changes": rows,
         }
         return Batch(cursor, body)
