@@ -1,5 +1,6 @@
 """The examples of docs/tasks.md and docs/seeding.md, in their order, against a local site."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -29,6 +30,8 @@ def follow(rig, site, tmp_path, monkeypatch):
         for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
             if language == "python":
                 exec(code, names)
+            elif language == "json":
+                json.loads(code)
             elif language == "csv":
                 Path("shops.csv").write_text(code)
             else:
