@@ -20,6 +20,7 @@ FILLER = "".join(f"Line {n} of the manual stays as it is.\n" for n in range(300)
         ({"offer": {"price": 1, "x": 0}}, {"offer": {"price": 2, "x": 0}}, "offer.price: 1 → 2"),
         (None, {"sku": "a", "price": 1}, "sku: a\nprice: 1"),
         ({"sku": "a"}, None, "sku: a"),
+        (None, {"text": "one\ntwo\n"}, "text: one\n  two"),
         ({"a": 1, "b": 2}, {"b": 2, "a": 1}, ""),
     ],
 )

@@ -49,8 +49,9 @@ def test_a_watch_is_started_from_the_form_and_reached_from_its_task(web, page, s
     page.get_by_label("Spider", exact=True).select_option("prices")
     fill(page, "Delay", "0")
     fill(page, "Watch", " my-shop ")
+    page.get_by_label("Ask again for").select_option("adaptive")
     press(page, "Start task")
-    expect(page.locator(".tiles")).to_contain_text("New1")
+    expect(page.locator(".tiles").last).to_contain_text("New1")
     follow(page, "See changes")
     expect(page.locator("h1")).to_have_text("my-shop")
     expect(page.locator("article")).to_contain_text("kettle")
@@ -94,3 +95,9 @@ def test_changes_are_read_filtered_charted_and_downloaded(web, page, shop):
     follow(page, "Changes")
     expect(page.locator("tbody")).to_contain_text("held back")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    follow(page, "shop")
+    press(page, "Accept what is gone")
+    expect(page.get_by_text("The next look holds nothing back")).to_be_visible()
+    assert shop.look({}).counts["gone"] == 61
+    press(page, "Remove")
+    expect(page.get_by_text("No watches yet")).to_be_visible()

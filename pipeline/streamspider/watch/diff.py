@@ -80,6 +80,8 @@ def _shown(value: Any, quoted: bool) -> str:
 def _field_diff(field: str, was: Any, now: Any, aligner: Aligner) -> FieldDiff:
     sides: list[tuple[Kind, Any]] = [("removed", was), ("added", now)]
     sides = [(kind, value) for kind, value in sides if value is not _ABSENT]
+    if len(sides) == 1 and isinstance(text := sides[0][1], str) and text.strip():
+        sides = [(sides[0][0], text.strip())]  # no other value needs telling from it
     is_retyped = len({type(value) for _, value in sides}) > 1
     whole = [Part(kind, _shown(value, is_retyped)) for kind, value in sides]
     if len(sides) == 1 or is_retyped or all(len(part.text) <= _SHORT for part in whole):

@@ -98,6 +98,18 @@ def watch(crawl: Crawl, name: str) -> WatchDetails:
     return WatchDetails(**row.model_dump(), present=changes.count_present(name))
 
 
+@router.post("/{name}/accept", status_code=204)
+def accept_watch(crawl: Crawl, name: str) -> None:
+    """Its next look records as gone what has been held back, if that is still not there."""
+    crawl.client.accept_watch(name)
+
+
+@router.delete("/{name}", status_code=204)
+def remove_watch(crawl: Crawl, name: str) -> None:
+    """With its changes."""
+    crawl.client.remove_watch(name)
+
+
 @router.get("/{name}/changes")
 def changes(
     crawl: Crawl,

@@ -44,6 +44,7 @@ export async function submitView(root) {
     watch: h("input", { placeholder: "none", spellcheck: "false" }),
     key: patterns("sku"),
     ignore_fields: patterns("visitors"),
+    revisit: choice([["", "Every page"], ["adaptive", "Quiet pages less often"]]),
     include: patterns("/products/"),
     exclude: patterns("/login"),
     high: patterns("/offers/"),
@@ -51,7 +52,8 @@ export async function submitView(root) {
   };
   const watchFields = h("div.pairs",
     field("Key", options.key, "The fields that identify an item, unless its spider names them."),
-    field("Fields to ignore", options.ignore_fields, "A difference in these is no change."));
+    field("Fields to ignore", options.ignore_fields, "A difference in these is no change."),
+    field("Ask again for", options.revisit));
   const messages = h("div.stack");
   queue.value = "default";
 
@@ -91,14 +93,15 @@ export async function submitView(root) {
     h("div.pairs",
       field("Spider", options.spider, "What to follow and keep."),
       field("Queue", queue, "A queue runs one task at a time."),
-      field("Follow links within", options.scope),
-      field("Use a browser", options.render, "For a site that JavaScript draws.")),
+      field("Follow links within", options.scope)),
     queueField,
     h("div.pairs",
       field("Delay", options.delay, "Seconds between requests."),
       field("Max pages", options.max_pages),
       field("Max depth", options.max_depth, "0 fetches only these addresses.")),
-    field("Watch", options.watch, "A name. Each run with this name shows under Changes what is new, changed or gone."),
+    h("div.pairs",
+      field("Use a browser", options.render, "For a site that JavaScript draws."),
+      field("Watch", options.watch, "A name. Each run with it shows under Changes what is new, changed or gone.")),
     watchFields,
     h("details", h("summary", "More options"),
       h("div.pairs", field("Name", id, "Letters, digits and dashes."), field("Repeat every", every, "Such as 6h, or a cron expression.")),

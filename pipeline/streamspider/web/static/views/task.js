@@ -28,6 +28,8 @@ const details = (task, watch) => facts([
   ["Ended", moment(task.finished_at)],
 ]);
 
+const tiles = (figures) => h("div.tiles", Object.entries(figures).map(([label, number]) => tile(label, count(number))));
+
 const WARNING = "warning:";
 const warnings = ({ counts }) =>
   Object.entries(counts).filter(([name]) => name.startsWith(WARNING))
@@ -64,7 +66,8 @@ export async function taskView(root, id) {
       task.note && notice("warn", task.note),
       shellNotices(task),
       warnings(task),
-      h("div.tiles", Object.entries({ ...figures, ...(watch && task.finished_at && changes) }).map(([label, number]) => tile(label, count(number)))),
+      tiles(figures),
+      watch && task.finished_at && tiles(changes),
       h("div.columns.uneven", card("Stages", null, stages(task)), card("Details", null, details(task, watch))),
       failures.groups.length > 0 && card("Why pages failed", h("a", { href: results("failed") }, "All failed pages"), table([
         ["Error", (group) => group.error],

@@ -1,9 +1,9 @@
 // The changes of a watch, of one of its looks, or of one of its items.
 
-import { address, get } from "../api.js";
+import { address, get, post, remove } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, plural, relative } from "../format.js";
-import { choice, empty, go, heading, notice, route, tile } from "../parts.js";
+import { action, choice, empty, go, heading, notice, route, tile } from "../parts.js";
 import { changeEntry, shortKey } from "./diff.js";
 import { historyChart } from "./history-chart.js";
 import { taskLink } from "./task-table.js";
@@ -19,6 +19,27 @@ function downloads(path, key) {
   return [key ? h("small", "Download its history") : what, h("div.row", links)];
 }
 
+function warnings({ warning }, path) {
+  async function accept() {
+    await post(`${path}/accept`);
+    return "The next look holds nothing back.";
+  }
+  const question = "Let the next look record as gone what is still not there?";
+  return [
+    warning.split("\n").map((line) => notice("warn", line)),
+    warning.includes("streamspider watch accept") && h("div.row", action("Accept what is gone", accept, question)),
+  ];
+}
+
+function removeButton(name, path) {
+  async function removeWatch() {
+    await remove(path);
+    go(route("changes"));
+    return `Removed ${name}.`;
+  }
+  return action("Remove", removeWatch, `Delete the watch ${name} with all its changes?`);
+}
+
 export async function watchView(root, name, query) {
   const path = `watches/${encodeURIComponent(name)}`;
   const [key, look] = [query.get("key"), query.get("look")];
@@ -30,7 +51,7 @@ export async function watchView(root, name, query) {
   kinds.value = kind;
   const whole = h("a", { href: route("changes", name) }, `All changes of ${name}`);
   root.append(
-    heading(key ? shortKey(key) : name, downloads(path, key)),
+    heading(key ? shortKey(key) : name, downloads(path, key), !key && removeButton(name, path)),
     summary,
     h("div.card", h("div.row.spread", h("div.row", kinds, look && h("span", "of the look ", taskLink(look))), (key || look) && whole), news, list, foot));
   const listed = watch.cursor;
@@ -56,7 +77,7 @@ export async function watchView(root, name, query) {
   function show() {
     const figures = { "Items now": count(watch.present), Changes: count(watch.cursor), Looks: count(watch.looks), "Last look": relative(watch.looked_at) || "–" };
     update(summary,
-      watch.warning && notice("warn", watch.warning),
+      watch.warning && warnings(watch, path),
       series.length > 0 && h("div.columns", series.map((one) => historyChart(one, watch.cursor === listed && watch.looked_at))),
       !key && h("div.tiles", Object.entries(figures).map(([label, figure]) => tile(label, figure))));
     // The list stays still while it is being read.
