@@ -29,7 +29,14 @@ def eight_hours_ahead():
         ("2025-03-04 16:00", ["2025-03-05", "2025/3/5", "5 march 2025", date(2025, 3, 5)]),
         ("2025-02-24 16:00", ["25.02.2025", "2/25/2025"]),
         ("2025-02-28 16:00", ["2025-03", "March 2025"]),
-        ("2025-03-06 16:00", ["Yesterday"]),
+        ("2025-03-06 16:00", ["Yesterday", "friday", "last Friday", "7 March", "March 7th"]),
+        ("2025-03-07 06:30", ["14:30", "2:30 PM", "yesterday 14:30", "Friday at 2:30pm"]),
+        ("2025-03-07 19:00", ["an hour ago", "last hour", "3am", "today 3:00", "@1741374000"]),
+        ("2025-03-07 16:00", ["today", "Saturday", "Mar 8"]),
+        ("2025-02-28 16:00", ["last saturday"]),
+        ("2025-02-28 20:00", ["last week", "a week ago", "last 7 days"]),
+        ("2025-02-07 20:00", ["1 month ago", "last month"]),
+        ("2024-12-29 16:00", ["Dec 30"]),
     ],
 )
 def test_times_are_read_as_people_type_them(expected, spellings):
@@ -49,20 +56,8 @@ def test_digits_alone_are_always_a_cursor():
 @pytest.mark.parametrize(
     "given",
     [
-        *(
-            "",
-            "soon",
-            "-1",
-            -1,
-            True,
-            1.5,
-            "1.5",
-            "1,234",
-            "14:30",
-            "March 5",
-            "monday",
-            "2 months",
-        ),
+        *("", "soon", "-1", -1, True, 1.5, "1.5", "1,234", "25:30", "March 45", "Feb 30", "march"),
+        *("next monday", "monday 5", "last 5", "99999 months", "@" + "9" * 30, "March 00"),
         *("03/04/2025", "5/3/25", "2025-02-30", "2025-13-01", "2025-03-05 10:00 EST", "9" * 5000),
         *("0001-01-01", "2025.0", "-2025"),
     ],

@@ -7,13 +7,19 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 from dateutil import parser
+from dateutil.relativedelta import relativedelta
 
 from streamspider.config.schedule import parse_duration
 from streamspider.errors import InputError
 
 Since = int | str | date | timedelta
 
-_DAYS_AGO = {"today": 0, "yesterday": 1}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m")
+_DAY = re.compile(
+    rf"(today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)}))(?:,?(?: at)? ({_CLOCK.pattern}))?"
+)
+_DAY_OF_MONTH = re.compile(r"[a-z]{3,9} \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? [a-z]{3,9}")
 _MAX_LENGTH = 100
 
 
@@ -44,11 +50,37 @@ def _read(text: str, now: datetime) -> int | date | timedelta:
         raise ValueError
     if text.isdecimal():
         return int(text)
-    if text.lower() in _DAYS_AGO:
-        return now.astimezone().date() - timedelta(days=_DAYS_AGO[text.lower()])
+    if re.fullmatch(r"@\d+(?:\.\d+)?", text):
+        return datetime.fromtimestamp(float(text[1:]), UTC)
+    words = " ".join(text.lower().split())
+    if moment := _last(words, now.astimezone().replace(tzinfo=None)):
+        return moment
+    age = re.sub(r"^(?:an?|one|last) (?=[a-z])", "1 ", words.removesuffix(" ago"))
+    age = age.removeprefix("last ")
+    if months := re.fullmatch(r"(\d+) ?months?", age):
+        return now - relativedelta(months=int(months[1]))
     with suppress(ValueError):
-        return timedelta(seconds=parse_duration(text.lower().removesuffix("ago")))
+        return timedelta(seconds=parse_duration(age))
     return _time(text.upper())
+
+
+def _last(words: str, now: datetime) -> datetime | None:
+    """The last time that it was such a day or time of day."""
+    today = datetime.combine(now, time())
+    if _CLOCK.fullmatch(words):
+        moment = parser.parse(words, default=today)
+        return moment - timedelta(days=moment > now)
+    if found := _DAY.fullmatch(words):
+        name = found[1].removeprefix("last ")
+        days = int(name == "yesterday")
+        if name in _WEEKDAYS:
+            days = (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7 * (name != found[1])
+        return parser.parse(found[2] or "0:00", default=today - timedelta(days=days))
+    if _DAY_OF_MONTH.fullmatch(words) and any(map(parser.parserinfo().month, words.split())):
+        day = parser.parse(words, default=datetime(2000, 1, 1))
+        if day.year == 2000 and str(day.day) in words:  # else its number was taken for a year
+            return day.replace(year=today.year - (day.timetuple()[1:3] > today.timetuple()[1:3]))
+    return None
 
 
 def _time(text: str) -> datetime:
