@@ -321,7 +321,7 @@ class Client:
                 else reader.latest(stage, task)
             )
             with target as file:
-                return write(file, Export(kind, found), format)
+                return write(file, Export(kind, found, examples=reader.examples(stage)), format)
         self._check_export(task, stage)
         with target as file:
             return export(

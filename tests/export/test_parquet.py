@@ -120,8 +120,9 @@ def test_values_come_back_in_a_type_that_holds_them_all(read, caplog, values, ty
         (["a", ["a"]], True),
         ([10**50], False),
         ([{}], False),
-        ([{"a": 1}, {}], False),
-        ([{"a": None}, {"b": 1}], False),
+        ([{"a": 1}, {"A": 1}], False),
+        ([{"a": 1}, {"a": ["x"], "b": 1}], False),
+        ([{str(n): n} for n in range(200)], False),
         ([{"a": 1, "A": 2}], False),
         ([{str(n): n for n in range(5000)}], False),
     ],
@@ -130,6 +131,12 @@ def test_values_that_no_type_holds_are_json(read, caplog, values, is_mixed):
     file = read(items(*({"x": value} for value in values)))
     assert repr([json.loads(text) for text in file.column("x")]) == repr(values)
     assert ("'x'" in caplog.text) == is_mixed
+
+
+def test_a_key_that_a_dict_lacks_is_null(read, caplog):
+    file = read(items({"x": {}}, {"x": {"now": 2}}, {"x": {"now": 1.5, "was": 2}}, {}))
+    assert (file.types["x"], caplog.text) == ("STRUCT(now DOUBLE, was BIGINT)", "")
+    assert file.sql("x.now, x.was") == [(None, None), (2, None), (1.5, 2), (None, None)]
 
 
 def test_the_depths_of_a_value_are_json(read):

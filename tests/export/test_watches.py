@@ -5,6 +5,7 @@ import io
 import json
 from datetime import UTC, datetime, timedelta
 
+import duckdb
 import pandas as pd
 import pytest
 from google.protobuf.proto import parse_length_prefixed
@@ -98,6 +99,12 @@ def test_changes_go_into_every_format_that_holds_rows(export, tmp_path):
     assert (first.after["price"], first.HasField("before"), first.task) == (3, False, "a@1")
 
 
+def test_a_query_of_the_changes_also_works_when_there_are_none(export, tmp_path):
+    export("--changes", "--since", 4, "--output", file := tmp_path / "a.parquet")
+    drops = duckdb.connect().read_parquet(str(file)).select("before.price - after.price")
+    assert (drops.types, drops.fetchall()) == (["BIGINT"], [])
+
+
 def test_the_client_has_all_three(client):
     assert [one.change for one in client.changes(since=2)] == ["changed", "gone"]
     assert [one.cursor for one in client.changes("shop", since=timedelta(days=1))] == [3, 4]
@@ -115,7 +122,7 @@ def test_a_request_that_would_give_other_rows_than_meant_is_refused(export, stor
     for words, hint in {
         "--changes --watch shoq": "shop",
         "--changes --since 20250305": "is a cursor",
-        "--changes --key Tea": "its keys are written as",
+        "--changes --key Tea": "one of its keys is",
         "--changes --task b": "no look",
         "--changes --latest": "does not go with",
         "--changes --format warc": "pages, not changes",

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError, RedisUnavailableError, UnknownNameError
@@ -16,6 +17,7 @@ from streamspider.store.store import Store
 from streamspider.store.watches.reading import Changes, Watch
 
 _NAMES_SHOWN = 20
+_EXAMPLES = 100
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +63,10 @@ class WatchReader:
             Item(one.task, one.url, one.stage, one.at, one.meta, one.after or {})
             for one in self._changes.latest(self._watch.name, stage=stage)
         )
+
+    def examples(self, stage: str | None = None) -> Iterator[Change]:
+        """The last changes of some present items, which are read only if they are asked for."""
+        yield from islice(self._changes.latest(self._watch.name, stage=stage), _EXAMPLES)
 
     def check_stage(self, stage: str) -> None:
         """A stage that has given no item is known only to a look, until that is pruned."""
@@ -112,7 +118,7 @@ class WatchReader:
             if self._changes.newest_first(name, key=spelling, limit=1).rows:
                 return spelling
         newest = self._changes.newest_first(name, limit=1).rows
-        hint = f"its keys are written as {newest[0].key!r:.200}" if newest else "it has no items"
+        hint = f"one of its keys is {newest[0].key!r:.200}" if newest else "it has no items"
         raise UnknownNameError(f'"{name}" has never had the key {key!r}: {hint}')
 
 

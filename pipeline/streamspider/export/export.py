@@ -22,6 +22,7 @@ class Export:
     records: Iterable[Page | Item | Change]
     bodies: bool = False
     compress: bool = False
+    examples: Iterable[Change] = ()  # give the columns their types if there is no record
 
     def rows(self) -> Iterable[Json]:
         for one in self.records:

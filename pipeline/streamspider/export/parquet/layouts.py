@@ -17,7 +17,7 @@ from streamspider.export.rows import (
     PAGE_COLUMNS,
     page_fields,
 )
-from streamspider.model import Json, Page
+from streamspider.model import Change, Json, Page
 
 # Of our own columns. The others are text.
 _TYPES = {
@@ -38,7 +38,7 @@ class Layout(Protocol):
 def layout_of(export: Export) -> tuple[Layout, Iterable[Json]]:
     """With the rows that it is for."""
     if export.kind != "pages":
-        return _Items() if export.kind == "items" else _Changes(), export.rows()
+        return _Items() if export.kind == "items" else _Changes(export.examples), export.rows()
     rows = (
         {**page_fields(page), "body": page.body, "body_coding": page.body_coding or None}
         for page in export.records
@@ -92,16 +92,20 @@ class _Items:
 class _Changes:
     """`before` and `after` are structs of one type, so that they can be compared."""
 
-    def __init__(self) -> None:
+    def __init__(self, examples: Iterable[Change]) -> None:
         self._fields, self._meta = Fields(nested=True), Shape()
+        self._examples = examples
 
     def add(self, row: Json) -> None:
+        self._examples = ()
         self._meta.add(row["meta"])
         for item in row["before"], row["after"]:
             for name, value in (item or {}).items():
                 self._fields.add(name, value)
 
     def columns(self) -> list[Column]:
+        for one in self._examples:  # a query of `after.price` must also work on a quiet day
+            self.add({"before": one.before, "after": one.after, "meta": one.meta})
         parts = self._fields.columns()
 
         def convert(item: Json) -> dict[str, Any]:
