@@ -1,4 +1,7 @@
-"""python -m benchmarks.exports: the peak memory of each format, for a store and one 5 times it."""
+"""The peak memory of each kind of export, for a store and for one 5 times as large.
+
+python -m benchmarks.exports [WORD ...]    # only the outputs that have a word in their name
+"""
 
 from __future__ import annotations
 
@@ -53,6 +56,8 @@ def main() -> None:
         for url, times in zip(urls, (1, 5), strict=True):
             fill(url, times)
         for words, name in EXPORTS:
+            if not any(word in name for word in sys.argv[1:] or [""]):
+                continue
             command = [sys.executable, "-c", _MEASURE, "export", *words.split(), "--output", name]
             found = (
                 subprocess.run(
