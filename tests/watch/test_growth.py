@@ -4,6 +4,7 @@ import random
 import sqlite3
 from contextlib import closing
 from itertools import pairwise
+from statistics import mean
 
 import pytest
 
@@ -38,10 +39,16 @@ def growth(folder, url, runs, **options):
 
 @pytest.mark.parametrize("etags", [True, False], ids=["validators", "none"])
 @pytest.mark.parametrize(
-    ("pages", "runs"), [(100, 3), pytest.param(1000, 100, marks=pytest.mark.large)]
+    ("pages", "plain_runs", "watched_runs"),
+    [
+        (100, 2, 5),
+        pytest.param(1000, 100, 100, marks=[pytest.mark.large, pytest.mark.timeout(7200)]),
+    ],
 )
-def test_100_looks_take_under_5_percent_of_100_crawls(tmp_path, site, pages, runs, etags):
-    """The small version works out the rest of the 100 from its last run."""
+def test_100_looks_take_under_5_percent_of_100_crawls(
+    tmp_path, site, pages, plain_runs, watched_runs, etags
+):
+    """The small version works out the 100 from the mean of its runs after the first."""
 
     def serve(visit):
         if not (name := visit.path[1:]).isdigit():
@@ -52,8 +59,8 @@ def test_100_looks_take_under_5_percent_of_100_crawls(tmp_path, site, pages, run
         return with_etag(visit, body) if etags else Answer(body)
 
     site.fallback(serve)
-    plain = growth(tmp_path / "plain", site.url("/0"), runs)
-    watched = growth(tmp_path / "watched", site.url("/0"), runs, watch="w")
-    crawls, looks = (sum(one) + one[-1] * (100 - runs) for one in (plain, watched))
+    plain = growth(tmp_path / "plain", site.url("/0"), plain_runs)
+    watched = growth(tmp_path / "watched", site.url("/0"), watched_runs, watch="w")
+    crawls, looks = (one[0] + round(99 * mean(one[1:])) for one in (plain, watched))
     print(f"100 crawls: {crawls:,} bytes; 100 looks: {looks:,} bytes ({looks / crawls:.1%})")
     assert looks < 0.05 * crawls

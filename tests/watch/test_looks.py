@@ -223,6 +223,13 @@ def test_a_rendered_page_is_drawn_again_though_its_document_is_unchanged(rig, si
     assert watcher.warnings
 
 
+def test_a_watch_that_has_nothing_to_compare_says_so(rig, tmp_path, site):
+    start_with(rig, tmp_path)
+    watcher = Watcher(rig, Shop(site, products=0).url, spider="shop")
+    assert watcher.look() == []
+    assert "the watch is empty" in watcher.warnings
+
+
 def test_a_retry_adds_what_failed_and_fetches_nothing_else(rig, tmp_path, site):
     start_with(rig, tmp_path)
     shop = Shop(site, products=3)

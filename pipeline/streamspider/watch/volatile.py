@@ -37,7 +37,8 @@ _KINDS = (
     rf"(?:{_UPDATED}){_GAP}(?:{_WITH_TIME}|{_EPOCH})",
     rf"(?:{_DONE}){_GAP}(?:{_SECONDS}{_WITH_TIME}|{_EPOCH})",
     r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d\.(?!0+\b|0+z)\d{3,9}",  # no event is timed so finely
-    rf"(?<=\n)(?=[^\n]{{0,40}}\d:\d\d:(?!00)\d\d){_DATE}(?:t|,? ){_TIME}(?: [a-z]{{3,4}})?(?![^\n])",
+    rf"(?<=\n)(?=[^\n]{{0,40}}\d:\d\d:(?!00)\d\d)"
+    rf"{_DATE}(?:t|,? ){_TIME}(?: [a-z]{{3,4}})?(?![^\n])",
     r"(?:generated|rendered|served|loaded) in \d[\d.,]{0,12} ?(?:ms|s|seconds?|secs?)\b",
     rf"(?:\d{{1,3}}|an?|one|a few) ?(?:{_UNIT}) ago\b|just now\b|moments ago\b",
     r"vor (?:\d{1,3}|einer|einem) (?:sekunde|minute|stunde|tag)e?n?\b",

@@ -70,6 +70,8 @@ def _warnings(look: Look) -> dict[str, int]:
         "address or content": counts["keyless"],
         "the look was cut short, so nothing counts as gone": int(progress.is_cut_short),
     }
+    if not (look.watch.changes or counts["new"]):
+        found["the watch is empty, since no look has found an item"] = 1
     if look.watch.comparing not in (None, progress.comparing):
         text = (
             "a change may only come from the key or ignored fields, which are not the last look's"
