@@ -1,8 +1,10 @@
 import asyncio
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -164,6 +166,20 @@ def test_nothing_outlives_a_killed_worker(tmp_path):
         assert having("--type=renderer", started) and list(tmp_path.iterdir())
         worker.kill()
     wait_for(lambda: have_ended(started) and not list(tmp_path.iterdir()))
+
+
+def test_a_killed_browser_leaves_no_files(tmp_path, monkeypatch):
+    """The full Chromium writes more than the headless shell, such as a socket and a cache."""
+    folder = tmp_path / ("too long for a socket " * 5)
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with Artist(browser=shutil.which("chromium") or need_browser()) as artist:
+        assert texts(artist.draw(HELLO)) == ["hello"]
+        processes(artist)[1].kill()
+        wait_for(lambda: not list(folder.iterdir()))
+    assert not (tmp_path / "Default").exists()
 
 
 def test_a_used_up_browser_is_replaced_and_an_idle_one_closed(monkeypatch):

@@ -2,6 +2,7 @@
 
 import os
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -109,6 +110,13 @@ def test_the_ways_out_are_closed_even_without_the_guard_in_the_page(artist, trap
     monkeypatch.setattr(tab, "_script", lambda guard, *others: whole(*others))
     trap.spring(artist, [code for code, _ in WAYS.values()], task="unguarded")
     assert not trap.was_reached()
+
+
+def test_a_full_chromium_has_no_way_out_and_asks_for_no_icon(trap):
+    network = Table()
+    with Artist(browser=shutil.which("chromium") or need_browser()) as artist:
+        trap.spring(artist, [code for code, _ in WAYS.values()], network)
+    assert (set(network.paths()), trap.was_reached()) == ({"/socket.js"}, False)
 
 
 def test_beacons_frames_and_workers_go_through_the_network(artist, trap):

@@ -46,7 +46,7 @@ def find_browser(options: WorkerOptions) -> str:
             "Chromium, or an address such as http://127.0.0.1:9222"
         )
     if program := next(filter(None, map(shutil.which, _candidates())), None):
-        return program
+        return os.path.abspath(program)
     command = "playwright install --with-deps --only-shell chromium"
     if not find_spec("playwright"):
         command = f"pip install 'streamspider[browser]' && {command}"

@@ -46,6 +46,12 @@ def subrequest_from(paused: Params) -> Subrequest:
     )
 
 
+def is_tab_icon(paused: Params, request: Subrequest) -> bool:
+    """A full Chromium asks for it of its own accord, and no page needs it."""
+    accepted = request.headers.get("accept", "")
+    return bool(paused["resourceType"] == "Other" and accepted.startswith("image/"))
+
+
 def refusal_of(paused: Params, request: Subrequest) -> str | None:
     """Why this request is not even offered to the network."""
     if not request.url.startswith(("http://", "https://")):

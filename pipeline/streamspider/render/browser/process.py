@@ -43,7 +43,7 @@ class Process:
     @classmethod
     async def start(cls, program: str, user_agent: str, *, sandbox: bool) -> Process:
         profile = tempfile.mkdtemp(prefix="streamspider-browser-")
-        flags = [*FLAGS, f"--user-data-dir={profile}", f"--user-agent={user_agent}"]
+        flags = [*FLAGS, f"--user-data-dir={profile}/data", f"--user-agent={user_agent}"]
         if not sandbox:
             flags.append("--no-sandbox")
         with tempfile.TemporaryFile() as log:
@@ -52,7 +52,9 @@ class Process:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=log,
-                env={**os.environ, "XDG_CONFIG_HOME": profile},
+                # Its files all go with the profile. A full path may be too long for a socket.
+                cwd=profile,
+                env={**os.environ, "XDG_CONFIG_HOME": f"{profile}/config", "TMPDIR": "."},
                 process_group=0,
                 limit=MAX_MESSAGE,
             )

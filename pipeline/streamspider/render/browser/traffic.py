@@ -13,6 +13,7 @@ from streamspider.render.browser.connection import Params
 from streamspider.render.browser.messages import (
     answer_params,
     as_document,
+    is_tab_icon,
     refusal_of,
     subrequest_from,
 )
@@ -108,6 +109,8 @@ class Traffic:
             self._answer(session, paused, self._document if is_page else None)
             if is_page:
                 self._document = None
+        elif is_tab_icon(paused, request):
+            self._answer(session, paused, None)
         elif reason := refusal_of(paused, request):
             self.refuse(request.url, reason)
             self._answer(session, paused, None)
