@@ -38,6 +38,7 @@ class Remote:
                 url = await asyncio.to_thread(_socket_url, address)
                 remote = cls(await connect(url, max_size=MAX_MESSAGE, compression=None, proxy=None))
                 remote.product = (await remote.connection.ask("", "Browser.getVersion"))["product"]
+                await remote._check_contexts(address)
                 return remote
         except (OSError, WebSocketException, BrowserLost, CommandFailed, LookupError, TypeError):
             if remote:
@@ -57,6 +58,22 @@ class Remote:
         for task in self._tasks:
             task.cancel()
         await self._socket.close()
+
+    async def _check_contexts(self, address: str) -> None:
+        """Others speak CDP too, such as Lightpanda, but would lose data without a word."""
+        ask = self.connection.ask
+        try:
+            made = [
+                await ask("", "Target.createBrowserContext", disposeOnDetach=True) for _ in "ab"
+            ]
+        except CommandFailed:
+            await self.close()
+            raise InputError(
+                f"the browser at {shown(address)} cannot keep pages apart in contexts of their "
+                "own: use Chromium or Chrome"
+            ) from None
+        for context in made:
+            self.connection.tell("", "Target.disposeBrowserContext", **context)
 
     async def _read(self) -> None:
         try:
