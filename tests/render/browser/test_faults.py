@@ -83,7 +83,9 @@ def bystander(artist):
     assert texts(drawing.result()) == ["whole"]
 
 
-def test_an_endless_script_costs_only_its_page_and_is_ended():
+@pytest.mark.parametrize("overloaded", [False, True])
+def test_an_endless_script_costs_only_its_page_and_is_ended(monkeypatch, overloaded):
+    monkeypatch.setattr(os, "getloadavg", lambda: [10_000 * overloaded])
     with Artist(timeout=3) as artist, bystander(artist):
         network = Table()
         endless = artist.begin(page("await get('/a').catch(() => {}); for (;;);"), network)
@@ -93,7 +95,7 @@ def test_an_endless_script_costs_only_its_page_and_is_ended():
             NotDrawn, match="a script kept the page busy for more than 3 s"
         ) as fault:
             endless.result()
-        assert not (fault.value.may_pass or fault.value.ours)
+        assert (fault.value.may_pass, fault.value.ours) == (overloaded, False)
         wait_for(lambda: have_ended([max(renderers, key=lambda one: one.pid)]))
 
 

@@ -6,6 +6,7 @@ import asyncio
 import base64
 import codecs
 import contextlib
+import os
 import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import urldefrag
@@ -77,9 +78,10 @@ class Page:
     def _hang(self) -> NotDrawn:
         if not self._tab.showing:
             return NotDrawn("the browser did not open the page", may_pass=True)
-        return NotDrawn(
-            f"a script kept the page busy for more than {self._timeout:g} s (--timeout)"
-        )
+        reason = f"a script kept the page busy for more than {self._timeout:g} s (--timeout)"
+        if os.getloadavg()[0] > 2 * (os.cpu_count() or 1):  # a starved page looks the same
+            return NotDrawn(f"{reason}, or the machine is overloaded", may_pass=True)
+        return NotDrawn(reason)
 
     async def _work(self) -> Drawing:
         tab, order, traffic, waiter = self._tab, self._order, self._traffic, self._waiter
