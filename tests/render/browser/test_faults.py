@@ -103,7 +103,7 @@ def test_an_endless_script_costs_only_its_page_and_is_ended(monkeypatch, overloa
 def test_a_page_that_eats_memory_costs_only_itself(artist, code, monkeypatch):
     # On a busy machine, the page's time would be up before it had filled a gigabyte.
     monkeypatch.setattr("streamspider.render.browser.process.MAX_PAGE_MEMORY", 300 * 2**20)
-    with bystander(artist), pytest.raises(NotDrawn, match="took more than .* of memory"):
+    with bystander(artist), pytest.raises(NotDrawn, match=r"took more than .* of memory"):
         artist.draw(page(f"const kept = []; for (let n = 0; n < 400; n++) {code}; for (;;);"))
 
 
