@@ -11,7 +11,14 @@ from streamspider.model import Page, Record
 from streamspider.store.copies import Comparison
 from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.statements import BulkInsert, Values
-from streamspider.store.values import clean, clean_optional, from_json, short_hash, to_json
+from streamspider.store.values import (
+    clean,
+    clean_optional,
+    compress,
+    from_json,
+    short_hash,
+    to_json,
+)
 from streamspider.store.watches.state import GIVING, PageNote, PageState
 from streamspider.store.watches.tables import known_pages, sightings, watches
 
@@ -77,7 +84,7 @@ def put_notes(
     rows = [
         one._asdict()
         | {"watch": watch, "page_key": page.key, "position": at, "serial": None}
-        | {"fields": to_json(one.fields), "meta": to_json(page.meta)}
+        | {"fields": compress(to_json(one.fields).encode()), "meta": to_json(page.meta)}
         for page, found in given
         for at, one in enumerate(found)
     ]

@@ -121,7 +121,7 @@ sightings = table(
     required("url", TEXT),
     required("comparing", JSON),  # what was left out of its digest
     required("meta", JSON),
-    Column("fields", JSON),  # until the change with this serial has them
+    Column("fields", BYTES),  # compressed JSON, until the change with this serial has them
     Column("serial", BigInteger),
     UniqueConstraint("watch", "page_key", "position", name="watch_sightings_by_page"),
     Index("watch_sightings_by_identity", "watch", "identity"),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
+import zstandard
 from sqlalchemy import bindparam, func, select, update
 
 from streamspider.model import Json
@@ -95,9 +96,11 @@ class _Batch:
     def _record(self, seen: AnyRow, was: AnyRow | None) -> tuple[int, int]:
         """The hash of its key, and the serial of the change that has its fields."""
         look = self._look
-        ((after, meta),) = look.rows(select(_seen.fields, _seen.meta).where(_seen.id == seen.id))
-        if after is None:
+        ((packed, meta),) = look.rows(select(_seen.fields, _seen.meta).where(_seen.id == seen.id))
+        if packed is None:
             after = change_at(look, seen.serial).after_fields
+        else:
+            after = zstandard.decompress(packed).decode()
         self.size += len(after)
         key, before = seen.item_key, None
         if was:
