@@ -33,6 +33,7 @@ LEFT_OUT = "left_out:"
 DROPPED = "dropped:"
 # And `<prefix><text>`: what the user of a watch must know of a look.
 WARNING = "warning:"
+LEFT_FOR_LATER = "left_for_later:"  # and why an adaptive look has not asked for these pages
 SHELLS = "shells:"  # and how to turn rendering on: the pages that would have needed it
 # In a request's context: URLs that differ only in their parameters' order or escapes are one.
 ANY_ORDER = "@any_order"

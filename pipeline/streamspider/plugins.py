@@ -26,6 +26,8 @@ class Plugin:
     carry_counts: str = ""
     # (URL, HttpResponse, body, Parsed) -> what a watch compares, if that is not its items.
     watched: str = ""
+    # (Connection, site, since, task) -> the Requests that a task with `recheck` makes at its end.
+    recent: str = ""
     # A `store.storage.Storage`: its own tables, and how its attachments get into them.
     storage: str = ""
     # (argparse's subparsers) -> None: adds its commands. Every command imports it: keep it light.
@@ -48,6 +50,7 @@ PLUGINS = {
         id_prefix="site:",
         carry_counts="streamspider.news.rules.health:counts_so_far",
         watched="streamspider.news.spider.watched:watched",
+        recent="streamspider.news.store.corrections:recent",
         storage="streamspider.news.store.storage:STORAGE",
         commands="streamspider.news.cli.parser:add_commands",
         routes="streamspider.news.web.routes:router",

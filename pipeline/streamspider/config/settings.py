@@ -47,7 +47,7 @@ def _pattern(value: Any) -> str:
     return str(value)
 
 
-def _webhook(value: Any) -> str:
+def webhook_url(value: Any) -> str:
     parts = urlsplit(text(value))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("give an http(s) address")
@@ -160,7 +160,7 @@ class TaskOptions(Options):
         1, number(1, 64, whole=True), "N", "requests open to one top domain, each with the delay"
     )
     background: bool = setting(False, switch, "", "use a domain only while no other task needs it")
-    webhook: str = setting("", _webhook, "URL", "POST the task's events here")
+    webhook: str = setting("", webhook_url, "URL", "POST the task's events here")
     render: str = setting(
         "never",
         one_of("never", "auto", "always"),
@@ -183,6 +183,9 @@ class TaskOptions(Options):
     site: str = setting("", text, "", "the site that this task crawls for", flag=None)
     archive: bool = setting(
         False, switch, "", "this task fetches its site's older pages", flag=None
+    )
+    recheck: float = setting(
+        0.0, number(0, 10**10), "", "seconds for which its site's pages are asked again", flag=None
     )
     built_in: str = setting(
         "",

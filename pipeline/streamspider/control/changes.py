@@ -12,6 +12,7 @@ from streamspider.control.backend import Backend
 from streamspider.errors import InputError, RedisUnavailableError, UnknownNameError
 from streamspider.export.since import Since, parse_since
 from streamspider.model import ROUND_MARK, Change
+from streamspider.plugins import PLUGINS
 from streamspider.store.results import Item
 from streamspider.store.store import Store
 from streamspider.store.watches.reading import Changes, Watch
@@ -146,7 +147,9 @@ def warn_of_looks(backend: Backend, task: str | None, has_redis: bool) -> None:
     names = [one.name for one in Changes(backend.store).watches()]
     if names and task is not None:
         names = [watch_of(backend, task, has_redis) or ""]
-    if any(names):
+    # A plug-in's own repeating task stores each item once, with or without a watch.
+    own = tuple(one.id_prefix for one in PLUGINS.values() if one.id_prefix)
+    if names := [name for name in names if name and not name.startswith(own)]:
         log.warning(
             "a look at a watch stores only what has changed, so unchanged pages and their items"
             " are not in it: for all that is there now, run `export --latest --watch %s`",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 
-from streamspider.model import DROPPED, LEFT_OUT, SHELLS, WARNING, TaskStatus
+from streamspider.model import DROPPED, LEFT_FOR_LATER, LEFT_OUT, SHELLS, WARNING, TaskStatus
 from streamspider.policy.subrequests import REFUSED, RENDERED, WARNED
 from streamspider.render.auto import LEFT_PLAIN
 
 _REASONS = 5
 _KINDS = (
     (LEFT_OUT, "a request was left out"),
+    (LEFT_FOR_LATER, "a page was left for a later look, and counts as fetched"),
     (DROPPED, "an item was dropped"),
     (REFUSED, "a rendered page's request was refused or failed"),
 )

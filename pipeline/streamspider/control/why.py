@@ -106,6 +106,8 @@ def _drawn(page: Page) -> str:
 def _of_watched_page(page: Page) -> Answer:
     when = f"{page.fetched_at:%Y-%m-%d %H:%M:%S} UTC"
     onward = f"; it redirects to {page.redirect_to}" if page.redirect_to else ""
+    if page.warning:
+        onward = f"; it was left for a later look, since {page.warning}"
     return Answer("fetched", f"its watch has it as it was at {when}{onward}", page.task)
 
 

@@ -40,6 +40,13 @@ def begin(frontier: Frontier, store: Store, task: TaskContext) -> str:
             tasks.control("cancel", other)
         return waits
     progress = Progress(setup.reach, setup.comparing_digest, bool(task.options.retry_of))
+    progress.is_adaptive = task.options.revisit == "adaptive"
+    if window := task.options.recheck:
+        progress.rolling = {
+            "spider": task.options.spider,
+            "site": task.options.site,
+            "window": window,
+        }
     work = partial(begin_look, name=setup.name, task=task.id, progress=progress, after=other)
     return "" if store.database.transact(work) else waits
 

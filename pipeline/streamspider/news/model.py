@@ -39,9 +39,21 @@ class Sequel(Attachment):
 
 
 @dataclass(frozen=True, slots=True)
+class Correction(Attachment):
+    """A stored article as it is now. It goes with that `Article`, and brings its row up to date."""
+
+    article: Article
+
+
+@dataclass(frozen=True, slots=True)
 class Memo(Attachment):
     """What a site's next round needs to know of a list page, feed or sitemap."""
 
     site: str
     url: str
     data: Json
+
+
+def is_stated(published: datetime | None, raw: str | None) -> bool:
+    """False of a date that is worked out from "3 hours ago", and so moves with the clock."""
+    return published is not None and str(published.year) in (raw or "")

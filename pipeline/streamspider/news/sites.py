@@ -8,7 +8,7 @@ from streamspider.config.declare import is_text
 from streamspider.control.backend import Backend
 from streamspider.errors import UnknownNameError
 from streamspider.frontier import RepeatingTask
-from streamspider.model import Seed, SiteStatus
+from streamspider.model import WARNING, Seed, SiteStatus
 from streamspider.news import SITE_PREFIX
 from streamspider.news.rules.health import counts_so_far, rules_warning
 from streamspider.submission import Submission, new_task_id, submit
@@ -86,7 +86,12 @@ def _archive_task(backend: Backend, site: str) -> str | None:
 def _warning(counts: Mapping[str, int], task: str) -> str | None:
     if counts.get("failed") and not counts.get("lists") and not counts.get("articles"):
         return f"its last round could read no page (see `streamspider task show {task}`)"
-    return rules_warning(counts)
+    of_watch = (
+        f"{n:,} x {name.removeprefix(WARNING)}"
+        for name, n in counts.items()
+        if name.startswith(WARNING)
+    )
+    return "; ".join(filter(None, [rules_warning(counts), *of_watch])) or None
 
 
 def site_statuses(repeats: list[RepeatingTask]) -> list[SiteStatus]:

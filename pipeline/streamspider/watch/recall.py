@@ -29,6 +29,7 @@ class Recall:
     high: list[str] = field(default_factory=list)
     low: list[str] = field(default_factory=list)
     requests: list[Json] = field(default_factory=list)
+    must_be_asked: str | None = None  # why no look may leave it; None if its look was not adaptive
 
     @classmethod
     def unpack(cls, data: bytes | None) -> Recall:

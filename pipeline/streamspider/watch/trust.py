@@ -48,7 +48,7 @@ class Place(NamedTuple):
 
 
 class Fate(NamedTuple):
-    kind: str  # present, unknown, aside, in doubt, missing (404) or vanished
+    kind: str  # present, unknown, aside, in doubt, put off, missing (404) or vanished
     reason: str = ""
 
 
@@ -75,7 +75,16 @@ def fate_of(
         cannot_have_moved = stays_put or (look.is_complete and stage not in look.doubts)
         reason = "its page no longer gives it"
         is_sure = cannot_have_moved and home.state == PageState.READ
+    if is_sure and _may_have_moved_unseen(stage, stays_put, home, look):
+        return Fate("put off")
     return Fate("vanished", reason) if is_sure else Fate("in doubt")
+
+
+def _may_have_moved_unseen(stage: str, stays_put: bool, home: Place | None, look: Progress) -> bool:
+    """To a page that was left for a later look, or behind one."""
+    if home is None or not home.is_reached:
+        return look.left_links or (not stays_put and look.left_stages.get(stage, False))
+    return not stays_put and (look.left_links or stage in look.left_stages)
 
 
 def is_most(lost: int, before: int) -> bool:

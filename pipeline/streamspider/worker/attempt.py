@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SITEMAP_POLL_S = 0.5
+
 
 class Attempt:
     """What the page leads to is added to `found`."""
@@ -62,6 +64,12 @@ class Attempt:
             from streamspider.worker.looking import PageLook
 
             look = self._look = PageLook(task, entry, domain.robots, self._shared.store)
+            if look.awaits_sitemap(domain.now):
+                return outcomes.later(_SITEMAP_POLL_S)
+            if reason := look.why_left():
+                parsed_before = yield from self._as_chosen(look.recalled())
+                self._follow(parsed_before, outcome := outcomes.fetched(None, parsed_before))
+                return look.left(outcome, reason)
             extra = {**extra, **look.conditions}
         read_as = files.as_link(entry) if self._is_link_too() else entry
         request = task.requests.page(entry.request, domain.jar, extra, trusted=trusted)

@@ -9,7 +9,17 @@ from dataclasses import replace
 from streamspider.control.credentials import has_login, is_secret_header, names_secret
 from streamspider.extract.walls import challenge_by_header, verdict_of
 from streamspider.frontier import encode_seed, request_key
-from streamspider.model import Entry, HttpResponse, Json, Outcome, Parsed, Record, Request, Verdict
+from streamspider.model import (
+    LEFT_FOR_LATER,
+    Entry,
+    HttpResponse,
+    Json,
+    Outcome,
+    Parsed,
+    Record,
+    Request,
+    Verdict,
+)
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.robots import Robots
 from streamspider.policy.given_cookies import cookies_of
@@ -22,11 +32,14 @@ from streamspider.store.watches.known import KnownPages
 from streamspider.store.watches.state import PageNote, PageState, Sighting
 from streamspider.watch.items import Earlier, address_of, file_item, sightings_of
 from streamspider.watch.recall import Recall, as_json, conditions_of
+from streamspider.watch.revisit.lastmods import lastmods_in
+from streamspider.watch.revisit.page import Revisit, why_always_asked
 from streamspider.watch.trust import doubt_about
 from streamspider.worker.context import TaskContext
 from streamspider.worker.steps import Result
 
 UNCHANGED = "unchanged_pages"
+_SITEMAP_WAIT_S = 30  # from the start of a look
 
 
 class PageLook:
@@ -49,7 +62,30 @@ class PageLook:
         asked = [task.look.reading(), as_json(replace(request, high=False)), entry.seed, sitemaps]
         self._asked = short_hash(json.dumps(asked, sort_keys=True))
         is_as_before = self._before.asked == self._asked and not self._must_store
+        self._revisit = None
+        if task.options.revisit == "adaptive":
+            self._revisit = Revisit(
+                store.database, task.look.name, task.id, entry, last, self._before
+            )
+            is_as_before &= not self._revisit.must_read
+        self._is_as_before = is_as_before
         self.conditions: Mapping[str, str] = self._before.conditions if is_as_before else {}
+
+    def awaits_sitemap(self, now: float) -> bool:
+        is_early = now < self._task.started + _SITEMAP_WAIT_S
+        return bool(self._revisit and self._revisit.sitemap_is_to_come and is_early)
+
+    def why_left(self) -> str:
+        """Why this look does not ask for the page, if it does not."""
+        if not (self._revisit and self._is_as_before):
+            return ""
+        asks, reason = self._revisit.choice(request_key(self._entry.request))
+        return "" if asks else reason
+
+    def left(self, outcome: Outcome, reason: str) -> Outcome:
+        note = replace(self._note(detail=reason), is_left=True)
+        unstored = self._unstored(outcome._replace(items=self._before.items), note)
+        return unstored._replace(counts={**outcome.counts, LEFT_FOR_LATER + reason: 1})
 
     def is_not_modified(self, result: Result) -> bool:
         return bool(self.conditions) and isinstance(result, HttpResponse) and result.status == 304
@@ -60,10 +96,15 @@ class PageLook:
 
     def as_before(self, outcome: Outcome) -> Outcome:
         """The outcome of a page that is not read, and whose items count as present."""
-        return self._unstored(outcome._replace(items=self._before.items), self._note())
+        note = self._revisit.not_modified(self._note()) if self._revisit else self._note()
+        return self._unstored(outcome._replace(items=self._before.items), note)
 
     def redirected(self, outcome: Outcome) -> Outcome:
-        if outcome.result != "redirected" or not (record := outcome.record):
+        if (
+            self._task.options.recheck
+            or outcome.result != "redirected"
+            or not (record := outcome.record)
+        ):
             return outcome
         note = self._note(PageState.REDIRECT, record.page.redirect_to)
         is_same = record.page.redirect_to == self._led_to and not record.items
@@ -91,6 +132,8 @@ class PageLook:
         is_file = bool(body) and not items and parsed.keeps_body is True
         file = file_item(body) if is_file else None
         found = self._sightings(record, [file] if file and content else items, parsed.items_from)
+        if self._task.options.recheck and not found and before.digest is None:
+            return outcome  # its spider has its own memory of lists
         leads = [*parsed.high_links, *parsed.low_links, *(one.url for one in parsed.requests)]
         given = [(one.identity, one.digest, one.lacks) for one in found]
         digest = short_hash(to_json(given or [file, sorted(leads)]))
@@ -115,6 +158,20 @@ class PageLook:
             by_address=next((one.digest for one in found if one.known_by == "address"), None),
             by_content=[one.digest for one in found if one.known_by == "content"],
         )
+        listed = None
+        if self._revisit:
+            listed = lastmods_in(body, response.header("content-type"), entry.request.url)
+            sets_cookie = self._task.handler.chooses_requests and bool(
+                response.header("set-cookie")
+            )
+            always = why_always_asked(
+                entry,
+                parsed,
+                has_items=bool(found),
+                is_listing=listed is not None,
+                sets_cookie=sets_cookie,
+            )
+            recall = replace(recall, must_be_asked=always)
         recall = self._with_leads(recall, response, parsed)
         note = replace(
             self._note(PageState.PARTLY_READ, warning) if warning else self._note(),
@@ -122,6 +179,8 @@ class PageLook:
             recall=None if recall == before and not self._must_store else recall.pack(),
             sightings=None if is_same else found,
         )
+        if self._revisit:
+            note = self._revisit.read(note, recall, listed)
         if is_same and not self._must_store:
             return self._unstored(outcome, note)
         return outcome._replace(record=replace(record, note=note))
@@ -129,7 +188,7 @@ class PageLook:
     def _with_leads(self, recall: Recall, response: HttpResponse, parsed: Parsed) -> Recall:
         links, request = [*parsed.high_links, *parsed.low_links], self._entry.request
         if any(map(_has_secret, parsed.requests)) or any(map(has_login, links)):
-            return recall
+            return replace(recall, must_be_asked=None)
         # The cookie may be what the pages behind it need, and a 304 need not set it.
         starts_session = self._task.handler.chooses_requests and response.header("set-cookie")
         is_drawn = response.rendered or mode_of(request, self._task.options) == "always"
@@ -173,6 +232,8 @@ class PageLook:
     def _unstored(self, outcome: Outcome, note: PageNote) -> Outcome:
         assert outcome.record
         page = replace(outcome.record.page, headers=(), body=None)
+        if self._task.options.recheck:  # such a task counts what is new
+            outcome = outcome._replace(items=0, counts={})
         return outcome._replace(
             record=Record(page, note=note, is_stored=False),
             counts={**outcome.counts, UNCHANGED: 1},

@@ -20,7 +20,7 @@ class Outcomes:
         self._task, self.number, self._entry = task, number, entry
         self._stage = task.stage_of(entry.request)
 
-    def fetched(self, response: HttpResponse, parsed: Parsed) -> Outcome:
+    def fetched(self, response: HttpResponse | None, parsed: Parsed) -> Outcome:
         verdict = parsed.verdict and parsed.verdict.kind
         page = self._page(response, parsed.keeps_body, title=parsed.title, verdict=verdict)
         record = parsed.record(page)

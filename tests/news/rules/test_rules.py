@@ -133,3 +133,28 @@ def test_files_that_cannot_be_rules_are_refused(tmp_path):
 @pytest.mark.parametrize("line", ["every: */15 6-22 * * *", "Every:\t*/15 6-22 * * *  # by day\r"])
 def test_a_cron_expression_needs_no_quotes(line):
     assert parse_rules(f"{line}\nstart: a.test", "site.yaml").every == "*/15 6-22 * * *"
+
+
+def test_recheck_makes_rounds_the_looks_of_a_watch_and_keeps_the_rules_version():
+    plain, rules = parse_rules(CLEAN, "site.yaml"), parse_rules(CLEAN + "recheck: 2D", "site.yaml")
+    assert (rules.task_options().watch, rules.task_options().recheck) == ("site:daily", 172800)
+    assert rules.task_options(archive=True).watch == plain.task_options().watch == ""
+    assert rules.version == plain.version
+    assert parse_rules(CLEAN + "recheck: no", "site.yaml") == plain
+    assert "recheck" in parse_rules(CLEAN + "  recheck: p.note", "site.yaml").fields
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("recheck: 2", 'give a unit, as in "2d"'),
+        ("recheck: yes", "say for how long"),
+        ("recheck: soon", "is not a duration"),
+        ("recheck: 10m", "it would end before the next round"),
+        ("revisit: 2d", 'did you mean "recheck"?'),
+        ("webhook: example.com/hook", "give an http(s) address"),
+    ],
+)
+def test_a_wrong_recheck_or_webhook_is_refused_with_advice(line, advice):
+    assert "site.yaml line 10: " in refusal(CLEAN + line)
+    assert advice in refusal(CLEAN + line)

@@ -14,11 +14,15 @@ from streamspider.parse.urls import seed_url
 
 
 def add(flags: Namespace) -> None:
+    from streamspider.news.rules.site_rules import parse_rules
+
     text = read_rules_file(flags.file)
     with backend_of(flags, create=True) as backend:
         name, version = sites.add_site(backend, text, flags.file)
         show(name)
         say(f"Version {version} of {name} is in force.")
+        if watch := parse_rules(text, flags.file).task_options().watch:
+            say(f"For its corrections: streamspider export --watch {watch} --changes")
         note_no_worker(backend.frontier.overview.workers())
 
 

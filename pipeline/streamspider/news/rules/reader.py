@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from streamspider.config.patterns import compile_pattern
+from streamspider.config.schedule import parse_schedule
 from streamspider.news.extract.selector import Selector, parse_selector
 from streamspider.news.rules.values import SEVERAL, SINGLE, Check
 from streamspider.parse.urls import without_route
@@ -19,6 +20,7 @@ STANDARD_FIELDS = ("title", "text", "published", "source", "author", "language")
 MAX_VALUES = 1000
 
 _KEYS = (*SEVERAL, *SINGLE, "fields", "remove", "next_page")
+_ALSO_FIELDS = ("name", "depth", "render", "recheck", "webhook")
 _SELECTOR_KEYS = ("css", "xpath", "attr", "regex")
 # What people who know other crawlers write.
 _MEANT = {
@@ -33,6 +35,9 @@ _MEANT = {
     "cron": "every",
     "exclude": "ignore",
     "max_depth": "depth",
+    "revisit": "recheck",
+    "refresh": "recheck",
+    "watch": "recheck",
     "javascript": "render",
     "js": "render",
     "browser": "render",
@@ -81,6 +86,11 @@ class RuleReader:
         if values.get("scope") == "any" and not (values.get("articles") and "follow" in values):
             self._fault(nodes["scope"], '"any" would roam the web; add "follow" and "articles"')
         if self.faults:
+            return None
+        every = parse_schedule(values.get("every", "15m")).interval
+        if 0 < values.get("recheck", 0) <= every:
+            advice = 'say for how long an article is checked, such as 2d; "every" says how often'
+            self._fault(nodes["recheck"], f"recheck: it would end before the next round; {advice}")
             return None
         if values.get("render", "never") == "never":
             values["start"] = tuple(map(without_route, values["start"]))
@@ -137,7 +147,7 @@ class RuleReader:
             near = get_close_matches(name, STANDARD_FIELDS, 1, cutoff=0.8)
             if near and name not in (*STANDARD_FIELDS, "publisher"):
                 self._fault(name_node, f'unknown field "{name}"; did you mean "{near[0]}"?')
-            elif name in _KEYS and name not in ("name", "depth", "render"):
+            elif name in _KEYS and name not in _ALSO_FIELDS:
                 self._fault(name_node, f'"{name}" is not a field; remove the indentation before it')
             elif name in ("url", "html", "site", "task") or not re.fullmatch(r"\w{1,60}", name):
                 self._fault(name_node, f'"{name}" cannot name a field; choose another single word')

@@ -10,6 +10,7 @@ import yaml
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
+from streamspider.news import SITE_PREFIX
 from streamspider.news.extract.selector import Selector
 from streamspider.news.rules.file import compose, read_rules_file
 from streamspider.news.rules.reader import MAX_VALUES, STANDARD_FIELDS, RuleReader
@@ -46,6 +47,8 @@ class SiteRules:
     # Not in the repr, from which the version of stored articles' rules is made.
     cookies: bool = field(default=True, repr=False)
     render: str = field(default="never", repr=False)
+    recheck: float = field(default=0.0, repr=False)
+    webhook: str = field(default="", repr=False)
 
     @property
     def version(self) -> str:
@@ -55,6 +58,7 @@ class SiteRules:
 
     def task_options(self, archive: bool = False) -> TaskOptions:
         """The options of one round, or of the task that fills in the archive."""
+        recheck = 0.0 if archive else self.recheck
         return TaskOptions(
             spider="news",
             site=self.name,
@@ -68,6 +72,10 @@ class SiteRules:
             max_depth=None if archive else self.depth + _EXTRA_DEPTH,
             archive=archive,
             background=archive,
+            webhook="" if archive else self.webhook,
+            recheck=recheck,
+            watch=SITE_PREFIX + self.name if recheck else "",
+            key=("url",) if recheck else (),
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from streamspider.config.declare import number, one_of, switch
 from streamspider.config.patterns import compile_pattern
 from streamspider.config.schedule import parse_duration, parse_schedule
-from streamspider.config.settings import header_line
+from streamspider.config.settings import header_line, webhook_url
 from streamspider.parse.urls import seed_url
 
 
@@ -68,6 +68,14 @@ def _max_age(value: str) -> float:
     return parse_duration(value.lower())
 
 
+def _recheck(value: str) -> float:
+    if value.lower() in ("0", "no", "off", "false", "never"):
+        return 0.0
+    if value.lower() in ("yes", "on", "true", "always"):
+        raise ValueError('say for how long, as in "recheck: 2d"')
+    return _max_age(value)
+
+
 def _every(value: str) -> str:
     parse_schedule(value.lower(), "")
     return value.lower()
@@ -94,6 +102,8 @@ SINGLE: dict[str, Check] = {
     "discover": switch,
     "cookies": switch,
     "render": _render,
+    "recheck": _recheck,
+    "webhook": webhook_url,
 }
 SEVERAL: dict[str, Check] = {
     "start": _start,

@@ -14,7 +14,7 @@ from streamspider.extract.copies import likeness_of
 from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
 from streamspider.news.extract.dates import Clock
-from streamspider.news.model import Article, Memo, Sequel
+from streamspider.news.model import Article, Correction, Memo, Sequel
 from streamspider.news.rules.site_rules import USE_THE_KEY, parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
@@ -43,6 +43,7 @@ class NewsHandler(Handler):
         self.sitemaps_of = sitemaps_of
         self._site, self._site_text, self._user_agent = options.site, site_text, user_agent
         self._is_round = bool(options.site) and not options.archive
+        self._rechecks = bool(options.recheck) and store is not None
         self._memory = Memory(store, options.site)
         if options.site:
             self.shell_advice = USE_THE_KEY
@@ -68,6 +69,8 @@ class NewsHandler(Handler):
             found = reader.read(entry, response, body, clock)
             self._count_rules(entry, found, reader, counts)
         parsed = self._parsed(entry, response, found, reader, clock, counts)
+        if self._rechecks and found.article:
+            parsed = self._as_rechecked(parsed, found.article, entry)
         likeness = None
         for article in (one for one in parsed.attachments if isinstance(one, Article)):
             notice = "" if article.paywalled else article.text
@@ -81,6 +84,14 @@ class NewsHandler(Handler):
                 own=article.videos,
             )
         return replace(parsed, verdict=found.verdict, likeness=likeness, canonical=found.canonical)
+
+    def _as_rechecked(self, parsed: Parsed, article: Article, entry: Entry) -> Parsed:
+        """An old article says nothing of whether the rules fit new ones, so it is not counted."""
+        parsed = replace(parsed, items_from=article.url if article.url != entry.request.url else "")
+        if not self._memory.known([article.url, *entry.chain[:1]]):
+            return parsed
+        now = [Correction(one) for one in parsed.attachments if isinstance(one, Article)]
+        return replace(parsed, attachments=[*parsed.attachments, *now], counts={})
 
     def _parsed(
         self,
@@ -158,6 +169,8 @@ class NewsHandler(Handler):
         url = entry.request.url
         referrer = Referrer.at(url, entry.depth, None)
         refused = self._policy.refusal(next_url, set(), referrer, voucher=CONTINUED)
+        if not refused and self._rechecks and self._memory.has_whole(found.article.url):
+            return None  # a page that fails now must not cut it short
         memo = None if refused else self._memory.ask_for_next(url, next_url, self._version)
         if memo is None:
             found.article, found.next_page = cut_short(found.article, next_url), None

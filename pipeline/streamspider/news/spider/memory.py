@@ -14,6 +14,7 @@ from streamspider.news.model import Memo
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.patience import is_lost, is_resting, may_be_lost, was_read
 from streamspider.news.store.articles import known_articles
+from streamspider.news.store.corrections import is_stored_whole
 from streamspider.news.store.memos import read_memo
 from streamspider.news.store.visits import visits_of
 from streamspider.store.store import Store
@@ -34,6 +35,9 @@ class Memory:
     def known(self, urls: list[str]) -> set[str]:
         """Those that the store has. "No" may be cached too, as a task fetches a URL only once."""
         return _select(urls, self._known, partial(known_articles, self._store))
+
+    def has_whole(self, url: str) -> bool:
+        return is_stored_whole(self._store, url)
 
     def resting(self, urls: list[str], version: str) -> set[str]:
         """Those of these links that gave no article in too many recent rounds."""

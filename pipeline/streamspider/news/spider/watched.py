@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from streamspider.model import HttpResponse, Json, Parsed
-from streamspider.news.model import Article, Sequel
+from streamspider.news.model import Article, Sequel, is_stated
 
 
 def watched(url: str, response: HttpResponse, body: bytes, parsed: Parsed) -> list[Json]:
@@ -12,13 +12,12 @@ def watched(url: str, response: HttpResponse, body: bytes, parsed: Parsed) -> li
 
 
 def _fields(article: Article) -> Json:
-    # A date that is worked out from "3 hours ago" moves with the clock.
-    is_stated = article.published and str(article.published.year) in (article.published_raw or "")
+    published = article.published if is_stated(article.published, article.published_raw) else None
     return {
         **article.extra,
         "url": article.url,
         "title": article.title,
         "text": article.text,
         "author": article.author,
-        "published": article.published.isoformat() if article.published and is_stated else None,
+        "published": published.isoformat() if published else None,
     }

@@ -114,7 +114,7 @@ class _Draft(NamedTuple):
 def _draft(page: Values, article: Article) -> _Draft:
     row = article_row(page, article)
     row["published"] = row["published"] and in_utc(row["published"])
-    row["text_hash"] = _text_hash(row["title"], row["text"], article.videos)
+    row["text_hash"] = text_hash(row["title"], row["text"], article.videos)
     return _Draft((page["task"], page["page_key"]), row, _urls(article))
 
 
@@ -173,7 +173,7 @@ def _merge(connection: Connection, row: Values, urls: dict[str, Values]) -> int:
     return article_id
 
 
-def _text_hash(title: str, text: str, videos: str = "") -> str | None:
+def text_hash(title: str, text: str, videos: str = "") -> str | None:
     letters = _without_spaces(text)
     if not letters:
         return None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sqlalchemy import Connection
 
-from streamspider.news.model import Article, Memo, Sequel
+from streamspider.news.model import Article, Correction, Memo, Sequel
 from streamspider.news.store.articles import forget_urls, store_articles
+from streamspider.news.store.corrections import store_corrections
 from streamspider.news.store.memos import store_memos
 from streamspider.news.store.rows import added_fields, article_fields
 from streamspider.news.store.sequels import POSITION, store_sequels
@@ -33,7 +34,7 @@ STORAGE = Storage(
             forget=forget_urls,
         )
     ],
-    writers={Memo: store_memos, Sequel: store_sequels},
+    writers={Memo: store_memos, Sequel: store_sequels, Correction: store_corrections},
     # The URLs of articles stay, or a site's next round would fetch its archive again.
     pruned={"articles": articles, "memos": memos},
 )

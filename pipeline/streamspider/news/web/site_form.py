@@ -43,6 +43,7 @@ class SiteForm(Body):
     remove: _Lines = Field(default=None, max_length=MAX_VALUES)
     next_page: str | None = None
     render: str | None = None
+    recheck: str | None = None
 
 
 class Draft(BaseModel):

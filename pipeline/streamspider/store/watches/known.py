@@ -13,9 +13,9 @@ from streamspider.store.watches.state import PageState
 from streamspider.store.watches.tables import known_pages, watches
 
 _known = known_pages.c
-_ONE = select(_known.look, _known.state, _known.detail, _known.stored_by, _known.recall).where(
-    _known.watch == bindparam("watch"), _known.page_key == bindparam("key")
-)
+_ONE = select(
+    _known.look, _known.state, _known.detail, _known.stored_by, _known.recall, _known.pace
+).where(_known.watch == bindparam("watch"), _known.page_key == bindparam("key"))
 _ANSWERED = select(*(one for one in _known if one.name not in ("recall", "entry"))).where(
     _known.state.in_([PageState.READ.value, PageState.PARTLY_READ.value, PageState.REDIRECT.value])
 )
@@ -57,4 +57,5 @@ class KnownPages:
 def _page(row: AnyRow) -> Page:
     target = row.detail if row.state == PageState.REDIRECT else None
     place = {"stage": row.stage, "depth": row.depth}
+    place["warning"] = row.detail if row.is_left else None  # why it was not asked for
     return Page(row.look, row.page_key, row.url, row.asked_at, redirect_to=target, **place)

@@ -8,7 +8,14 @@ from sqlalchemy import Connection, Table, delete, select, update
 
 from streamspider.store.database import Database
 from streamspider.store.watches.state import PageState
-from streamspider.store.watches.tables import changes, known_pages, present, sightings, watches
+from streamspider.store.watches.tables import (
+    changes,
+    known_pages,
+    lastmods,
+    present,
+    sightings,
+    watches,
+)
 
 _ROWS_DELETED = 500
 
@@ -38,7 +45,7 @@ def remove(database: Database, name: str) -> None:
     """In this order, what an interrupted removal leaves is still a watch, and can be removed."""
     forget = update(known_pages).where(known_pages.c.watch == name).values(recall=None)
     database.transact(lambda connection: connection.execute(forget))
-    for table in sightings, known_pages, present, changes:
+    for table in sightings, lastmods, known_pages, present, changes:
         while database.transact(partial(_delete_some, table, name)):
             pass
     last = delete(watches).where(watches.c.name == name)

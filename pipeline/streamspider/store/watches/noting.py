@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -20,9 +20,10 @@ from streamspider.store.values import (
     to_json,
 )
 from streamspider.store.watches.state import GIVING, PageNote, PageState
-from streamspider.store.watches.tables import known_pages, sightings, watches
+from streamspider.store.watches.tables import known_pages, lastmods, sightings, watches
 
 _add_pages, _add_sightings = BulkInsert(known_pages), BulkInsert(sightings)
+_add_lastmods = BulkInsert(lastmods)
 
 
 def write_notes(
@@ -89,6 +90,15 @@ def put_notes(
         for at, one in enumerate(found)
     ]
     _add_sightings(connection, rows)
+    for page, note, _ in notes:
+        if note.lastmods is not None:
+            _put_lastmods(connection, watch, page.key, note.lastmods)
+
+
+def _put_lastmods(connection: Connection, watch: str, key: int, said: Mapping[int, str]) -> None:
+    connection.execute(delete(lastmods).filter_by(watch=watch, page_key=key))
+    sitemap = {"watch": watch, "page_key": key}
+    _add_lastmods(connection, [sitemap | {"url_hash": url, "lastmod": said[url]} for url in said])
 
 
 def _values(page: Page, note: PageNote, is_stored: bool) -> Values:
@@ -96,10 +106,14 @@ def _values(page: Page, note: PageNote, is_stored: bool) -> Values:
         "look": page.task,
         "state": note.state.value,
         "detail": clean_optional(note.detail),
-        "asked_at": page.fetched_at,
+        "is_left": note.is_left,
         "depth": page.depth,
         "is_seed": note.is_seed,
     }
+    if not note.is_left:
+        values["asked_at"] = page.fetched_at
+    if note.pace is not None:
+        values["pace"] = note.pace
     if note.entry is not None:
         values["entry"] = clean(note.entry)
     if note.state is PageState.READ:
@@ -120,7 +134,8 @@ def _values(page: Page, note: PageNote, is_stored: bool) -> Values:
 def _new_row(page: Page, note: PageNote) -> Values:
     url = clean(page.url)
     return {
-        **dict.fromkeys(("entry", "changed_at", "stored_by", "recall", "comparison")),
+        **dict.fromkeys(("entry", "changed_at", "stored_by", "recall", "comparison", "pace")),
+        "asked_at": page.fetched_at,
         "watch": note.watch,
         "page_key": page.key,
         "url": url,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -54,6 +54,9 @@ class PageNote(Attachment):
     leads_on: bool = False
     recall: bytes | None = None
     sightings: Sequence[Sighting] | None = None
+    is_left: bool = False  # for a later look
+    pace: str | None = None
+    lastmods: Mapping[int, str] | None = None  # of a sitemap, by the hash of each URL
 
 
 @dataclass
@@ -63,6 +66,8 @@ class Progress:
     reach: str
     comparing: str
     is_retry: bool = False
+    is_adaptive: bool = False
+    rolling: Json | None = None  # the `spider`, `site` and `window` of a look with `recheck`
     phase: str = "crawl"
     after: int | None = None  # the last row that this phase has dealt with
     drain: int = 0  # the time that the task ran out of pages which is being dealt with
@@ -73,6 +78,9 @@ class Progress:
     accepted: bool = False
     gap: str = ""  # a failure that may hide other pages
     doubts: dict[str, str] = field(default_factory=dict)  # by stage: one that may hide items only
+    # Of the pages that are left for a later look: whether one in the stage gives several items.
+    left_stages: dict[str, bool] = field(default_factory=dict)
+    left_links: bool = False  # whether one of those pages leads to other pages
     holds: Held = ""
     counts: dict[str, int] = field(default_factory=dict)
     emptied: dict[str, int] = field(default_factory=dict)  # by field
@@ -90,7 +98,7 @@ class Progress:
     @property
     def is_partial(self) -> bool:
         """Whether it did not even try to reach all pages."""
-        return self.is_cut_short or self.is_retry or self.is_narrower
+        return self.is_cut_short or self.is_retry or self.is_narrower or bool(self.rolling)
 
     @property
     def is_complete(self) -> bool:

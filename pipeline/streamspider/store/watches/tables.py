@@ -31,6 +31,7 @@ watches = table(
     Column("reach", TEXT),  # a hash of the options that decide which pages a look reaches
     Column("comparing", TEXT),  # and one of its keys and ignored fields
     Column("accepted", Boolean),  # the next look holds nothing back
+    Column("asks_all", Boolean),  # the next look leaves no page for a later one
 )
 
 # Only ever appended to. A watch's serials have no gaps, and are committed in their order.
@@ -98,10 +99,25 @@ known_pages = table(
     required("excused", Boolean),  # its failure is known to hide nothing
     Column("recall", BYTES),  # a `watch.recall.Recall`
     Column("comparison", JSON),  # with other pages, which decides which links are left out
+    Column("pace", JSON),  # a `watch.revisit.pace.Pace`
+    required("is_left", Boolean),  # its last look did not ask for it; `detail` says why
     UniqueConstraint("watch", "page_key", name="watch_pages_by_key"),
     Index("watch_pages_by_url", "watch", "url_hash"),
     Index("watch_pages_by_state", "watch", "state", "page_key"),
     Index("watch_pages_by_depth", "watch", "depth", "page_key"),
+)
+
+# Under `--revisit adaptive`: what each sitemap said when it was last read.
+lastmods = table(
+    "watch_lastmods",
+    metadata,
+    id_column(),
+    required("watch", name_type(255)),
+    required("page_key", BigInteger),  # of the sitemap
+    required("url_hash", BigInteger),
+    required("lastmod", TEXT),
+    Index("watch_lastmods_by_page", "watch", "page_key"),
+    Index("watch_lastmods_by_url", "watch", "url_hash"),
 )
 
 # The items that each page gave when it was last read.

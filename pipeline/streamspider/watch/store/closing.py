@@ -7,12 +7,13 @@ second director.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from streamspider.store.watches.look import Look, locked_watch
-from streamspider.watch.store import comparing, ending, failures, gaps, losses
+from streamspider.watch.store import comparing, ending, failures, gaps, left, losses, rolling
 
 # Each does one batch, and says whether more is left.
 _PHASES: dict[str, Callable[[Look], bool]] = {
@@ -22,13 +23,22 @@ _PHASES: dict[str, Callable[[Look], bool]] = {
     "gaps": gaps.find_gaps,
     "narrower": gaps.set_aside,
     "ask": gaps.ask_directly,
+    "left": left.note_left,
     "compare": comparing.compare,
     "weigh": losses.weigh,
     "gone": losses.record,
     "forget": losses.forget_pages,
     "end": ending.end,
 }
-_NEXT = dict(zip(_PHASES, [*list(_PHASES)[1:], "ended"], strict=True))
+_ROLLING_PHASES: dict[str, Callable[[Look], bool]] = {
+    "failures": failures.note_failures,
+    "ask": rolling.ask_again,
+    "compare": comparing.compare,
+    "weigh": rolling.weigh,
+    "gone": rolling.record_gone,
+    "forget": rolling.forget_pages,
+    "end": ending.end,
+}
 
 
 class Next(NamedTuple):
@@ -52,16 +62,18 @@ def step(
         return None
     look = Look(connection, row, is_forbidden)
     progress = look.progress
+    phases, wave = (_ROLLING_PHASES, rolling.wave) if progress.rolling else (_PHASES, gaps.wave)
     if progress.phase == "ended":
         return Next(counts=ending.task_counts(progress))
     if progress.phase == "crawl":
         if drain <= progress.drain:  # less, if Redis has lost its last writes
-            return Next(gaps.wave(look))
+            return Next(wave(look))
         progress.drain, progress.accepted = drain, bool(row.accepted)
         progress.turn_to("failures")
     if progress.phase not in ("gone", "forget", "end"):
         progress.is_cut_short |= is_cut_short
-    while progress.phase in _PHASES and not _PHASES[progress.phase](look):
-        progress.turn_to(_NEXT[progress.phase])
+    following = dict(pairwise([*phases, "ended"]))
+    while progress.phase in phases and not phases[progress.phase](look):
+        progress.turn_to(following[progress.phase])
     look.save()
     return Next()

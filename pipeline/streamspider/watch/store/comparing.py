@@ -20,7 +20,10 @@ from streamspider.watch.items import Comparing, is_empty
 
 _seen, _known = sightings.c, known_pages.c
 _SIGHTINGS = select(
-    *(one for one in _seen if one.name not in ("fields", "meta")), _known.look, _known.state
+    *(one for one in _seen if one.name not in ("fields", "meta")),
+    _known.look,
+    _known.state,
+    _known.is_left,
 ).join(known_pages, (_known.watch == _seen.watch) & (_known.page_key == _seen.page_key))
 _put_present = BulkInsert(present, key=("watch", "identity"))
 _SETTLE = update(sightings).where(_seen.id == bindparam("row")).values(fields=None)
@@ -64,7 +67,7 @@ class _Batch:
         if not given:
             return
         winner = min(given, key=lambda one: _rank(one, was))
-        if len({one.digest for one in given}) > 1:
+        if len({one.digest for one in given if not one.is_left}) > 1:
             urls = " and ".join(sorted({one.url for one in given})[:2])
             progress.count("clashes", f"{winner.item_key[:60]} at {urls}")
         if winner.lacks:

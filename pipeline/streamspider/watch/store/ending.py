@@ -13,6 +13,8 @@ from streamspider.store.watches.state import PageState, Progress
 from streamspider.store.watches.tables import known_pages
 
 _known = known_pages.c
+_CUT_SHORT = "the look was cut short, so nothing counts as gone"
+_UNCHECKED = 'the round was cut short, so not all was rechecked; if it often is, raise "max_pages"'
 
 
 def end(look: Look) -> bool:
@@ -28,6 +30,7 @@ def end(look: Look) -> bool:
     )
     if progress.is_cut_short or progress.is_retry:
         return False
+    look.update_watch(asks_all=bool(progress.counts.get("put off")))
     look.update_watch(reach=progress.reach, accepted=watch.accepted and not progress.accepted)
     if not (progress.counts.get("in doubt") or progress.asked):
         # Nothing is amiss, so a page that has never been read hides nothing: it is a broken link.
@@ -43,6 +46,8 @@ def task_counts(progress: Progress) -> dict[str, int]:
     counts = {
         name: progress.counts.get(name, 0) for name in ("new", "changed", "gone", "unchanged")
     }
+    if progress.rolling:
+        counts["rechecked"] = progress.counts.get("rechecked", 0)
     return counts | {WARNING + text: count for text, count in progress.warnings.items()}
 
 
@@ -68,7 +73,11 @@ def _warnings(look: Look) -> dict[str, int]:
         "more fields as the key": counts["clashes"],
         f"an item lacks a field of its key, such as {example['keyless']}, and is known by its "
         "address or content": counts["keyless"],
-        "the look was cut short, so nothing counts as gone": int(progress.is_cut_short),
+        f"an item was not seen, such as {example['put off']}, and may have moved to a page that "
+        "was left for a later look; the next look asks for all pages, and decides": counts[
+            "put off"
+        ],
+        _UNCHECKED if progress.rolling else _CUT_SHORT: int(progress.is_cut_short),
     }
     if not (look.watch.changes or counts["new"]):
         found["the watch is empty, since no look has found an item"] = 1

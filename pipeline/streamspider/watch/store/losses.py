@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 
 from streamspider.store.database import AnyRow
 from streamspider.store.watches.look import BATCH, Look
-from streamspider.store.watches.tables import changes, known_pages, present, sightings
+from streamspider.store.watches.tables import changes, known_pages, lastmods, present, sightings
 from streamspider.watch.store.comparing import change_at
 from streamspider.watch.store.pages import unreached
 from streamspider.watch.trust import Fate, Place, fate_of, held_back
@@ -29,7 +29,7 @@ def weigh(look: Look) -> bool:
     if len(items) == BATCH:
         return True
     counts = defaultdict(int, progress.counts)
-    kinds = "present", "unknown", "in doubt", "missing", "vanished"
+    kinds = "present", "unknown", "in doubt", "put off", "missing", "vanished"
     before = sum(counts[kind] for kind in kinds) - counts["new"]
     progress.counts["before"] = before
     if not progress.accepted:
@@ -59,11 +59,11 @@ def record(look: Look) -> bool:
 
 def forget_pages(look: Look) -> bool:
     """Those that a complete look no longer reaches."""
-    if not look.progress.is_complete or look.progress.holds:
+    if not look.progress.is_complete or look.progress.holds or look.progress.counts.get("put off"):
         return False
     rows = look.next_rows(select(_known.page_key).where(unreached(look)), _known.page_key)
     if keys := [row.page_key for row in rows]:
-        for table in sightings, known_pages:
+        for table in sightings, lastmods, known_pages:
             look.connection.execute(
                 delete(table).where(table.c.watch == look.name, table.c.page_key.in_(keys))
             )

@@ -9,6 +9,7 @@ const LABELS = {
   max_age: "Skip articles older than", articles: "Articles", follow: "Lists of articles", ignore: "Never fetch",
   title: "Title", text: "Text", published: "Publish time", source: "Source", author: "Author",
   remove: "Cut from the text", next_page: "Link to the next page", render: "Use a browser",
+  recheck: "Look for corrections for",
 };
 const HINTS = { // a placeholder, and a line below
   name: ["from the address"],
@@ -17,6 +18,7 @@ const HINTS = { // a placeholder, and a line below
   timezone: ["none", "For times that name none."],
   delay: ["1", "Seconds between requests."],
   max_age: ["30d"],
+  recheck: ["never", "Such as 2d. They appear under Changes."],
   articles: ["automatic", "Such as /news/"],
   follow: ["every page", "Such as /section/"],
   ignore: ["nothing", "Such as /video/"],
@@ -25,7 +27,7 @@ const HINTS = { // a placeholder, and a line below
   render: ["", "For a site that JavaScript draws."],
 };
 const LISTS = ["start", "articles", "follow", "ignore", "remove"];
-const PLAIN = ["name", "start", "every", "timezone", "delay", "max_age"];
+const PLAIN = ["name", "start", "every", "timezone", "delay", "max_age", "recheck"];
 
 /** A fault of the rule text, in the words of the form. */
 export function inFormWords(message) {
@@ -47,7 +49,7 @@ export function siteForm(belowStart) {
   const element = h("div.stack",
     fields("start"),
     belowStart,
-    h("div.pairs", fields("name", "every", "timezone", "render")),
+    h("div.pairs", fields("name", "every", "timezone", "render", "recheck")),
     h("details", h("summary", "Which pages to fetch"),
       h("small", "Optional. A part of the address, or a regular expression; one on each line."),
       h("div.pairs", fields("articles", "follow", "ignore")),

@@ -1,0 +1,1 @@
+"""`--revisit adaptive`: which pages a look leaves for a later one. `pace.py` decides."""
