@@ -114,10 +114,12 @@ class Page:
         await tab.set_cookies(self._order.cookies)
         tab.pages += 1
         tab.listener = self._on_event
-        opened = await tab.ask("Page.navigate", url=self._order.url)
+        # For a typed address of another site Chromium starts a process, at twice a page's cost.
+        link = {"url": self._order.url, "transitionType": "link"}
+        opened = await tab.ask("Page.navigate", **link)
         if "loaderId" not in opened:  # only the hash of the page before has changed
             await tab.ask("Page.navigate", url="about:blank")
-            opened = await tab.ask("Page.navigate", url=self._order.url)
+            opened = await tab.ask("Page.navigate", **link)
         tab.showing = True
         if error := opened.get("errorText"):
             raise NotDrawn(f"the browser refused to open the page: {error}")
