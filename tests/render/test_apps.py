@@ -5,7 +5,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.apps import SPIDERS, docsify_manual, endless_list, react_shop, vue_recipes
+from tests.support.apps import (
+    PAGE_SECONDS,
+    SPIDERS,
+    docsify_manual,
+    endless_list,
+    react_shop,
+    vue_recipes,
+)
 from tests.support.commands import Shell
 
 DELAY = 0.2
@@ -14,7 +21,7 @@ both_modes = pytest.mark.parametrize("render", ["always", "auto"])
 
 
 def crawl(rig, app, spider, render):
-    rig.start(workers=2, files=sorted(SPIDERS.glob("*.py")))
+    rig.start(workers=2, files=sorted(SPIDERS.glob("*.py")), timeout=PAGE_SECONDS)
     task = rig.crawl(app.url, spider=spider, render=render, delay=DELAY, timeout=200)
     pages = rig.pages(task)
     assert {url for url, page in pages.items() if not page.error} == app.pages

@@ -7,7 +7,7 @@ import pytest
 
 from streamspider.control.choices import choices
 from streamspider.render.auto.decisions import _is_probe
-from tests.support.apps import SPIDERS, plain_shop, react_shop
+from tests.support.apps import PAGE_SECONDS, SPIDERS, plain_shop, react_shop
 from tests.support.browser import need_browser
 from tests.support.commands import Shell
 from tests.support.waiting import wait_for
@@ -42,7 +42,7 @@ def prices(rig, site, tmp_path):
     """Crawls pages in their order. Gives the task, and which pages were drawn."""
     need_browser()
     (tmp_path / "prices.py").write_text(COUNTING.format(log=str(tmp_path / "runs")))
-    rig.start(workers=2, files=[tmp_path / "prices.py"])
+    rig.start(workers=2, files=[tmp_path / "prices.py"], timeout=PAGE_SECONDS)
     site.page("/robots.txt", "", content_type="text/plain")
 
     def crawl(bodies):
@@ -90,7 +90,7 @@ def test_what_one_worker_has_learnt_holds_for_the_others(rig, site, prices, tmp_
 
 def test_where_a_tenth_of_the_sites_need_scripts_it_gives_the_items_of_always(rig, new_site):
     apps = [make(new_site(), products=1) for make in [react_shop] + [plain_shop] * 9]
-    rig.start(workers=2, files=[SPIDERS / "shop.py"])
+    rig.start(workers=2, files=[SPIDERS / "shop.py"], timeout=PAGE_SECONDS)
     expected = {app.site.url("/products/0"): app.items[0] for app in apps}
     for render, drawn in ("auto", 2), ("always", 20):
         task = rig.crawl(*(app.url for app in apps), spider="shop", render=render, timeout=200)

@@ -18,6 +18,7 @@ from tests.support.webserver import Answer, WebServer
 
 SPIDERS = Path(__file__).with_name("spiders")  # a user's: shop, recipes, scrolling and clicking
 
+PAGE_SECONDS = 150  # a `timeout` that a new browser keeps even on an overloaded machine
 BATCH = 5  # products on a page of the shop, and posts in an answer to the endless list
 
 _TYPES = {"js": "text/javascript", "css": "text/css"}
