@@ -335,6 +335,8 @@ class Parsed:
     stop: str = ""  # why the spider ends its task; what is still queued is skipped
     items_from: str = ""  # the URL of the page that its items are from, if that is another
     keeps_body: bool | None = None  # if not None, it overrides --no-body
+    lost: str = ""  # an error that has cost some of the page's items or requests
+    has_state: bool = False  # what the spider gives may depend on the pages that it has seen
 
     @property
     def all_items(self) -> Sequence[object]:

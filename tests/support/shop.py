@@ -25,6 +25,17 @@ def product(response):
         "seen": __import__("time").time(),
     }
 """
+LISTS = """
+from streamspider import Spider
+spider = Spider("shop")
+
+@spider.stage(key="sku")
+def listing(response):
+    for one in response.css("li"):
+        yield {"sku": one.css("a::text").get(), "price": one.css("b::text").get()}
+    for link in response.css("a.next::attr(href)").getall():
+        yield response.follow(link)
+"""
 WALL = Answer(
     "<title>Just a moment...</title><h1>Checking your browser before accessing</h1>"
     '<script src="/cdn-cgi/challenge-platform/h/b/orchestrate/chl_page/v1"></script>'
@@ -68,6 +79,24 @@ class Shop:
         if (sku := path.removeprefix("/p/")) in self.prices:
             return f"<title>{sku}</title><h1>{sku}</h1><p class=price>{self.prices[sku]}</p>"
         return None
+
+
+class PricedLists(Shop):
+    """Its lists show prices, and end with a 404."""
+
+    def body(self, path):
+        if path.startswith("/p/"):
+            return super().body(path)
+        if path != "/" and not path.startswith("/list/"):
+            return None
+        number = int(path.removeprefix("/list/")) if path != "/" else 0
+        rest = list(self.prices.items())[number * self.per_page :]
+        rows = [
+            f'<li><a class=product href="/p/{sku}">{sku}</a> <b>{price}</b>'
+            for sku, price in rest[: self.per_page]
+        ]
+        more = f'<a class=next href="/list/{number + 1}">next</a>' * (len(rest) > self.per_page)
+        return f"<title>Shop</title><p>All we sell.</p>{''.join(rows)}{more}" if rows else None
 
 
 class Watcher:

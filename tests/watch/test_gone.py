@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import SPIDER, WALL, Shop, Watcher, start_with
+from tests.support.shop import LISTS, SPIDER, WALL, PricedLists, Shop, Watcher, start_with
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, Reset
 
@@ -149,3 +149,16 @@ def test_a_notice_on_many_pages_is_no_change(rig, shop):
     assert [watcher.look(), watcher.look()] == [[], []]
     shop.broken.clear()
     assert watcher.look() == []
+
+
+def test_the_404_of_a_last_list_page_is_no_loss_while_the_one_before_fails(rig, tmp_path, site):
+    start_with(rig, tmp_path, LISTS)
+    shop = PricedLists(site, products=7)
+    watcher = Watcher(rig, shop.url, spider="shop")
+    watcher.look()
+    del shop.prices["A-0"]
+    shop.broken["/list/1"] = Answer("oops", 500)
+    assert watcher.look() == []
+    assert "/list/1" in watcher.warnings
+    shop.broken.clear()
+    assert watcher.look() == [("gone", "A-0")]

@@ -64,7 +64,9 @@ def fate_of(
     if home and home.state == PageState.ASIDE:
         return Fate("aside")
     if home and home.is_reached and home.state == PageState.MISSING:
-        return Fate("missing", home.detail or "")
+        # A list that has shrunk loses its last page, whose items move to the one before.
+        may_have_moved = stage in look.failed_lists and not stays_put
+        return Fate("in doubt") if may_have_moved else Fate("missing", home.detail or "")
     if any(one.is_reached and one.state == PageState.FAILED for one in places):
         return Fate("unknown")
     if home is None or not home.is_reached:

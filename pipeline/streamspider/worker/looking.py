@@ -173,8 +173,9 @@ class PageLook:
             )
             recall = replace(recall, must_be_asked=always)
         recall = self._with_leads(recall, response, parsed)
+        lack = warning or parsed.lost
         note = replace(
-            self._note(PageState.PARTLY_READ, warning) if warning else self._note(),
+            self._note(PageState.PARTLY_READ, lack) if lack else self._note(),
             leads_on=bool(leads),
             recall=None if recall == before and not self._must_store else recall.pack(),
             sightings=None if is_same else found,
@@ -193,9 +194,11 @@ class PageLook:
         starts_session = self._task.handler.chooses_requests and response.header("set-cookie")
         is_drawn = response.rendered or mode_of(request, self._task.options) == "always"
         has_own = any(name.lower().startswith("if-") for name in request.headers)
-        must_be_read = starts_session or is_drawn or has_own or parsed.stop
+        may_differ = parsed.lost or parsed.has_state
+        must_be_read = starts_session or is_drawn or has_own or parsed.stop or may_differ
         return replace(
             recall,
+            must_be_asked=None if may_differ else recall.must_be_asked,
             conditions={} if must_be_read or request.method != "GET" else conditions_of(response),
             counts=dict(parsed.counts),
             high=list(parsed.high_links),

@@ -50,6 +50,7 @@ class Items:
         self.kept: list[Json] = []
         self.file_requests: list[Request] = []  # each carries an item that is not finished
         self.counts: Counter[str] = Counter()
+        self.lost = ""  # the last error that has cost an item or a request
         # The page that gave them, if this one is only a file that they have waited for.
         self.source: str = carried_by(entry).get("waiting", {}).get("source", "")
 
@@ -94,14 +95,14 @@ class Items:
             except Exception as error:
                 url = without_credentials(self._entry.request.url)
                 running.log.exception("%s failed on an item of %s", pipeline.name, url)
-                self._drop(f"{pipeline.name} raised {type(error).__name__}")
+                self._lose(f"{pipeline.name} raised {type(error).__name__}")
                 failure = Failure(error)  # type: ignore[no-untyped-call]
                 await running.send(
                     signals.item_error, item=item, response=response, failure=failure
                 )
                 return
             if item is None and at == len(self._pipelines) - 1:
-                self._drop("a pipeline's process_item() does not return the item")
+                self._lose("a pipeline's process_item() does not return the item")
                 return
         try:
             self.kept.append(checked_fields(_serialized(item), "an item", MAX_ITEM_BYTES))
@@ -154,6 +155,10 @@ class Items:
         """As in Scrapy, one bad item costs its page neither the others nor its requests."""
         url = without_credentials(self._entry.request.url)
         self._running.log.error("an item of %s is dropped: %s", url, reason)
+        self._lose(reason)
+
+    def _lose(self, reason: str) -> None:
+        self.lost = reason
         self._drop(reason)
 
     def _drop(self, reason: str) -> None:

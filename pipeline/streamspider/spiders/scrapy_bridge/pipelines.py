@@ -16,7 +16,7 @@ from streamspider.spiders.scrapy_bridge.running import Running, settled
 
 class Pipeline:
     def __init__(self, instance: Any, spider: object) -> None:
-        self.name = type(instance).__name__
+        self.instance, self.name = instance, type(instance).__name__
         self.media = Media(instance) if isinstance(instance, MediaPipeline) else None
         self._methods: dict[str, tuple[Callable[..., Any], tuple[object, ...]]] = {
             name: (method, (spider,) * argument_is_required(method, "spider"))

@@ -36,6 +36,7 @@ from streamspider.spiders.scrapy_bridge.rendering import as_drawn
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
 from streamspider.spiders.scrapy_bridge.sharing import SharedValues
+from streamspider.spiders.scrapy_bridge.state import State
 
 _LIMITS = ("ITEMCOUNT", "ERRORCOUNT", "TIMEOUT", "PAGECOUNT_NO_ITEM")
 
@@ -56,6 +57,8 @@ class Scraper:
             cache_links()
         self._pipelines: list[Pipeline] | None = None  # until they are open
         self._has_attributes = False
+        self._is_watched = bool(options.watch)
+        self._state: State | None = None
         limits = {name: self._settings.getfloat(f"CLOSESPIDER_{name}") for name in _LIMITS}
         self._limits = {name: limit for name, limit in limits.items() if limit}
         self._tally: Counter[str] = Counter()
@@ -65,6 +68,8 @@ class Scraper:
         running, carried = self._running, incoming.carried_by(entry)
         pipelines = await self._open()
         request = self._request(entry)
+        if self._is_watched and not self._state:
+            self._state = State([self._spider, *(one.instance for one in pipelines)])
         running.engine.requests = []
         answer = result.result if isinstance(result, Failed) else result
         response: Response | None = None
@@ -105,6 +110,8 @@ class Scraper:
             items_from=items.source,
             counts=items.counts,
             stop=running.engine.stop_reason,
+            lost=items.lost,
+            has_state=bool(self._state and self._state.has_changed()),
         )
 
     async def refuse_redirect(self, target: Entry) -> Parsed | None:
@@ -200,6 +207,7 @@ class Scraper:
             self._running.log.exception("a callback failed on %s; what it gave before is kept", url)
             lost = f"whatever a callback would have given after its {type(error).__name__}"
             items.counts[DROPPED + lost] += 1
+            items.lost = f"its callback raised {type(error).__name__}"
 
     def _count(self, items: int) -> None:
         """Towards the CLOSESPIDER settings."""

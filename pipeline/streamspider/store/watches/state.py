@@ -78,6 +78,7 @@ class Progress:
     accepted: bool = False
     gap: str = ""  # a failure that may hide other pages
     doubts: dict[str, str] = field(default_factory=dict)  # by stage: one that may hide items only
+    failed_lists: list[str] = field(default_factory=list)  # stages whose items may have moved there
     # Of the pages that are left for a later look: whether one in the stage gives several items.
     left_stages: dict[str, bool] = field(default_factory=dict)
     left_links: bool = False  # whether one of those pages leads to other pages

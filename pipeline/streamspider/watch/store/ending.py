@@ -55,7 +55,7 @@ def _warnings(look: Look) -> dict[str, int]:
     progress = look.progress
     counts, example = defaultdict(int, progress.counts), defaultdict(str, progress.examples)
     accept = f"`streamspider watch accept {look.name}` and look again"
-    failure = progress.gap or next(iter(progress.doubts.values()), "")
+    failure = progress.gap or next(iter(progress.doubts.values()), example["in doubt"])
     held = counts["vanished"] + counts["missing"] * (progress.holds == "all")
     found = {
         f"a page was asked for directly, since {progress.gap} failed and may hide links; if it is "
@@ -63,7 +63,7 @@ def _warnings(look: Look) -> dict[str, int]:
         f"an item would be gone, of only {counts['before']:,}, so that is held back: check the "
         f"spider and the site; if it is true, run {accept}": held if progress.holds else 0,
         f"an item was not seen, and stays since {failure} may hide it; if that page is dead for "
-        f"good, run {accept}": counts["in doubt"] if failure and not progress.is_partial else 0,
+        f"good, run {accept}": counts["in doubt"] if not progress.is_partial else 0,
         f"an item stays as it was, since its page failed, such as {example['unknown']}": counts[
             "unknown"
         ],

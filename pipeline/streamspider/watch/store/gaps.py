@@ -24,16 +24,18 @@ _WAVE = 1000
 
 def find_gaps(look: Look) -> bool:
     progress = look.progress
-    if progress.gap:
-        return False
     has_items = exists().where(
         sightings.c.watch == look.name, sightings.c.page_key == _known.page_key
     )
+    lists_items = _known.has_led & has_items.where(sightings.c.position > 0)
     troubled = reached(look, PageState.FAILED, PageState.MISSING, PageState.PARTLY_READ)
     columns = (one for one in _known if one.name not in ("recall", "entry"))
-    query = select(*columns, has_items.label("has_items")).where(troubled, ~_known.excused)
+    query = select(*columns, has_items.label("has_items"), lists_items.label("lists_items"))
+    query = query.where(troubled, ~_known.excused)
+    if progress.gap:  # no other page has more to tell
+        query = query.where(lists_items, _known.stage.not_in(progress.failed_lists))
     rows, may_lead = look.next_rows(query, _known.page_key), cache(partial(_may_lead, look))
-    for row in rows:
+    for row in sorted(rows, key=lambda one: not one.has_led):  # a known list is the better example
         failure = f"{row.url[:200]} ({row.detail})"
         if row.state == PageState.MISSING:
             hides_pages, hides_items = _led_to_unreached(look, row), False
@@ -42,11 +44,12 @@ def find_gaps(look: Look) -> bool:
                 row.changed_at is None and row.detail != DISALLOWED and row.misses <= _MISSES
             )
             hides_pages = row.has_led or row.is_seed or (is_unknown and may_lead(row.stage))
-            hides_items = row.has_items or is_unknown
+            hides_items = row.has_items or is_unknown or row.state == PageState.PARTLY_READ
         if hides_pages:
-            progress.gap = failure
-            return False
-        if hides_items:
+            progress.gap = progress.gap or failure
+            if row.lists_items and row.stage not in progress.failed_lists:
+                progress.failed_lists.append(row.stage)
+        elif hides_items:
             progress.doubts.setdefault(row.stage, failure)
     return len(rows) == BATCH
 
