@@ -48,6 +48,9 @@ heartbeat.interval: 2 s
 heartbeat.timeout: 8 s
 # A TaskManager waits for its JobManager for as long as Flink allows, not five minutes.
 taskmanager.registration.timeout: 200 d
+# And a job waits for a TaskManager to return. Past this age, five minutes by default, a cluster
+# fails a job at once for want of a slot, which uses up a stream job's restarts in seconds.
+resourcemanager.standalone.start-up-time: 200 d
 
 # Flink needs these on Java 17 and later.
 env.java.opts.all: >-

@@ -138,7 +138,7 @@ def test_an_item_with_files_has_the_url_of_its_own_page(rig, tmp_path, site):
     [
         ("quotes", "give --spider quotes"),
         ("quotes.py", "give --spider quotes.py"),
-        ("--spider quotes -O a.json", "streamspider export --items"),
+        ("--spider quotes -O a.json", "take --output FILE"),
         ("--spider quotes -s DEPTH_LIMIT=1", "custom_settings"),
     ],
 )

@@ -222,9 +222,9 @@ def test_the_query_and_the_examples_give_their_rows_though_the_crawl_is_idle(
         def cheapest():
             return re.findall(r"shop> \+[IU]\[(.*)\]", printed())[-1:]
 
-        wait_for(lambda: cheapest() == ["4, 5.00"], "the watch's table")
+        wait_for(lambda: cheapest() == ["4,5.00"], "the watch's table")
         shop.look({"a": "£6.90", "c": "£7"} | {"odd": ODD_ITEM})
-        wait_for(lambda: cheapest() == ["3, 6.90"], "the table to follow the site")
+        wait_for(lambda: cheapest() == ["3,6.90"], "the table to follow the site")
         typed = (
             '2026-01-02, 2026-01-02T02:04:05Z, true, null, 1099511627776, 1.5, n "many" is no INT]'
         )
@@ -266,6 +266,18 @@ def test_a_job_goes_on_from_a_savepoint_and_ends_once_its_reader_has_no_place(tm
         rig.redis.cli("FLUSHALL")
         wait_for(lambda: cluster.rest(f"/jobs/{job}")["state"] == "FAILED", "the job to fail", 400)
         assert "was wiped" in str(cluster.rest(f"/jobs/{job}/exceptions"))
+
+
+@pytest.mark.large
+def test_a_job_on_an_old_cluster_waits_for_its_taskmanager_to_return(tmp_path):
+    with Rig(tmp_path) as rig, FlinkCluster(tmp_path, 1, OFTEN) as cluster:
+        job = cluster.run(ROOT / "jobs" / "articles_to_files.py", tmp_path, env=variables(rig))
+        time.sleep(300)  # until Flink's own start-up time is over
+        cluster.kill_taskmanager(-1)
+        time.sleep(60)  # longer than five restarts that fail at once
+        cluster.start_taskmanager()
+        checkpoints = cluster.completed_checkpoints(job)
+        wait_for(lambda: cluster.completed_checkpoints(job) > checkpoints, "the restore", 240)
 
 
 @pytest.mark.parametrize("to_the_end", [False, pytest.param(True, marks=pytest.mark.large)])
