@@ -61,3 +61,9 @@ def describe(error: BaseException) -> str:
     """For an unforeseen error: its cause on one line, by which failures are grouped, then more."""
     cause = traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:300]
     return f"{cause}\n{''.join(traceback.format_exception(error))[-_MAX_TRACEBACK:]}"
+
+
+def the_extra(name: str) -> str:
+    """How to get an optional part. The project is installed from its checkout, not by name."""
+    command = f"uv tool install --python 3.11 '.[{name}]'"
+    return f"the extra {name}, so run this in the checkout: {command}"

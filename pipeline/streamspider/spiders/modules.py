@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any
 
-from streamspider.errors import InputError, PageError
+from streamspider.errors import InputError, PageError, the_extra
 from streamspider.model import Json
 from streamspider.spiders.api import config_of_running_file
 
@@ -214,5 +214,5 @@ def _hint(error: BaseException) -> str:
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
     if error.name in _SCRAPY_PACKAGES:
-        return "; Scrapy spiders need the extra scrapy: pip install 'streamspider[scrapy]'"
+        return f"; Scrapy spiders need {the_extra('scrapy')}"
     return "; install it beside streamspider"

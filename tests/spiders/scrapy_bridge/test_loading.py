@@ -187,7 +187,7 @@ def test_without_the_extra_a_message_says_how_to_install_it_and_others_import_no
         spider_name("shop.py")
     """
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
-    assert run.stderr.decode().strip().endswith("pip install 'streamspider[scrapy]'")
+    assert run.stderr.decode().strip().endswith("uv tool install --python 3.11 '.[scrapy]'")
 
 
 def test_a_lone_file_finds_the_data_beside_it_from_any_folder(tmp_path):

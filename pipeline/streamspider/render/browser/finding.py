@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from streamspider.config.settings import WorkerOptions
-from streamspider.errors import InputError
+from streamspider.errors import InputError, the_extra
 
 # The headless shell comes first, since it takes less CPU and memory.
 _NAMES = (
@@ -47,9 +48,8 @@ def find_browser(options: WorkerOptions) -> str:
         )
     if program := next(filter(None, map(shutil.which, _candidates())), None):
         return os.path.abspath(program)
-    command = "playwright install --with-deps --only-shell chromium"
-    if not find_spec("playwright"):
-        command = f"pip install 'streamspider[browser]' && {command}"
+    runner = f"{shlex.quote(sys.executable)} -m" if find_spec("playwright") else "uvx"
+    command = f"{runner} playwright install --with-deps --only-shell chromium"
     raise InputError(f"rendering needs Chromium, so install it with: {command}")
 
 
@@ -73,7 +73,7 @@ def _checked_address(address: str) -> str:
             f'--browser "{shown(address)}" is no CDP address: give one like http://127.0.0.1:9222'
         ) from None
     if not find_spec("websockets"):
-        raise InputError("a CDP address needs the extra: pip install 'streamspider[browser]'")
+        raise InputError(f"a CDP address needs {the_extra('browser')}")
     return parts.geturl()
 
 
