@@ -1,4 +1,5 @@
 import asyncio
+import json
 import struct
 
 import pytest
@@ -141,8 +142,28 @@ def test_a_page_that_leaves_is_a_redirect_and_is_not_followed(artist, html, targ
     assert network.requests == []
 
 
-def test_push_state_is_no_redirect_and_moves_the_base_of_links(artist):
-    drawing = artist.draw(page("location.hash = 'a'; history.pushState(0, '', '/en/'); show(1)"))
+@pytest.mark.parametrize(
+    ("opened", "moved", "is_redirect"),
+    [
+        ("/old", "/login?next=old", True),
+        ("/#/old", "/#/", True),
+        ("/#!/lamp", "/#!/lamps", True),
+        ("/", "/home", False),
+        ("/index.html", "/#/home", False),
+        ("/lamps/", "/lamps?page=1", False),
+        ("/lamps/7", "/lamps/7/brass#price", False),
+        ("/#/caf%C3%A9", "/#/café?id=top", False),
+    ],
+)
+def test_a_router_that_shows_another_page_redirects(artist, opened, moved, is_redirect):
+    html = page(f"history.replaceState(0, '', {json.dumps(moved)}); show(1)")
+    drawing = artist.draw(html, url=f"http://shop.test{opened}")
+    assert drawing.redirect_to == (f"http://shop.test{moved}" if is_redirect else None)
+
+
+def test_push_state_on_a_served_page_is_no_redirect_and_moves_the_base_of_links(artist):
+    code = "location.hash = 'a'; history.pushState(0, '', '/en/'); show(1)"
+    drawing = artist.draw(page(code, PROSE))
     assert (drawing.redirect_to, texts(drawing)) == (None, ["1"])
     assert parse_html(drawing.html, "").select_one("base").attr("href") == "http://shop.test/en/"
 

@@ -39,6 +39,7 @@ MORE = """let next = 0, busy = false;
         busy = !items.length;
     };
     await more();"""
+MENU = f"<nav>{PROSE}</nav>"
 TALL = "<style>li { height: 150px }</style>"
 
 
@@ -127,16 +128,60 @@ def test_a_page_that_gives_up_on_a_request_that_we_held_gives_a_warning(artist):
         (page("await get('/private')"), "/private was not fetched: no such route"),
         (page("await get('/down')", PROSE), "/down gave HTTP 503"),
         (page("await sleep(60e3); show(1)"), "a timer of 60 s"),
+        (page("null.price", f"{MENU}<h1>Lamps</h1>"), "unfinished, and a script failed"),
+        (page("new WebSocket('ws://shop.test')", f"{MENU}<p>Loading…"), "WebSockets are not"),
+        (page(html=f"{MENU}<div id=root>Loading…</div>"), "stayed empty or loading"),
     ],
-    ids=["exception", "script", "refusal", "outage", "timer"],
+    ids=["exception", "script", "refusal", "outage", "timer", "headline", "socket", "no cause"],
 )
 def test_a_page_that_stays_empty_says_why(artist, html, reason):
     routes = {"/gone.js": answer(status=404), "/down": answer(status=503)}
     assert reason in artist.draw(html, routes).warning
 
 
-def test_a_full_page_is_not_doubted_for_a_failed_script(artist):
-    assert artist.draw(page("null.price", PROSE)).warning == ""
+@pytest.mark.parametrize(
+    "html",
+    [
+        page("null.price", PROSE),
+        page("show('12.50'); await get('/account')", "<h1>Lamp</h1>"),
+        page("show('<a href=/>'); null.price", "<noscript>Enable JavaScript</noscript><h1>A</h1>"),
+    ],
+    ids=["long", "short", "noscript"],
+)
+def test_a_whole_page_is_not_doubted_for_a_failed_script(artist, html):
+    assert artist.draw(html).warning == ""
+
+
+def test_menus_do_not_make_a_page_look_full(artist):
+    assert texts(artist.draw(page("await sleep(3100); show('late')", MENU))) == ["late"]
+
+
+async def slower_than_a_look(request):
+    await asyncio.sleep(0.6)
+    return "ok"
+
+
+def test_ids_that_look_like_times_are_no_polls(artist):
+    code = "for (let n = 0; n < 5; n++) { await get('/item?' + (1234567890 + n)); show(n) }"
+    assert texts(artist.draw(page(code, PROSE), {"/item": slower_than_a_look})) == ITEMS[:5]
+
+
+def test_the_same_request_for_each_click_is_no_poll(artist):
+    code = "let n = 0; b.onclick = async () => { await get('/more'); show(n++); b.hidden = n > 4 }"
+    html = page(code, f"{PROSE}<button id=b>+</button>")
+    assert texts(artist.draw(html, {"/more": slower_than_a_look}, click="#b")) == ITEMS[:5]
+
+
+def test_a_click_that_fails_gives_a_warning(artist):
+    html = page("b.onclick = () => null.more", f"{PROSE}<button id=b>+</button>")
+    assert "a click loaded nothing, and a script failed" in artist.draw(html, click="#b").warning
+
+
+def test_a_closed_shadow_root_is_read_like_an_open_one(artist):
+    html = page(
+        "out.appendChild(host).attachShadow({mode: 'closed'}).innerHTML = '<li>in'", "<p id=host>"
+    )
+    assert texts(artist.draw(html, wait_for="li")) == ["in"]
 
 
 def test_wait_for_outlasts_the_usual_wait(artist):

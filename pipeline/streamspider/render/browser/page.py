@@ -13,7 +13,7 @@ from urllib.parse import urldefrag
 
 from streamspider.render.browser.connection import BrowserLost, CommandFailed, Params
 from streamspider.render.browser.flags import MAX_PAGE_MEMORY, WIDTH
-from streamspider.render.browser.settling import doubt_about
+from streamspider.render.browser.judging import doubt_about, is_rerouted
 from streamspider.render.browser.tab import Tab
 from streamspider.render.browser.traffic import Traffic
 from streamspider.render.browser.waiting import Waiter
@@ -87,10 +87,10 @@ class Page:
         tab, order, traffic, waiter = self._tab, self._order, self._traffic, self._waiter
         await self._open()
         await waiter.settle()
-        if order.plan.wait_for and not traffic.leaving:
+        if order.plan.wait_for and not (traffic.leaving or self._rerouted()):
             await waiter.wait_for(order.plan.wait_for)
         redirect_to = await self._redirect()
-        if not traffic.leaving:
+        if not (traffic.leaving or redirect_to):
             await waiter.take_steps(order.plan)
         was_busy = traffic.stop()
         screenshot = await self._screenshot() if order.plan.screenshot and not redirect_to else None
@@ -106,7 +106,7 @@ class Page:
         if was_busy or traffic.has_parts or waiter.warning:
             await self._clear()
         tab.showing = False
-        warning = "" if redirect_to else self._warning(taken["dropped"])
+        warning = "" if redirect_to else self._warning(html, taken["dropped"])
         return Drawing(html, cookies, redirect_to, screenshot, list(traffic.refused), warning)
 
     async def _open(self) -> None:
@@ -128,9 +128,15 @@ class Page:
             if not await tab.call("isSelector", selector):
                 raise NotDrawn(f'"{selector}" is not a CSS selector')
 
+    def _rerouted(self) -> str | None:
+        order, url = self._order, self._waiter.look.url
+        return url if is_rerouted(order.url, url, order.document.body) else None
+
     async def _redirect(self) -> str | None:
         leaving = self._traffic.leaving
-        if not leaving or leaving.method != "GET":
+        if not leaving:
+            return self._rerouted()
+        if leaving.method != "GET":
             return None
         if urldefrag(leaving.url).url != urldefrag(self._order.url).url:
             return leaving.url
@@ -139,7 +145,7 @@ class Page:
         earned = any(cookie[:4] not in had for cookie in await self._tab.cookies())
         return leaving.url if earned and self._waiter.look.is_sparse else None
 
-    def _warning(self, dropped: bool) -> str:
+    def _warning(self, html: bytes, dropped: bool) -> str:
         traffic = self._traffic
         if leaving := traffic.leaving:
             reloads = urldefrag(leaving.url).url == urldefrag(self._order.url).url
@@ -147,8 +153,8 @@ class Page:
             return f"the page tried to {wish}, and was taken as it was"
         if dropped:
             return "the page drops what it showed as more loads: read its replies instead"
-        doubt = doubt_about(self._waiter.look, traffic.failure, traffic.outage)
-        return self._waiter.warning or doubt
+        waiter = self._waiter
+        return waiter.warning or traffic.outage or doubt_about(waiter.look, html, traffic.failure)
 
     async def _screenshot(self) -> bytes:
         self._waiter.extend(self._timeout)

@@ -16,12 +16,13 @@ class Look:
 
     loading: bool
     changing: bool
-    text: int  # characters
+    text: int  # characters, without those of header, menus and footer
     shape: str  # the same while only digits change, as those of a clock do
     exact: int  # a hash of the text
     since_progress: float  # since the page last took a shape that it never had
     timers: list[tuple[float, float, int]]  # due in, delay, and how often it has run to no effect
     error: str
+    url: str  # which a router may have changed
 
     @property
     def is_sparse(self) -> bool:
@@ -44,17 +45,3 @@ def time_to_wait(look: Look, since_answer: float) -> float | None:
     if not look.text and idle < _BLANK:
         waits.append(0.2)
     return min(waits, default=None)
-
-
-def doubt_about(look: Look, failure: str, outage: str) -> str:
-    """Why a page that has gone quiet may yet not be whole."""
-    if outage:
-        return outage
-    if not look.is_sparse:
-        return ""
-    if failure or look.error:
-        return f"the page stayed nearly empty, and {failure or f'a script failed: {look.error}'}"
-    late = [delay for _, delay, runs in look.timers if not runs]
-    if late and not look.text:
-        return f"the page is empty, and has a timer of {min(late):.0f} s: give wait_for"
-    return ""

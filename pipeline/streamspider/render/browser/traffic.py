@@ -24,7 +24,7 @@ MAX_REFUSED = 100
 _MAX_URL = 2000
 _POLLS = 3  # a request that is made more often than this no longer holds the page
 _TRANSIT_SECONDS = 2.0  # the browser reports no end of some requests, such as an unread fetch()
-_CACHE_BUSTER = re.compile(r"\b1\d{9}(?:\d{3})?\b|\b0\.\d{8,}")
+_CACHE_BUSTER = re.compile(r"\b(?P<seconds>\d{10})(?:\d{3})?\b|\b0\.\d{8,}")
 _SOCKETS = {
     "Network.webSocketCreated": "WebSockets are not opened",
     "Network.webTransportCreated": "WebTransport is not opened",
@@ -52,6 +52,7 @@ class Traffic:
         self._unanswered: dict[str, str] = {}  # URLs of data, by the same
         self._polls: set[str] = set()
         self._made: Counter[int] = Counter()
+        self._began = time.time()
 
     @property
     def has_begun(self) -> bool:
@@ -70,6 +71,10 @@ class Traffic:
     def refuse(self, url: str, reason: str) -> None:
         if len(self.refused) < MAX_REFUSED:
             self.refused[Refused(url[:_MAX_URL], reason)] = None
+
+    def begin_step(self) -> None:
+        """A request that each scroll or click makes once is no poll: the server may keep count."""
+        self._made = Counter({key: times for key, times in self._made.items() if times > 1})
 
     def stop(self) -> bool:
         """Whether any request was still open."""
@@ -130,7 +135,13 @@ class Traffic:
             task.add_done_callback(self._fetching.discard)
 
     def _is_poll(self, request: Subrequest) -> bool:
-        key = hash((request.method, _CACHE_BUSTER.sub("", request.url), request.body))
+        def kept(number: re.Match[str]) -> str:
+            """Only the present time busts a cache. Another such number is an id or a cursor."""
+            seconds = number["seconds"]
+            is_buster = not seconds or self._began - 1 <= int(seconds) <= time.time() + 1
+            return "" if is_buster else number[0]
+
+        key = hash((request.method, _CACHE_BUSTER.sub(kept, request.url), request.body))
         self._made[key] += 1
         return self._made[key] > _POLLS
 

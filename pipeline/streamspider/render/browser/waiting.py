@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.25
 
 class Waiter:
     def __init__(self, tab: Tab, traffic: Traffic, network: Network, timeout: float) -> None:
-        self.look = Look(True, False, 0, "", 0, 0, [], "")  # the latest
+        self.look = Look(True, False, 0, "", 0, 0, [], "", "")  # the latest
         self.warning = ""
         self._tab = tab
         self._traffic = traffic
@@ -108,11 +108,17 @@ class Waiter:
         left, self._deadline = self.time_left, float("inf")
         await self._network.take_turn()
         self._deadline = self._now + left + STEP_SECONDS
+        self._traffic.begin_step()
         before, answered = self.look, self._traffic.answered
         has_further = await self._tab.call(step, selector)
         await self.settle()
-        fetched_text = answered != self._traffic.answered and self.look.exact != before.exact
-        return bool(has_further) or fetched_text or self.look.shape != before.shape
+        has_fetched, look = answered != self._traffic.answered, self.look
+        fetched_text = has_fetched and look.exact != before.exact
+        if has_further or fetched_text or look.shape != before.shape:
+            return True
+        if look.error and not has_fetched:
+            self.warning = f"a {step} loaded nothing, and a script failed: {look.error}"
+        return False
 
     async def _pause(self, seconds: float) -> None:
         """Ends early when a request does."""

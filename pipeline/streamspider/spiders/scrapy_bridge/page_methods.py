@@ -9,7 +9,7 @@ from typing import Any
 
 from streamspider.spiders.plans import MAX_STEPS
 
-_LONGEST_WAIT_MS = 5000
+_LONGEST_WAIT_MS = 3000  # a page is taken without its longer timers
 _NOT_CSS = re.compile(
     r"^(?:\(*\.{0,2}/|[\w:-]+=|[\"'])|>>|:(?:has-text|text(?:-is|-matches)?|nth-match|near"
     r"|left-of|right-of|above|below|contains)\(|:visible|::(?:text|attr)\b"

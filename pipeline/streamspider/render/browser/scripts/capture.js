@@ -10,7 +10,7 @@ const flatten = (node, into) => {
   if (node.localName === "template" && node.content) {
     copy.content.append(into.ownerDocument.importNode(node.content, true));
   }
-  const children = assigned?.length ? assigned : (node.shadowRoot ?? node).childNodes;
+  const children = assigned?.length ? assigned : (ours.shadowOf(node) ?? node).childNodes;
   for (const child of children) flatten(child, copy);
   return copy;
 };
@@ -19,7 +19,7 @@ const serialize = () => {
   let root = document.documentElement;
   if (!root) return "";
   let hasShadows = false;
-  ours.walk((node) => (hasShadows ||= !!node.shadowRoot));
+  ours.walk((node) => (hasShadows ||= !!ours.shadowOf(node)));
   const moved = withoutHash(location.href) !== opened;
   if (hasShadows || moved || document.contentType !== "text/html") {
     // No script runs in this document, and it loads nothing.

@@ -1,6 +1,9 @@
 // Sees what the page shows, and whether that still changes.
 const QUIET_MS = 25;
 const UNSEEN = new Set(["script", "style", "noscript", "template"]);
+const FURNITURE = "header, nav, footer, aside";
+const PLENTY = 2000; // characters of its own, past which a page's are not counted
+const shadows = new WeakMap(); // closed ones too, since a visitor sees them like any other
 const shapes = new Set();
 let changes = 0;
 let measured = { changes: -1 };
@@ -14,10 +17,12 @@ if (self === top) observe(document);
 Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
   apply(...call) {
     const root = Reflect.apply(...call);
+    shadows.set(root.host, root);
     observe(root);
     return root;
   },
 });
+ours.shadowOf = (node) => node.shadowRoot ?? shadows.get(node);
 
 // An observer hears of a layout only with the next frame, which other pages need not wait for.
 let needsFrames = false;
@@ -43,12 +48,13 @@ const noteError = (cause) => (error ||= String(cause?.message ?? cause).slice(0,
 addEventListener("error", (event) => event.message && noteError(event));
 addEventListener("unhandledrejection", (event) => noteError(event.reason));
 
-// Calls `visit` with each element and text, within open shadow roots too.
+// Calls `visit` with each element and text, within shadow roots too.
 ours.walk = (visit, root = document.body ?? document) => {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   for (let node = root; node; node = walker.nextNode()) {
     if (node.nodeType !== Node.TEXT_NODE || !UNSEEN.has(node.parentNode.localName)) visit(node);
-    if (node.shadowRoot) ours.walk(visit, node.shadowRoot);
+    const shadow = ours.shadowOf(node);
+    if (shadow) ours.walk(visit, shadow);
   }
 };
 
@@ -57,10 +63,11 @@ const measure = () => {
   ours.walk((node) => {
     if (node.nodeType !== Node.TEXT_NODE) return void (elements += !UNSEEN.has(node.localName));
     const data = node.data;
+    const isOwn = text < PLENTY && !node.parentElement?.closest(FURNITURE);
     for (let i = 0; i < data.length; i++) {
       const code = data.charCodeAt(i);
       if (code <= 32) continue;
-      text++;
+      text += isOwn;
       exact = (exact * 31 + code) | 0;
       if (code < 48 || code > 57) words = (words * 31 + code) | 0;
     }
@@ -72,6 +79,8 @@ ours.noteProgress = () => {
   progressAt = ours.now();
   ours.forgetRuns();
 };
+
+ours.forgetError = () => (error = "");
 
 // A refresh that leads elsewhere is planned work like any timer.
 const refresh = () => {
@@ -102,5 +111,6 @@ ours.look = async () => {
     since_progress: (ours.now() - progressAt) / 1000,
     timers: [...ours.timers(), ...refresh(), ...nextSlice],
     error,
+    url: location.href,
   };
 };

@@ -5,7 +5,9 @@ const known = new WeakSet(); // and its elements
 
 const matches = (selector) => {
   const found = [...document.querySelectorAll(selector)];
-  ours.walk((node) => node.shadowRoot?.querySelectorAll(selector).forEach((one) => found.push(one)));
+  ours.walk((node) => {
+    for (const one of ours.shadowOf(node)?.querySelectorAll(selector) ?? []) found.push(one);
+  });
   return found;
 };
 const button = (selector) =>
@@ -21,6 +23,7 @@ const texts = (into) => {
 const beginStep = () => {
   texts(shown);
   ours.noteProgress();
+  ours.forgetError();
 };
 
 ours.isSelector = (selector) => {
