@@ -108,7 +108,11 @@ def test_a_way_out_is_closed_and_reported(artist, trap, code, reason):
 def test_the_ways_out_are_closed_even_without_the_guard_in_the_page(artist, trap, monkeypatch):
     whole = tab._script
     monkeypatch.setattr(tab, "_script", lambda guard, *others: whole(*others))
-    trap.spring(artist, [code for code, _ in WAYS.values()], task="unguarded")
+    others = [code for name, (code, _) in WAYS.items() if name != "download"]
+    trap.spring(artist, others, task="unguarded")
+    # Without the guard, a download is a page's wish to leave.
+    html, url = page(WAYS["download"][0]), f"http://{trap.host}/"
+    assert artist.draw(html, url=url, task="unguarded").redirect_to == f"{url}file"
     assert not trap.was_reached()
 
 
