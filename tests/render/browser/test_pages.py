@@ -76,7 +76,9 @@ def test_frames_and_workers_use_the_same_network(artist):
     code = "onmessage = new Worker('worker.js').onmessage = event => show(event.data)"
     html = "<iframe src=http://other.test/frame></iframe>"
     html += "<iframe sandbox=allow-scripts src=/frame></iframe>"
-    assert sorted(texts(artist.draw(page(code, html), routes))) == ["frame", "frame", "worker"]
+    # A worker is waited for only briefly, and on a busy machine takes longer to start.
+    drawing = artist.draw(page(code, html), routes, wait_for="li:nth-child(3)")
+    assert sorted(texts(drawing)) == ["frame", "frame", "worker"]
 
 
 @pytest.mark.parametrize(

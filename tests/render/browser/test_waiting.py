@@ -156,6 +156,11 @@ def test_menus_do_not_make_a_page_look_full(artist):
     assert texts(artist.draw(page("await sleep(3100); show('late')", MENU))) == ["late"]
 
 
+def test_a_page_that_says_it_is_loading_gets_time_for_work_that_no_timer_shows(artist):
+    code = "await note.animate({opacity: 0}, 1500).finished; note.remove(); show('late')"
+    assert texts(artist.draw(page(code, "<p id=note>Loading…"))) == ["late"]
+
+
 async def slower_than_a_look(request):
     await asyncio.sleep(0.6)
     return "ok"

@@ -202,7 +202,7 @@ def test_pages_that_wait_for_a_crawl_delay_hold_up_no_others(drawing, new_site):
     drawing.start(concurrency=4).submit(*(site.url("/") for site in slow))
     wait_for(lambda: all(site.count("/") for site in slow))
 
-    drawn = drawing.crawl(new_site().page("/", fetching("/gone")))
+    drawn = drawing.crawl(new_site().page("/", fetching(head="<h1>Lamps</h1>")))
     plain = drawing.crawl(new_site().page("/", "plain"), render="never")
 
     assert (drawn.counts, plain.fetched) == ({"rendered": 1}, 1)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from streamspider.extract.walls.signs import is_placeholder
+
 SPARSE = 200  # characters. A page with less text probably has more to come, so it gets more time.
 _TIMER, _TIMER_IF_SPARSE = 3.0, 10.0
 _REPEATS, _REPEATS_IF_SPARSE = 1.2, 3.0
-_BLANK = 1.0  # for work that we cannot see, such as a style's transition
+# For work that we cannot see, such as a style's transition or a module that is being compiled:
+_BLANK, _SAYS_LOADING = 1.0, 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +20,7 @@ class Look:
     loading: bool
     changing: bool
     text: int  # characters, without those of header, menus and footer
+    opening: str  # the first of those
     shape: str  # the same while only digits change, as those of a clock do
     exact: int  # a hash of the text
     since_progress: float  # since the page last took a shape that it never had
@@ -43,5 +47,7 @@ def time_to_wait(look: Look, since_answer: float) -> float | None:
     if look.loading or (look.changing and idle < repeats):
         waits.append(0)
     if not look.text and idle < _BLANK:
+        waits.append(0.2)
+    if look.is_sparse and idle < _SAYS_LOADING and is_placeholder(look.opening):
         waits.append(0.2)
     return min(waits, default=None)

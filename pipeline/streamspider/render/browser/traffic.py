@@ -23,7 +23,9 @@ from streamspider.render.contract import Answer, Network, Order, Subrequest
 MAX_REFUSED = 100
 _MAX_URL = 2000
 _POLLS = 3  # a request that is made more often than this no longer holds the page
-_TRANSIT_SECONDS = 2.0  # the browser reports no end of some requests, such as an unread fetch()
+# The browser reports no end of some requests, so they are waited for only so long.
+_TRANSIT_SECONDS = 10.0  # enough for a browser that is short of CPU
+_UNREAD_SECONDS = 2.0  # a fetch() that has its response ends only if the page reads the body
 _CACHE_BUSTER = re.compile(r"\b(?P<seconds>\d{10})(?:\d{3})?\b|\b0\.\d{8,}")
 _SOCKETS = {
     "Network.webSocketCreated": "WebSockets are not opened",
@@ -48,7 +50,9 @@ class Traffic:
         self._document: Answer | None = as_document(order.document)
         self._fetching: set[asyncio.Task[None]] = set()
         self._awaited: dict[str, str] = {}  # URLs that the page waits for, by the id of the pause
-        self._in_transit: dict[str, float] = {}  # between renderer and us, by the network's id
+        self._in_transit: dict[
+            str, float
+        ] = {}  # until when each is waited for, by the network's id
         self._unanswered: dict[str, str] = {}  # URLs of data, by the same
         self._polls: set[str] = set()
         self._made: Counter[int] = Counter()
@@ -65,8 +69,7 @@ class Traffic:
 
     @property
     def is_busy(self) -> bool:
-        recent = time.monotonic() - _TRANSIT_SECONDS
-        return bool(self._awaited) or any(at > recent for at in self._in_transit.values())
+        return bool(self._awaited) or max(self._in_transit.values(), default=0) > time.monotonic()
 
     def refuse(self, url: str, reason: str) -> None:
         if len(self.refused) < MAX_REFUSED:
@@ -91,7 +94,10 @@ class Traffic:
                 self.refuse(url, "only http and https are fetched")
             is_page = is_own and params.get("type") == "Document"
             if url.startswith("http") and not is_page and params["requestId"] not in self._polls:
-                self._in_transit[params["requestId"]] = time.monotonic()
+                self._in_transit[params["requestId"]] = time.monotonic() + _TRANSIT_SECONDS
+        elif event == "Network.responseReceived":
+            if params["type"] != "Script" and params["requestId"] in self._in_transit:
+                self._in_transit[params["requestId"]] = time.monotonic() + _UNREAD_SECONDS
         elif event in ("Network.loadingFinished", "Network.loadingFailed"):
             if self._in_transit.pop(params["requestId"], None):
                 self.changed.set()
@@ -157,7 +163,7 @@ class Traffic:
             self.answered += 1
             self.answered_at = time.monotonic()
         if paused.get("networkId") in self._in_transit:
-            self._in_transit[paused["networkId"]] = time.monotonic()
+            self._in_transit[paused["networkId"]] = time.monotonic() + _TRANSIT_SECONDS
         else:
             self.changed.set()
 

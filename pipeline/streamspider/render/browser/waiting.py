@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.25
 
 class Waiter:
     def __init__(self, tab: Tab, traffic: Traffic, network: Network, timeout: float) -> None:
-        self.look = Look(True, False, 0, "", 0, 0, [], "", "")  # the latest
+        self.look = Look(True, False, 0, "", "", 0, 0, [], "", "")  # the latest
         self.warning = ""
         self._tab = tab
         self._traffic = traffic

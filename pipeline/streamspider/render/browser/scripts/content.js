@@ -3,6 +3,7 @@ const QUIET_MS = 25;
 const UNSEEN = new Set(["script", "style", "noscript", "template"]);
 const FURNITURE = "header, nav, footer, aside";
 const PLENTY = 2000; // characters of its own, past which a page's are not counted
+const OPENING = 100; // characters
 const shadows = new WeakMap(); // closed ones too, since a visitor sees them like any other
 const shapes = new Set();
 let changes = 0;
@@ -59,11 +60,12 @@ ours.walk = (visit, root = document.body ?? document) => {
 };
 
 const measure = () => {
-  let [elements, text, words, exact] = [0, 0, 0, 0];
+  let [elements, text, words, exact, opening] = [0, 0, 0, 0, ""];
   ours.walk((node) => {
     if (node.nodeType !== Node.TEXT_NODE) return void (elements += !UNSEEN.has(node.localName));
     const data = node.data;
     const isOwn = text < PLENTY && !node.parentElement?.closest(FURNITURE);
+    if (isOwn && text < OPENING) opening += data.trim().slice(0, OPENING);
     for (let i = 0; i < data.length; i++) {
       const code = data.charCodeAt(i);
       if (code <= 32) continue;
@@ -72,7 +74,7 @@ const measure = () => {
       if (code < 48 || code > 57) words = (words * 31 + code) | 0;
     }
   });
-  return { changes, text, exact, shape: `${elements} ${words}` };
+  return { changes, text, opening, exact, shape: `${elements} ${words}` };
 };
 
 ours.noteProgress = () => {
@@ -95,7 +97,7 @@ ours.look = async () => {
   await ours.sleep(QUIET_MS);
   await ours.idle();
   if (measured.changes !== changes) measured = measure();
-  const { text, shape, exact } = measured;
+  const { text, opening, shape, exact } = measured;
   if (!shapes.has(shape)) {
     shapes.add(shape);
     ours.noteProgress();
@@ -106,6 +108,7 @@ ours.look = async () => {
     loading: document.readyState !== "complete",
     changing: changes !== before.changes || hasPosted,
     text,
+    opening,
     shape,
     exact,
     since_progress: (ours.now() - progressAt) / 1000,

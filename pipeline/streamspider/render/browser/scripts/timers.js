@@ -103,7 +103,7 @@ expect(self.Worker?.prototype, "postMessage", 3000, (_, worker, done) =>
 self.Worker = new Proxy(self.Worker, {
   construct(...call) {
     const worker = Reflect.construct(...call);
-    planned.set(worker, { due: now() + 2000, delay: 2000, source: "Worker" });
+    planned.set(worker, { due: now() + 3000, delay: 3000, source: "Worker" });
     on(worker, ["message", "error"], () => planned.delete(worker));
     return worker;
   },
