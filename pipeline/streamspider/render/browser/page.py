@@ -8,7 +8,7 @@ import codecs
 import contextlib
 import os
 import time
-from collections.abc import Awaitable, Callable
+from typing import Protocol
 from urllib.parse import urldefrag
 
 from streamspider.render.browser.connection import BrowserLost, CommandFailed, Params
@@ -29,6 +29,12 @@ class TabStuck(Exception):
     """The page before has left the tab hanging or crashed. This page has not begun."""
 
 
+class MemoryWatch(Protocol):
+    greedy_pages: int
+
+    async def end_greedy_pages(self) -> None: ...
+
+
 class Page:
     def __init__(self, tab: Tab, order: Order, network: Network, timeout: float) -> None:
         self._tab = tab
@@ -38,10 +44,11 @@ class Page:
         self._timeout = timeout
         self._crashed = False
 
-    async def draw(self, end_greedy_pages: Callable[[], Awaitable[bool]]) -> Drawing:
+    async def draw(self, memory: MemoryWatch) -> Drawing:
         """Watches over the work, since a page that hangs or crashes answers no command."""
         work = asyncio.create_task(self._work())
-        began, was_used, greedy = time.monotonic(), self._tab.pages > 0, False
+        began, was_used = time.monotonic(), self._tab.pages > 0
+        ended = memory.greedy_pages  # the watch of another page may be the one that ends this
         try:
             while not (await asyncio.wait([work], timeout=_PULSE_SECONDS))[0]:
                 if self._tab.connection.lost:
@@ -50,16 +57,16 @@ class Page:
                 if was_used and is_slow and not self._traffic.has_begun:
                     raise TabStuck
                 if self._crashed:
-                    raise _crash(greedy)
+                    raise _crash(memory.greedy_pages > ended)
                 if self._waiter.time_left < -_GRACE_SECONDS:
                     raise self._hang()
                 try:
-                    greedy = await asyncio.wait_for(end_greedy_pages(), 30) or greedy
+                    await asyncio.wait_for(memory.end_greedy_pages(), 30)
                 except TimeoutError:
                     self._tab.connection.lose()
                     raise BrowserLost from None
             if self._crashed and work.exception():
-                raise _crash(greedy)
+                raise _crash(memory.greedy_pages > ended)
             return work.result()
         except BaseException:
             self._tab.spoiled = True

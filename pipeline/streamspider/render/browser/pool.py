@@ -66,7 +66,7 @@ class Pool:
                 self._lent.add(tab)
                 page = Page(tab, order, network, self._options.timeout)
                 try:
-                    return await page.draw(running.browser.end_greedy_pages)
+                    return await page.draw(running.browser)
                 except TabStuck:
                     self._lent.discard(tab)
                     tab.close()

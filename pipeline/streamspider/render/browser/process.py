@@ -36,6 +36,7 @@ class Process:
         pipe = keeper.stdin
         self.connection = Connection(lambda message: pipe.write(message + b"\0"))
         self.product = ""
+        self.greedy_pages = 0  # that have been ended
         self._keeper = keeper
         self._profile = profile
         self._reader = asyncio.create_task(self._read())
@@ -77,9 +78,8 @@ class Process:
                     await process.close()
         return process
 
-    async def end_greedy_pages(self) -> bool:
+    async def end_greedy_pages(self) -> None:
         """Kills each renderer that is over the limit. V8's own covers neither buffers nor DOM."""
-        ended = False
         with contextlib.suppress(BrowserLost, CommandFailed):
             for one in (await self.connection.ask("", "SystemInfo.getProcessInfo"))["processInfo"]:
                 with contextlib.suppress(psutil.Error, OSError):
@@ -87,8 +87,7 @@ class Process:
                         renderer = psutil.Process(one["id"])
                         if renderer.memory_info().rss > MAX_PAGE_MEMORY:
                             renderer.kill()
-                            ended = True
-        return ended
+                            self.greedy_pages += 1
 
     async def close(self) -> None:
         assert self._keeper.stdin

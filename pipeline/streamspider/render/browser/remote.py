@@ -28,6 +28,7 @@ class Remote:
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self.connection = Connection(self._outbox.put_nowait)
         self.product = ""
+        self.greedy_pages = 0
         self._tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
 
     @classmethod
@@ -48,9 +49,8 @@ class Remote:
                 "--remote-debugging-port, or leave out --browser"
             ) from None
 
-    async def end_greedy_pages(self) -> bool:
+    async def end_greedy_pages(self) -> None:
         """Its processes are not ours to end."""
-        return False
 
     async def close(self) -> None:
         """The browser stays, and drops our contexts."""
