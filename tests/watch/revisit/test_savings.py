@@ -13,10 +13,11 @@ from tests.support.webserver import Answer
 
 OFTEN, SELDOM = 0.8, 0.005  # the chance of a change before each look
 PER_LIST = 50
+STUCK_AFTER = 4  # rounds for which a lastmod that gets stuck is true
 
 
 class Manual:
-    """A home page, lists, and pages. `lastmod` is "true" if it has a sitemap, else "none"."""
+    """A home page, lists, and pages. `lastmod` is "none" for no sitemap, "true" or a lie."""
 
     def __init__(self, site, pages, lastmod):
         self.site, self.lastmod, self.random = site, lastmod, random.Random(1)
@@ -46,14 +47,15 @@ class Manual:
             body = f"<title>Part {number}</title><main><p>{text}<p>{edition}</main>"
             return with_etag(visit, f"{body}<nav><a href=/>Home</a></nav>")
         if kind == "list":
-            paths = [f"/page/{int(number) + page}" for page in range(PER_LIST)]
+            paths = [f"/page/{page}" for page in range(len(self.edited))[int(number) :][:PER_LIST]]
         else:
             paths = [f"/list/{first}" for first in range(0, len(self.edited), PER_LIST)]
         return with_etag(visit, links(*paths, title=visit.path))
 
     def _entries(self):
         for page, edited in enumerate(self.edited):
-            when = datetime(2026, 1, 1) + timedelta(hours=edited)
+            said = {"now": self.round, "stuck": min(edited, STUCK_AFTER)}.get(self.lastmod, edited)
+            when = datetime(2026, 1, 1) + timedelta(hours=said)
             url = self.site.url(f"/page/{page}")
             yield f"<url><loc>{url}</loc><lastmod>{when.isoformat()}Z</lastmod></url>"
 
@@ -95,3 +97,21 @@ def test_nine_changes_in_ten_are_found_at_once_with_a_third_of_the_requests(
     assert len(watcher.present()) == present
     assert found >= (1 if lastmod == "true" else 0.9)
     assert requests <= 1 / 3
+
+
+@pytest.mark.parametrize("lie", ["now", "stuck"])
+def test_a_lastmod_that_lies_hides_no_change_for_good_and_costs_little(rig, site, lie):
+    manual, editions = Manual(site, 20, lie), []
+    watcher = Watcher(rig, site.url("/"), spider="content", revisit="adaptive")
+    watcher.look()
+    for _ in range(STUCK_AFTER + WITHIN_LOOKS + 1):
+        manual.change()
+        editions.append(list(manual.edited))
+        site.visits.clear()
+        watcher.look()
+    assert sum(path.startswith("/page/") for path in site.paths()) <= 10
+    present, due = watcher.present(), editions[-WITHIN_LOOKS]
+    assert max(due) > STUCK_AFTER
+    for page, edition in enumerate(due):
+        text = present[site.url(f"/page/{page}")]["text"]
+        assert int(text.rpartition("edition ")[2].strip(".")) >= edition
