@@ -60,6 +60,8 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
     tasks = frontier.tasks
     if checked_name(task.id, "task id") == DEFAULT_TASK or task.id.startswith(_RESERVED):
         raise InputError(f"the task id {task.id!r} is reserved: choose another")
+    if task.options.watch.startswith(_RESERVED) and not task.options.site:
+        raise InputError(f"the watch name {task.options.watch!r} is a site's: choose another")
     if task.direct and task.queue:
         raise InputError("a direct task joins no queue: give --direct or --queue, not both")
     # Redis first: a finished task leaves Redis only well after it is in SQL.

@@ -151,6 +151,7 @@ def test_bad_submissions_are_refused_with_their_cause(rig):
         ([URL], {"id": 7}, "must be text, not int"),
         ([URL], {"id": "a b"}, "cannot be a task id"),
         ([URL], {"id": "default"}, "reserved"),
+        ([URL], {"watch": "site:daily"}, "is a site's"),
         ([URL], {"spider": "shop.py"}, "cannot read shop.py"),
         ([URL], {"spider": "\udcff"}, "not UTF-8"),
         ([URL], {"max_dept": 1}, 'did you mean "max_depth"'),
