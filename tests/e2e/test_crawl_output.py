@@ -7,30 +7,23 @@ import pandas as pd
 import pytest
 
 import streamspider
-from tests.support.commands import Shell
+from streamspider import Seed
+from streamspider.cli.main import main
+from streamspider.cli.output import Output
+from streamspider.cli.parser import build_parser
+from streamspider.config.settings import TaskOptions
 from tests.support.example_sites import EXAMPLES, SHOP_ITEMS, serve_shop
 from tests.support.shop import with_etag
 from tests.support.waiting import wait_for
-from tests.support.webserver import Answer, Drip, WebServer
+from tests.support.webserver import Answer, Drip
 
+MONITOR = EXAMPLES / "price_monitor.py"
 TOPICS = {
     "install": "Unpack the archive and run the installer, which asks where the program should go.",
     "backup": "A copy of the database is made every night, and each copy is kept for 3 days.",
     "login": "Users sign in with their address and a password, or through the company directory.",
     "fax": "Reports can be sent to a fax machine, if a modem is attached to the first port.",
 }
-
-
-@pytest.fixture
-def shell(tmp_path):
-    with Shell(tmp_path) as shell:
-        yield shell
-
-
-@pytest.fixture
-def site():
-    with WebServer() as site:
-        yield site
 
 
 def serve_manual(site, topics):
@@ -47,62 +40,80 @@ def serve_manual(site, topics):
     return site.url("/")
 
 
-@pytest.mark.flink
-def test_the_price_monitor_prints_only_what_has_changed(shell, site):
-    spider = EXAMPLES / "price_monitor.py"
-    (seeds := shell.folder / "seeds.csv").write_text(f"url,shop\n{serve_shop(site)},north\n")
-    words = ["crawl", "--seeds", seeds, "--spider", spider, "--watch", "shop", "--delay", 0]
-    shell.run(*words, "--output", "prices.csv")
-    prices = pd.read_csv(shell.folder / "prices.csv").set_index("sku").price.to_dict()
-    assert prices == {item["sku"]: float(item["price"]) for item in SHOP_ITEMS}
+def output_of(rig, task, *words):
+    """Exports as `crawl` with these words does when its task has ended, which spares a JVM."""
+    flags = build_parser().parse_args(["crawl", *map(str, words), *rig.flags])
+    with Output(flags, TaskOptions.from_flags(flags), None) as output:
+        output.write(task.id)
 
-    site.page("/p/0-6", '<main data-sku="0-6"><h1>Tea</h1><p class="price">$ 899.00</p></main>')
-    site.route("/p/1-0", lambda visit: Answer("not found", 404))
-    rows = map(json.loads, shell.run(*words, "--changes").stdout.splitlines())
-    assert [(row["change"], row["key"], row["diff"]) for row in rows] == [
-        ("changed", "0-6", "price: 1001.5 → 899.0"),
-        ("gone", "1-0", None),
-    ]
-    history = shell.export("--changes", "--key", "0-6")
-    assert [row["after"]["price"] for row in history] == [1001.5, 899]
-    assert [row["meta"] for row in history] == [{"shop": "north"}] * 2
+
+@pytest.mark.flink
+def test_a_crawl_that_is_stopped_exports_only_once_it_is_resumed_and_done(shell, site):
+    (file := shell.folder / "prices.csv").write_text("earlier")
+    (seeds := shell.folder / "seeds.csv").write_text(f"url,shop\n{serve_shop(site)},north\n")
+    words = ["crawl", "--seeds", seeds, "--spider", MONITOR, "--watch", "shop", "--delay", 0]
+    site.route("/p/0-6", lambda visit: Drip())
+    crawl = shell.start(*words, "--output", file)
+    wait_for(lambda: any(one.path.startswith("/p/0-6") for one in list(site.visits)), "0-6", 240)
+    crawl.ctrl_c()
+    assert crawl.wait() == 130 and "Nothing was exported" in crawl.stderr
+    assert file.read_text() == "earlier" and not list(shell.folder.glob(".*partial"))
+
+    serve_shop(site)
+    assert f"Exported {len(SHOP_ITEMS)} items" in shell.run(*words, "--output", file).stderr
+    prices = pd.read_csv(file).set_index("sku").price.to_dict()
+    assert prices == {item["sku"]: float(item["price"]) for item in SHOP_ITEMS}
     assert "export --latest --watch shop" in shell.run("export", "--items").stderr
 
 
+def test_the_price_monitor_prints_only_what_has_changed(rig, site, capfd):
+    def printed():
+        return list(map(json.loads, capfd.readouterr().out.splitlines()))
+
+    rig.start(files=[MONITOR])
+    seed = Seed(serve_shop(site), meta={"shop": "north"})
+    rig.crawl(seed, spider="prices", watch="shop")
+    site.page("/p/0-6", '<main data-sku="0-6"><h1>Tea</h1><p class="price">$ 899.00</p></main>')
+    site.route("/p/1-0", lambda visit: Answer("not found", 404))
+    output_of(rig, rig.crawl(seed, spider="prices", watch="shop"), "--watch", "shop", "--changes")
+    assert [(row["change"], row["key"], row["diff"]) for row in printed()] == [
+        ("changed", "0-6", "price: 1001.5 → 899.0"),
+        ("gone", "1-0", None),
+    ]
+    main(["export", "--changes", "--key", "0-6", *rig.flags])
+    history = printed()
+    assert [row["after"]["price"] for row in history] == [1001.5, 899]
+    assert [row["meta"] for row in history] == [{"shop": "north"}] * 2
+
+
 @pytest.mark.flink
-def test_one_command_keeps_a_corpus_whole_and_up_to_date(shell, site):
+def test_one_command_keeps_a_corpus_whole_and_up_to_date(rig, site, tmp_path):
     def corpus():
-        table = duckdb.connect().read_parquet(str(shell.folder / "corpus.parquet"))
-        return dict(table.select("url, markdown").fetchall())
+        task, file = rig.crawl(url, spider="content", watch="docs"), tmp_path / "corpus.parquet"
+        output_of(rig, task, "--spider", "content", "--watch", "docs", "--output", file)
+        return dict(duckdb.connect().read_parquet(str(file)).select("url, markdown").fetchall())
 
     topics = dict(TOPICS)
     url = serve_manual(site, topics)
-    words = ["crawl", url, "--spider", "content", "--watch", "docs", "--delay", 0]
-    shell.run(*words, "--output", "corpus.parquet")
     first = corpus()
     assert first.keys() == {url, *(url + name for name in TOPICS)}
 
     topics["backup"] = topics["backup"].replace("3 days", "5 days")
     del topics["fax"], first[url + "fax"]
-    shell.run(*words, "--output", "corpus.parquet")
-    assert corpus() == {key: text.replace("3 days", "5 days") for key, text in first.items()}
+    second = corpus()
+    assert second == {key: text.replace("3 days", "5 days") for key, text in first.items()}
 
-    loop = streamspider.crawl(url, "content", watch="docs", delay=0, data=shell.data)
-    assert {item["url"]: item["markdown"] for item in loop} == corpus()
+    rig.stop()
+    place = {"redis": rig.redis.url, "store": rig.store_url}
+    loop = streamspider.crawl(url, "content", watch="docs", delay=0, **place)
+    assert {item["url"]: item["markdown"] for item in loop} == second
 
 
-@pytest.mark.flink
-def test_a_crawl_that_is_stopped_exports_only_once_it_is_resumed_and_done(shell, site):
-    (file := shell.folder / "pages.jsonl").write_text("earlier")
-    words = ["crawl", site.page("/", "<a href=/slow>Tea</a>"), "--delay", 0, "--output", file]
-    site.route("/slow", lambda visit: Drip())
-    crawl = shell.start(*words)
-    wait_for(lambda: site.count("/slow"), "the slow page", 240)
-    crawl.ctrl_c()
-    assert crawl.wait() == 130 and "Nothing was exported" in crawl.stderr
-    assert file.read_text() == "earlier" and not list(shell.folder.glob(".*partial"))
-    site.page("/slow", "Cups")
-    assert "Exported 2 pages" in shell.run(*words).stderr
+def test_the_pages_spider_exports_pages(rig, site, tmp_path, capfd):
+    site.page("/cups", "Cups")
+    task = rig.crawl(site.page("/", "<a href=/cups>Tea</a>"))
+    output_of(rig, task, "--output", file := tmp_path / "pages.jsonl")
+    assert "Exported 2 pages" in capfd.readouterr().err
     assert [json.loads(line)["status"] for line in file.read_text().splitlines()] == [200, 200]
 
 
