@@ -80,7 +80,8 @@ def cut_short(name, ending):
         ("a", [], b'{"url"', ""),
         ("a.txt", ["--format", " CSV"], b"\xef\xbb\xbfurl,", ""),
         ("a.json", [], b'{"url"', "holds JSON Lines"),
-        ("a.parqet", [], b'{"url"', "so the format is jsonl"),
+        ("a.parqet", [], b'{"url"', "holds JSON Lines, not PARQET"),
+        ("a.xml", [], b'{"url"', "holds JSON Lines, not XML"),
         ("a.csv", ["--format", "parquet"], b"PAR1", "though the name ends in .csv"),
     ],
 )

@@ -43,7 +43,7 @@ class Output:
             raise InputError("--changes needs --watch NAME, to have something to compare with")
         if flags.stage is not None:
             self._check_stage(flags.stage, options, handler)
-        self._format = format_of(self._name, flags.format)
+        self._format = format_of(self._name, flags.format, strict=True)
         has_pages = options.spider == "pages" or FORMATS[self._format].only_pages
         self._kind: Kind = (
             "changes" if flags.changes else "pages" if has_pages and not options.watch else "items"

@@ -69,8 +69,11 @@ _OTHER_FORMATS = (
 )
 
 
-def format_of(file_name: str, given: str | None = None) -> str:
-    """The format that is given, or else the one that the name's ending stands for."""
+def format_of(file_name: str, given: str | None = None, *, strict: bool = False) -> str:
+    """The format that is given, or else the one that the name's ending stands for.
+
+    `strict` refuses the ending of another format, which else gets JSON Lines and a warning.
+    """
     ending = PurePath(file_name.lower().strip().removesuffix(".gz")).suffix[1:]
     named = next((name for name, one in FORMATS.items() if ending in one.endings), None)
     endings = ", ".join(f".{one.endings[0]}" for one in FORMATS.values())
@@ -79,12 +82,15 @@ def format_of(file_name: str, given: str | None = None) -> str:
         if named and given in FORMATS and named != given:
             log.warning("the format is %s, as asked, though the name ends in .%s", given, ending)
         return given
-    if ending in _OTHER_FORMATS.split():
-        raise InputError(f"export cannot write .{ending} files: end the name in one of {endings}")
+    if strict and ending in _OTHER_FORMATS.split():
+        raise InputError(f"--output cannot write .{ending} files: end the name in one of {endings}")
     if ending == "json":
         log.warning("%s holds JSON Lines: one object on each line, not one array", file_name)
     elif ending and not named:
-        log.warning(".%s is none of %s, so the format is jsonl", ending, endings)
+        log.warning(
+            "%s holds JSON Lines, not %s: for another format, end the name in one of %s",
+            *(file_name, ending.upper(), endings),
+        )
     return named or "jsonl"
 
 
