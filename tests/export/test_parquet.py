@@ -2,7 +2,8 @@
 
 import io
 import json
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
 
 import duckdb
 import pandas as pd
@@ -104,6 +105,9 @@ def test_articles_keep_the_instant_and_the_clock_of_their_date(store, tmp_path, 
         ([[{"a": 2**60 + 1}, {"a": None}]], "STRUCT(a DECIMAL(38,0))[]"),
         ([NOW.isoformat(), "soon"], "VARCHAR"),
         (["2025-13-45T00:00:00Z"], "VARCHAR"),
+        (["2025-02-30"], "VARCHAR"),
+        (["2025-03-05", "2025-03-05T10:00:00"], "VARCHAR"),
+        ([["2025-03-05T10:00:00+08:00"]], "VARCHAR[]"),
     ],
 )
 def test_values_come_back_in_a_type_that_holds_them_all(read, caplog, values, type):
@@ -131,6 +135,28 @@ def test_values_that_no_type_holds_are_json(read, caplog, values, is_mixed):
     file = read(items(*({"x": value} for value in values)))
     assert repr([json.loads(text) for text in file.column("x")]) == repr(values)
     assert ("'x'" in caplog.text) == is_mixed
+
+
+def test_dates_and_times_have_their_types_at_any_depth(read):
+    day, clock = date(2025, 3, 5), datetime(2025, 3, 5, 14, 30)
+    offer = {"until": [day.isoformat()], "seen": str(clock), "at": NOW.isoformat()}
+    file = read(items({"day": day.isoformat(), "offer": offer}, {}))
+    assert file.sql("day, offer.until, offer.seen") == [(day, [day], clock), (None, None, None)]
+    assert (file.frame.day[0], file.frame.offer[0]["at"]) == (day, NOW)
+
+
+def test_decimals_keep_their_text_and_are_also_exact_numbers(read, caplog):
+    prices = ["1001.5", "899", "-0.10", None, "12345678901234567890.123456789"]
+    others = {"id": "12", "zip": "01234.5", "huge": "1" * 38 + ".5"}
+    file = read(items(*({"price": price, **others} for price in prices)))
+    assert file.column("price") == prices
+    exact = [price and Decimal(price) for price in prices]
+    assert file.column("price_decimal") == list(file.frame.price_decimal) == exact
+    assert [name for name in file.types if "decimal" in name] == ["price_decimal"]
+    assert "'price' in 'price_decimal'" in caplog.text
+
+    drop = Change("w", 1, "changed", "", "k", NOW, {"price": prices[0]}, {"price": prices[1]})
+    assert read([drop], "changes").sql("after.price_decimal < before.price_decimal") == [(True,)]
 
 
 def test_a_key_that_a_dict_lacks_is_null(read, caplog):

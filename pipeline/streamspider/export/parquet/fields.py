@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from streamspider.export.parquet.shapes import JSON, Shape, Typed
+from streamspider.export.parquet.shapes import CLOCK, INSTANT, JSON, Shape, Typed
 from streamspider.model import Json
 
 MAX_COLUMNS = 1000
 OTHERS = "other_fields"
-INSTANT = Typed(pa.timestamp("us", "UTC"), datetime.fromisoformat)
 
 # pyarrow cannot read a file that has a column of such a name.
 _UNUSABLE = ("", "__filename", "__fragment_index", "__batch_index", "__last_in_fragment")
-_TIME = re.compile(
-    r"(?:1[7-9]|2[01])\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6})?(Z|[+-]\d\d:\d\d)?", re.ASCII
-)
 _NAMES_SHOWN = 10
 
 log = logging.getLogger(__name__)
@@ -45,7 +39,6 @@ class Fields:
         """`ours` are names that no field may take in another letter case."""
         self._ours, self._depth = ours, int(nested)
         self._shapes: dict[str, Shape] = {}
-        self._zones: dict[str, set[str] | None] = {}  # None once a value is no time
         self._has_others = False
 
     def add(self, name: str, value: Any) -> None:
@@ -53,30 +46,32 @@ class Fields:
             if len(self._shapes) >= MAX_COLUMNS and name not in self._ours:
                 self._has_others = True
                 return
-            self._shapes[name], self._zones[name] = Shape(self._depth), set()
+            self._shapes[name] = Shape(self._depth)
         self._shapes[name].add(value)
-        if value is not None and (zones := self._zones[name]) is not None:
-            zone = _zone_of(value)
-            self._zones[name] = None if zone is None else zones | {zone}
 
     def columns(self, declared: Collection[str] = ()) -> list[Column]:
         """Warns of each that is not what its user would expect. `declared` have their own."""
         names = _names(self._shapes, self._ours)
         taken = {name.lower() for name in (*names.values(), *self._ours)}
-        columns = []
+        columns: list[Column] = []
+        decimals = []
         for field, shape in self._shapes.items():
-            name, zones = names[field], self._zones[field]
-            if not zones:
-                columns.append(Column(name, shape.typed(), field))
-            elif zones == {"none"}:
-                columns.append(Column(name, _CLOCK, field))
-            else:
-                columns.append(Column(name, _KNOWN_INSTANT, field))
-                if zones != {"utc"}:
-                    local = _claim(f"{name}_local", taken)
-                    columns.append(Column(local, _CLOCK, field))
-                    if "none" in zones:
-                        log.warning("%r is null where a time has no zone: see %r", name, local)
+            name, texts = names[field], shape.texts
+            if texts.are_times and texts.kinds not in ({"utc"}, {"clock"}):
+                local = _claim(f"{name}_local", taken)
+                columns += Column(name, _KNOWN_INSTANT, field), Column(local, CLOCK, field)
+                if "clock" in texts.kinds:
+                    log.warning("%r is null where a time has no zone: see %r", name, local)
+                continue
+            columns.append(Column(name, shape.typed(), field))
+            if (
+                decimal := texts.decimal_type()
+            ) is not None:  # the text stays, since 3.10 may be a version
+                columns.append(
+                    Column(_claim(f"{name}_decimal", taken), Typed(decimal, Decimal), field)
+                )
+                decimals.append(f"{name!r} in {columns[-1].name!r}")
+        _warn("numbers that are text sort as text, so they are also given as decimals", decimals)
         if self._has_others:
             known = {*self._shapes, *declared}
             name = _claim(OTHERS, taken)
@@ -95,24 +90,12 @@ class Fields:
         return columns
 
 
-def _zone_of(value: Any) -> str | None:
-    """None unless it is a time in ISO 8601, as the store writes a datetime."""
-    if not (isinstance(value, str) and (found := _TIME.fullmatch(value))):
-        return None
-    try:
-        offset = datetime.fromisoformat(value).utcoffset()
-    except ValueError:
-        return None
-    return "other" if offset else "utc" if found[1] else "none"
-
-
 def _instant(text: str) -> datetime | None:
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else None
 
 
 _KNOWN_INSTANT = Typed(INSTANT.type, _instant)
-_CLOCK = Typed(pa.timestamp("us"), lambda text: datetime.fromisoformat(text).replace(tzinfo=None))
 
 
 def _names(fields: Collection[str], ours: Collection[str]) -> dict[str, str]:

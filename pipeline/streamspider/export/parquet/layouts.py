@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from streamspider.export.export import Export
-from streamspider.export.parquet.fields import INSTANT, Column, Fields
-from streamspider.export.parquet.shapes import JSON, TEXT, Shape, Typed
+from streamspider.export.parquet.fields import Column, Fields
+from streamspider.export.parquet.shapes import INSTANT, JSON, TEXT, Shape, Typed
 from streamspider.export.rows import (
     ADDED_PAGE_COLUMNS,
     CHANGE_COLUMNS,

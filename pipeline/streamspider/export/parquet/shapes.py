@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import count
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+
+from streamspider.export.parquet.texts import Texts
 
 _MAX_DEPTH = 8
 _MAX_LEAVES = 100  # each is a column in the file
@@ -29,6 +32,9 @@ class Typed(NamedTuple):
 
 TEXT = Typed(pa.string())
 JSON = Typed(pa.string(), as_json)
+INSTANT = Typed(pa.timestamp("us", "UTC"), datetime.fromisoformat)
+CLOCK = Typed(pa.timestamp("us"), lambda text: datetime.fromisoformat(text).replace(tzinfo=None))
+_SPELLED = {"date": Typed(pa.date32(), date.fromisoformat), "utc": INSTANT, "clock": CLOCK}
 
 
 class Shape:
@@ -37,6 +43,7 @@ class Shape:
     def __init__(self, depth: int = 0, keys: Iterator[int] | None = None) -> None:
         self._depth, self._keys = depth, keys or count(1)
         self._kinds: set[type] = set()
+        self._texts = Texts()
         self._largest = 0  # integer, without its sign
         self._parts: dict[str, Shape] = {}  # a list has one, named ""
         self._is_irregular = False
@@ -47,10 +54,17 @@ class Shape:
             return
         kind = type(value)
         self._kinds.add(kind)
-        if kind is int:
+        if kind is str:
+            self._texts.add(value)
+        elif kind is int:
             self._largest = max(self._largest, abs(value))
         elif kind in (list, dict) and not self._is_irregular:
             self._is_irregular = not self._add_parts(value)
+
+    @property
+    def texts(self) -> Texts:
+        """Empty unless all values are text."""
+        return self._texts if self._kinds == {str} else Texts()
 
     @property
     def is_mixed(self) -> bool:
@@ -62,7 +76,7 @@ class Shape:
     def typed(self) -> Typed:
         kinds = self._kinds
         if kinds <= {str}:
-            return TEXT
+            return _SPELLED.get(" ".join(self._texts.kinds), TEXT)
         if kinds == {bool}:
             return Typed(pa.bool_())
         if kinds == {int}:
