@@ -136,6 +136,7 @@ def test_built_in_spiders_compare_the_content_and_no_clock(rig, site, spider):
             f"<title>Council raises fares</title><meta name=csrf content={number}>"
             f"<aside class=advert>Buy {number}</aside><article><h1>Council raises fares</h1>"
             f"<p class=byline>By Ann Lee, {number} minutes ago</p>{story}{more}"
+            f"<p>11:03:{number}</p><ins class=adsbygoogle>Shoes for {number} euros, today.</ins>"
             f"<p>Generated at 12:03:{number}</p></article><footer>{number}</footer>"
         )
 

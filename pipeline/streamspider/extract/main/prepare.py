@@ -12,7 +12,7 @@ _NEVER_CONTENT = (
     "input, link, meta, source, rt, rp"
 )
 _CONTROLS = (
-    "a.headerlink, button:not([aria-controls], h2 *, h3 *, dt *,"
+    "a.headerlink, ins.adsbygoogle, button:not([aria-controls], h2 *, h3 *, dt *,"
     " [class*=accordion], [class*=accordion] > *, [class*=faq], [class*=faq] > *)"
 )
 _COMMENTS = "#comments, .comments, .comment, .comment-list, .commentlist"
