@@ -41,6 +41,7 @@ def begin(frontier: Frontier, store: Store, task: TaskContext) -> str:
         return waits
     progress = Progress(setup.reach, setup.comparing_digest, bool(task.options.retry_of))
     progress.is_adaptive = task.options.revisit == "adaptive"
+    progress.packs = task.options.spider == "pages"
     if window := task.options.recheck:
         progress.rolling = {
             "spider": task.options.spider,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass, field
+from hashlib import blake2b
 from typing import Any
 
 import zstandard
@@ -13,11 +14,14 @@ from streamspider.model import HttpResponse, Json, Parsed, Request, Verdict, Ver
 from streamspider.policy.problems import http_time
 from streamspider.store.values import compress, from_json, to_json
 
+_HEADERS_READ = ("content-type", "content-encoding", "link", "refresh", "x-robots-tag")
+
 
 @dataclass(frozen=True)
 class Recall:
     asked: int = 0  # a hash of the spider, its options and the request
     conditions: dict[str, str] = field(default_factory=dict)  # headers
+    answer: str = ""  # an `answer_hash`, if the same answer may stand for a 304
     digest: int | None = None  # of what it gave
     verdict: VerdictKind | None = None
     was_whole: bool = False
@@ -50,6 +54,14 @@ class Recall:
 
 def as_json(request: Request) -> dict[str, Any]:
     return {**asdict(request), "body": b64encode(request.body).decode()}
+
+
+def answer_hash(response: HttpResponse) -> str:
+    """Of a whole answer that has no validator. Empty for any other."""
+    if response.status != 200 or not response.raw or conditions_of(response):
+        return ""
+    read = [response.header_values(name) for name in _HEADERS_READ]
+    return blake2b(ascii(read).encode() + response.raw, digest_size=12).hexdigest()
 
 
 def conditions_of(response: HttpResponse) -> dict[str, str]:

@@ -31,7 +31,7 @@ from streamspider.store.values import clean, short_hash, to_json
 from streamspider.store.watches.known import KnownPages
 from streamspider.store.watches.state import PageNote, PageState, Sighting
 from streamspider.watch.items import Earlier, address_of, file_item, sightings_of
-from streamspider.watch.recall import Recall, as_json, conditions_of
+from streamspider.watch.recall import Recall, answer_hash, as_json, conditions_of
 from streamspider.watch.revisit.lastmods import lastmods_in
 from streamspider.watch.revisit.page import Revisit, why_always_asked
 from streamspider.watch.trust import doubt_about
@@ -88,7 +88,11 @@ class PageLook:
         return unstored._replace(counts={**outcome.counts, LEFT_FOR_LATER + reason: 1})
 
     def is_not_modified(self, result: Result) -> bool:
-        return bool(self.conditions) and isinstance(result, HttpResponse) and result.status == 304
+        if not (self._is_as_before and isinstance(result, HttpResponse)):
+            return False
+        if known := self._before.answer:
+            return known == answer_hash(result)
+        return bool(self.conditions) and result.status == 304
 
     def recalled(self) -> Parsed:
         """What the page led to when it was last read."""
@@ -196,10 +200,12 @@ class PageLook:
         has_own = any(name.lower().startswith("if-") for name in request.headers)
         may_differ = parsed.lost or parsed.has_state
         must_be_read = starts_session or is_drawn or has_own or parsed.stop or may_differ
+        must_be_read = must_be_read or request.method != "GET"
         return replace(
             recall,
             must_be_asked=None if may_differ else recall.must_be_asked,
-            conditions={} if must_be_read or request.method != "GET" else conditions_of(response),
+            conditions={} if must_be_read else conditions_of(response),
+            answer=answer_hash(response) if self._setup.content and not must_be_read else "",
             counts=dict(parsed.counts),
             high=list(parsed.high_links),
             low=list(parsed.low_links),

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Select, insert, select, update
 from streamspider.store.database import AnyRow
 from streamspider.store.statements import BulkInsert, Values
 from streamspider.store.values import from_json, to_json
+from streamspider.store.watches.fields import columns_of, fields_of
 from streamspider.store.watches.state import Progress
 from streamspider.store.watches.tables import changes, watches
 
@@ -61,14 +62,29 @@ class Look:
             self.progress.after = rows[-1]._mapping[order]
         return rows
 
-    def add_change(self, kind: str, **values: Any) -> int:
+    def add_change(self, kind: str, before: str | None, after: str | None, **values: Any) -> int:
         """Returns its serial."""
         self._serial += 1
         self.progress.count(kind)
         place = {"watch": self.name, "serial": self._serial, "task": self.task, "kind": kind}
-        nothing = dict.fromkeys(("before_fields", "after_fields", "reason"))
-        self._changes.append({**place, "changed_at": datetime.now(UTC), **nothing, **values})
+        fields = columns_of(before, after, packs=self.progress.packs)
+        when = {"changed_at": datetime.now(UTC)}
+        self._changes.append({**place, **when, "reason": None, **fields, **values})
         return self._serial
+
+    def add_gone(self, serial: int, url: str, reason: str) -> int:
+        """`serial` is that of the item's last change. Returns the item's size."""
+        last, before = self.change_at(serial)
+        names = {name: getattr(last, name) for name in ("stage", "item_key", "key_hash", "meta")}
+        self.add_change("gone", before, None, **names, url=url, reason=reason)
+        return len(before)
+
+    def change_at(self, serial: int) -> tuple[AnyRow, str]:
+        """A change that is no `gone`, and its item as JSON."""
+        (row,) = self.rows(select(changes).filter_by(watch=self.name, serial=serial))
+        _, after = fields_of(row)
+        assert after is not None
+        return row, after
 
     def write_changes(self) -> None:
         # Two large items in one statement would not fit MySQL's packet.

@@ -15,14 +15,12 @@ from streamspider.store.database import AnyRow
 from streamspider.store.results import MAX_SEARCH_LIMIT, Found
 from streamspider.store.store import Store
 from streamspider.store.values import clean, from_json, short_hash
+from streamspider.store.watches.fields import SIZE, fields_of
 from streamspider.store.watches.tables import changes, present, watches
 
 _ROWS = 500
 _CHARACTERS = 4 * 2**20  # of items in one query, unless a single change has more
 _CHANGE = changes.c
-_SIZE = func.coalesce(func.length(_CHANGE.before_fields), 0) + func.coalesce(
-    func.length(_CHANGE.after_fields), 0
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +160,7 @@ def _wanted(
 
 
 def _sizes(*wanted: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
-    return select(_CHANGE.serial, _SIZE).where(*wanted)
+    return select(_CHANGE.serial, SIZE).where(*wanted)
 
 
 def _in_portions(sizes: Sequence[AnyRow]) -> Iterator[list[int]]:
@@ -183,6 +181,7 @@ def _watch(row: AnyRow) -> Watch:
 
 
 def _change(row: AnyRow) -> Change:
+    before, after = (None if one is None else from_json(one) for one in fields_of(row))
     return Change(
         watch=row.watch,
         cursor=row.serial,
@@ -190,8 +189,8 @@ def _change(row: AnyRow) -> Change:
         url=row.url,
         key=row.item_key,
         at=row.changed_at,
-        before=None if row.before_fields is None else from_json(row.before_fields),
-        after=None if row.after_fields is None else from_json(row.after_fields),
+        before=before,
+        after=after,
         stage=row.stage,
         task=row.task,
         reason=row.reason or "",

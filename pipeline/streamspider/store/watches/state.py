@@ -67,6 +67,7 @@ class Progress:
     comparing: str
     is_retry: bool = False
     is_adaptive: bool = False
+    packs: bool = False  # whether its changes' fields are compressed
     rolling: Json | None = None  # the `spider`, `site` and `window` of a look with `recheck`
     phase: str = "crawl"
     after: int | None = None  # the last row that this phase has dealt with

@@ -50,6 +50,8 @@ changes = table(
     required("changed_at", Instant),
     Column("before_fields", JSON),
     Column("after_fields", JSON),
+    Column("packed", BYTES),  # in place of those two: see `fields.py`
+    Column("unpacked_size", BigInteger),
     Column("reason", TEXT),
     Column("meta", JSON),  # of its page; not compared
     UniqueConstraint("watch", "serial", name="watch_changes_by_serial"),

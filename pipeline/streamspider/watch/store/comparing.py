@@ -101,15 +101,14 @@ class _Batch:
         look = self._look
         ((packed, meta),) = look.rows(select(_seen.fields, _seen.meta).where(_seen.id == seen.id))
         if packed is None:
-            after = change_at(look, seen.serial).after_fields
+            _, after = look.change_at(seen.serial)
         else:
             after = zstandard.decompress(packed).decode()
         self.size += len(after)
         key, before = seen.item_key, None
         if was:
-            last = change_at(look, was.serial)
-            key, before = last.item_key, last.after_fields
-            fields = from_json(before)
+            last, before = look.change_at(was.serial)
+            key, fields = last.item_key, from_json(before)
             if Comparing(*from_json(seen.comparing)).digest(fields) == seen.digest:
                 look.progress.count("unchanged")  # it was compared in another way then
                 return was.key_hash, was.serial
@@ -118,13 +117,8 @@ class _Batch:
             key = f"{seen.stage}:{key}"
         names = {"stage": seen.stage, "item_key": key, "key_hash": short_hash(key), "url": seen.url}
         kind = "changed" if was else "new"
-        serial = look.add_change(kind, **names, before_fields=before, after_fields=after, meta=meta)
+        serial = look.add_change(kind, before, after, **names, meta=meta)
         return short_hash(key), serial
-
-
-def change_at(look: Look, serial: int) -> AnyRow:
-    query = select(changes).where(changes.c.watch == look.name, changes.c.serial == serial)
-    return look.rows(query)[0]
 
 
 def _rank(seen: AnyRow, was: AnyRow | None) -> tuple[object, ...]:

@@ -10,7 +10,6 @@ from sqlalchemy import delete, select
 from streamspider.store.database import AnyRow
 from streamspider.store.watches.look import BATCH, Look
 from streamspider.store.watches.tables import changes, known_pages, lastmods, present, sightings
-from streamspider.watch.store.comparing import change_at
 from streamspider.watch.store.pages import unreached
 from streamspider.watch.trust import Fate, Place, fate_of, held_back
 
@@ -45,12 +44,9 @@ def record(look: Look) -> bool:
     items, gone, size = _next_items(look), [], 0
     for item, fate in _fates(look, items):
         if fate.kind in kinds:
-            last = change_at(look, item.serial)
-            names = {"stage": last.stage, "item_key": last.item_key, "key_hash": last.key_hash}
-            names["meta"], before = last.meta, last.after_fields
-            look.add_change("gone", **names, url=item.url, before_fields=before, reason=fate.reason)
+            size += look.add_gone(item.serial, item.url, fate.reason)
             gone.append(item.id)
-            if (size := size + len(before)) > _MOST_BYTES:
+            if size > _MOST_BYTES:
                 progress.after = item.identity
                 break
     look.connection.execute(delete(present).where(present.c.id.in_(gone)))

@@ -18,7 +18,6 @@ from streamspider.store.values import in_groups, short_hash
 from streamspider.store.watches.look import BATCH, Look
 from streamspider.store.watches.state import PageState
 from streamspider.store.watches.tables import known_pages, present, sightings
-from streamspider.watch.store.comparing import change_at
 from streamspider.watch.store.pages import reached
 from streamspider.watch.trust import is_most
 
@@ -76,10 +75,7 @@ def record_gone(look: Look) -> bool:
         return False
     items = look.next_rows(_items_on(look, PageState.MISSING), present.c.identity)
     for item in {one.id: one for one in items}.values():
-        last = change_at(look, item.serial)
-        names = {"stage": last.stage, "item_key": last.item_key, "key_hash": last.key_hash}
-        names |= {"meta": last.meta, "before_fields": last.after_fields}
-        look.add_change("gone", **names, url=item.url, reason=item.detail)
+        look.add_gone(item.serial, item.url, item.detail)
     look.connection.execute(delete(present).where(present.c.id.in_([one.id for one in items])))
     return len(items) == BATCH
 
