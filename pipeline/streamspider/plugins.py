@@ -28,6 +28,8 @@ class Plugin:
     watched: str = ""
     # (Connection, site, since, task) -> the Requests that a task with `recheck` makes at its end.
     recent: str = ""
+    # (Store, URL) -> what `watched` would have given when a task without `recheck` stored the page.
+    watched_earlier: str = ""
     # A `store.storage.Storage`: its own tables, and how its attachments get into them.
     storage: str = ""
     # (argparse's subparsers) -> None: adds its commands. Every command imports it: keep it light.
@@ -51,6 +53,7 @@ PLUGINS = {
         carry_counts="streamspider.news.rules.health:counts_so_far",
         watched="streamspider.news.spider.watched:watched",
         recent="streamspider.news.store.corrections:recent",
+        watched_earlier="streamspider.news.spider.watched:watched_earlier",
         storage="streamspider.news.store.storage:STORAGE",
         commands="streamspider.news.cli.parser:add_commands",
         routes="streamspider.news.web.routes:router",

@@ -119,14 +119,14 @@ def test_only_recent_articles_are_rechecked_and_the_rest_are_not_gone(rig, site)
 
 
 def test_a_site_that_gains_recheck_has_its_recent_articles_checked_and_posted(rig, site):
-    paper = Paper(rig, site, count=1)
-    (path,) = paper.pages
+    paper = Paper(rig, site, count=2)
+    path, other = paper.pages
     add_site(rig, paper.rules)
     assert rig.client.watches() == []
     hook = site.route("/hook", lambda visit: Answer("ok"))
-    assert paper.add(f"recheck: 2d\nwebhook: {hook}") == [("new", path)]
     paper.correct(path)
-    assert paper.round() == [("changed", path)]
+    assert paper.add(f"recheck: 2d\nwebhook: {hook}") == [("changed", path), ("new", other)]
+    assert paper.round() == []
 
     def posted():
         bodies = [json.loads(one.body) for one in list(site.visits) if one.path == "/hook"]
@@ -134,6 +134,17 @@ def test_a_site_that_gains_recheck_has_its_recent_articles_checked_and_posted(ri
 
     (change,) = wait_for(posted)
     assert "new tunnel" in change["diff"]
+
+
+def test_a_paywall_that_comes_later_leaves_the_stored_text_whole(rig, site):
+    paper = Paper(rig, site, count=1)
+    (path,) = paper.pages
+    paper.add()
+    mark = json.dumps({"@type": "NewsArticle", "isAccessibleForFree": False})
+    whole = story("day 0", head=f'<script type="application/ld+json">{mark}</script>')
+    paper.pages[path] = whole.partition("<p>Part 2")[0] + "<p>Subscribe to continue reading."
+    assert paper.round() == [("changed", path)]
+    assert "Part 4" in paper.text(path)
 
 
 def test_an_article_on_two_pages_is_one_item_and_is_never_cut_short(rig, site):

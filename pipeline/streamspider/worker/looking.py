@@ -22,12 +22,13 @@ from streamspider.model import (
 )
 from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.robots import Robots
+from streamspider.plugins import hook
 from streamspider.policy.given_cookies import cookies_of
 from streamspider.policy.listings import body_of
 from streamspider.policy.rendering import mode_of
 from streamspider.store.database import AnyRow
 from streamspider.store.store import Store
-from streamspider.store.values import clean, short_hash, to_json
+from streamspider.store.values import clean, compress, short_hash, to_json
 from streamspider.store.watches.known import KnownPages
 from streamspider.store.watches.state import PageNote, PageState, Sighting
 from streamspider.watch.items import Earlier, address_of, file_item, sightings_of
@@ -50,6 +51,7 @@ class PageLook:
     ) -> None:
         assert task.look
         self._task, self._setup, self._entry = task, task.look, entry
+        self._store = store
         request = entry.request
         last: AnyRow | None = KnownPages(store.database).last_note(
             task.look.name, request_key(request)
@@ -136,8 +138,10 @@ class PageLook:
         is_file = bool(body) and not items and parsed.keeps_body is True
         file = file_item(body) if is_file else None
         found = self._sightings(record, [file] if file and content else items, parsed.items_from)
-        if self._task.options.recheck and not found and before.digest is None:
-            return outcome  # its spider has its own memory of lists
+        if self._task.options.recheck and before.digest is None:
+            if not found:
+                return outcome  # its spider has its own memory of lists
+            found = list(map(self._with_earlier, found))
         leads = [*parsed.high_links, *parsed.low_links, *(one.url for one in parsed.requests)]
         given = [(one.identity, one.digest, one.lacks) for one in found]
         digest = short_hash(to_json(given or [file, sorted(leads)]))
@@ -189,6 +193,10 @@ class PageLook:
         if is_same and not self._must_store:
             return self._unstored(outcome, note)
         return outcome._replace(record=replace(record, note=note))
+
+    def _with_earlier(self, seen: Sighting) -> Sighting:
+        fields = hook(self._task.options.spider, "watched_earlier")(self._store, seen.url)
+        return seen._replace(earlier=compress(to_json(fields).encode())) if fields else seen
 
     def _with_leads(self, recall: Recall, response: HttpResponse, parsed: Parsed) -> Recall:
         links, request = [*parsed.high_links, *parsed.low_links], self._entry.request

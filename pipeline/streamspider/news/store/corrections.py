@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Select, select, update
 
 from streamspider.model import ROUND_MARK, Request
 from streamspider.news import SITE_PREFIX
-from streamspider.news.model import Correction, is_stated
+from streamspider.news.model import Article, Correction, is_stated
 from streamspider.news.store.articles import text_hash
-from streamspider.news.store.rows import article_row
+from streamspider.news.store.rows import article_row, read_article
 from streamspider.news.store.tables import aliases, articles
 from streamspider.store.paging import of_task
 from streamspider.store.statements import Values, check_size
@@ -21,6 +21,7 @@ from streamspider.store.values import clean, from_json, long_hash
 MOST_RECHECKED = 10_000
 # A publish time may be a bare day, or lack its zone.
 _SLACK = timedelta(days=1)
+_TEASER = 0.8  # of the stored text: less is what a paywall has left, and does not replace it
 _OF_FIRST_FETCH = ("task", "page_key", "url", "fetched_at", "meta", "duplicate_of")
 _column = articles.c
 
@@ -54,6 +55,12 @@ def is_stored_whole(store: Store, url: str) -> bool:
     return bool(rows) and "missing_page" not in from_json(rows[0].extra)
 
 
+def stored_article(store: Store, url: str) -> Article | None:
+    """None too if the page was only merged with the article of another."""
+    rows = store.database.rows(_at(url).with_only_columns(articles))
+    return read_article(rows[0]) if rows and rows[0].url == clean(url) else None
+
+
 def store_corrections(connection: Connection, found: Sequence[tuple[Values, Correction]]) -> None:
     for page, correction in found:
         _correct(connection, page, correction)
@@ -66,6 +73,8 @@ def _correct(connection: Connection, page: Values, correction: Correction) -> No
     # Another page may have been merged with it, such as a shorter version for phones.
     if old is None or old.url not in map(clean, (article.url, *article.aliases)):
         return
+    if article.paywalled and len(article.text) < _TEASER * len(old.text):
+        return
     row = article_row(page, article)
     values = {name: value for name, value in row.items() if name not in _OF_FIRST_FETCH}
     if old.published_local and not is_stated(article.published, article.published_raw):
@@ -77,7 +86,7 @@ def _correct(connection: Connection, page: Values, correction: Correction) -> No
     connection.execute(update(articles).where(_column.id == old.id).values(values))
 
 
-def _at(url: str) -> Select[tuple[int, str, datetime]]:
+def _at(url: str) -> Select[tuple[int, str, datetime, str]]:
     named = select(aliases.c.article_id).where(aliases.c.url_hash == long_hash(clean(url)))
-    columns = _column.id, _column.url, _column.published_local
+    columns = _column.id, _column.url, _column.published_local, _column.text
     return select(*columns).where(_column.id == named.scalar_subquery())

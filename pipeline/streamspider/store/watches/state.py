@@ -40,6 +40,7 @@ class Sighting(NamedTuple):
     url: str
     comparing: str
     fields: Json
+    earlier: bytes | None = None  # compressed JSON: as it was stored before the watch knew it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -140,6 +140,7 @@ sightings = table(
     required("comparing", JSON),  # what was left out of its digest
     required("meta", JSON),
     Column("fields", BYTES),  # compressed JSON, until the change with this serial has them
+    Column("earlier", BYTES),  # likewise: as it was stored before the watch knew it
     Column("serial", BigInteger),
     UniqueConstraint("watch", "page_key", "position", name="watch_sightings_by_page"),
     Index("watch_sightings_by_identity", "watch", "identity"),

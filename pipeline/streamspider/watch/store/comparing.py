@@ -20,13 +20,13 @@ from streamspider.watch.items import Comparing, is_empty
 
 _seen, _known = sightings.c, known_pages.c
 _SIGHTINGS = select(
-    *(one for one in _seen if one.name not in ("fields", "meta")),
+    *(one for one in _seen if one.name not in ("fields", "earlier", "meta")),
     _known.look,
     _known.state,
     _known.is_left,
 ).join(known_pages, (_known.watch == _seen.watch) & (_known.page_key == _seen.page_key))
 _put_present = BulkInsert(present, key=("watch", "identity"))
-_SETTLE = update(sightings).where(_seen.id == bindparam("row")).values(fields=None)
+_SETTLE = update(sightings).where(_seen.id == bindparam("row")).values(fields=None, earlier=None)
 _MOST_BYTES = 4 * 2**20  # of the items that one step reads
 _MOST_FIELDS = 100
 
@@ -99,7 +99,8 @@ class _Batch:
     def _record(self, seen: AnyRow, was: AnyRow | None) -> tuple[int, int]:
         """The hash of its key, and the serial of the change that has its fields."""
         look = self._look
-        ((packed, meta),) = look.rows(select(_seen.fields, _seen.meta).where(_seen.id == seen.id))
+        query = select(_seen.fields, _seen.earlier, _seen.meta).where(_seen.id == seen.id)
+        ((packed, earlier, meta),) = look.rows(query)
         if packed is None:
             _, after = look.change_at(seen.serial)
         else:
@@ -116,7 +117,11 @@ class _Batch:
         elif self._stage_of.setdefault(short_hash(key), seen.stage) != seen.stage:
             key = f"{seen.stage}:{key}"
         names = {"stage": seen.stage, "item_key": key, "key_hash": short_hash(key), "url": seen.url}
-        kind = "changed" if was else "new"
+        if earlier and not was:
+            stored = zstandard.decompress(earlier).decode()
+            if Comparing(*from_json(seen.comparing)).digest(from_json(stored)) != seen.digest:
+                before = stored
+        kind = "new" if before is None else "changed"
         serial = look.add_change(kind, before, after, **names, meta=meta)
         return short_hash(key), serial
 
