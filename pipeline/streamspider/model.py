@@ -353,7 +353,7 @@ class Outcome(NamedTuple):
     number: int  # in its lease, from 1
     stage: str
     # None if nothing is stored or counted, as when the entry is to be tried again.
-    result: Literal["fetched", "redirected", "failed", "skipped"] | None = None
+    result: Literal["fetched", "redirected", "failed", "skipped", "left"] | None = None
     record: Record | None = None  # until it is stored
     key: int = 0  # of its page
     items: int = 0

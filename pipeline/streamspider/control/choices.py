@@ -11,7 +11,7 @@ from streamspider.render.auto import LEFT_PLAIN
 _REASONS = 5
 _KINDS = (
     (LEFT_OUT, "a request was left out"),
-    (LEFT_FOR_LATER, "a page was left for a later look, and counts as fetched"),
+    (LEFT_FOR_LATER, "a page was left for a later look"),
     (DROPPED, "an item was dropped"),
     (REFUSED, "a rendered page's request was refused or failed"),
 )

@@ -10,7 +10,11 @@ from streamspider.control.credentials import has_login, is_secret_header, names_
 from streamspider.extract.walls import challenge_by_header, verdict_of
 from streamspider.frontier import encode_seed, request_key
 from streamspider.model import (
+    DROPPED,
     LEFT_FOR_LATER,
+    LEFT_OUT,
+    SHELLS,
+    WARNING,
     Entry,
     HttpResponse,
     Json,
@@ -40,6 +44,7 @@ from streamspider.worker.context import TaskContext
 from streamspider.worker.steps import Result
 
 UNCHANGED = "unchanged_pages"
+_LASTING = (WARNING, DROPPED, LEFT_OUT, SHELLS, "incomplete_")
 _SITEMAP_WAIT_S = 30  # from the start of a look
 
 
@@ -87,7 +92,9 @@ class PageLook:
     def left(self, outcome: Outcome, reason: str) -> Outcome:
         note = replace(self._note(detail=reason), is_left=True)
         unstored = self._unstored(outcome._replace(items=self._before.items), note)
-        return unstored._replace(counts={**outcome.counts, LEFT_FOR_LATER + reason: 1})
+        # What was wrong with its results still is. Other counts tell of work that is not done now.
+        counts = {name: n for name, n in outcome.counts.items() if name.startswith(_LASTING)}
+        return unstored._replace(result="left", counts={**counts, LEFT_FOR_LATER + reason: 1})
 
     def is_not_modified(self, result: Result) -> bool:
         if not (self._is_as_before and isinstance(result, HttpResponse)):

@@ -5,6 +5,8 @@ import pytest
 from streamspider.cli.main import main
 from streamspider.control.choices import choices
 from streamspider.watch.revisit.pace import WITHIN_LOOKS
+from tests.support.apps import PAGE_SECONDS
+from tests.support.browser import need_browser
 from tests.support.crawling import Rig, links
 from tests.support.shop import Shop, Watcher, start_with, with_etag
 from tests.support.sql_servers import KINDS, fresh_store_url
@@ -38,9 +40,9 @@ def test_lists_are_always_read_and_left_products_stay(kind, tmp_path, site, caps
         left = [sku for sku in watcher.present() if f"/p/{sku}" not in asked]
         assert len(watcher.present()) == watcher.task.items == 12
         assert choices(watcher.task) == [
-            f"{len(left)} x a page was left for a later look, and counts as fetched: "
-            "it seldom changes"
+            f"{len(left)} x a page was left for a later look: it seldom changes"
         ]
+        assert watcher.task.fetched == len(asked)
         main(["why", site.url(f"/p/{left[0]}"), *rig.flags])
         assert "left for a later look, since it seldom changes" in capsys.readouterr().out
 
@@ -58,6 +60,33 @@ def test_each_page_has_its_turn(rig, tmp_path, site):
     shop.prices = dict.fromkeys(shop.prices, 1)
     found = [one for _ in range(WITHIN_LOOKS) for one in watcher.look()]
     assert sorted(found) == [*(("changed", sku) for sku in sorted(shop.prices)), ("gone", "A-3")]
+
+
+def test_left_pages_spend_no_budget(rig, tmp_path, site):
+    start_with(rig, tmp_path)
+    watcher = settled(rig, Shop(site, products=20, per_page=20).url, spider="shop")
+    assert len(asked_by(watcher, site, [], max_pages=15)) == watcher.task.fetched
+    assert (watcher.task.items, watcher.warnings) == (20, "")
+
+
+def test_a_rendered_page_is_left_undrawn_and_is_drawn_again_in_its_turn(rig, tmp_path, site):
+    """Its document never changes, and answers 304 if it is asked to."""
+    need_browser()
+    start_with(rig, tmp_path, timeout=PAGE_SECONDS)
+    shop = Shop(site, products=1)
+    drawing = "<h1>A-0</h1><p class=price></p><script src=/price.js></script>"
+    shop.broken["/p/A-0"] = lambda visit: with_etag(visit, drawing)
+    shop.broken["/price.js"] = lambda visit: Answer(
+        f"document.querySelector('.price').append({shop.prices['A-0']})",
+        content_type="text/javascript",
+    )
+    watcher = settled(rig, shop.url, spider="shop", render="always")
+    while "/p/A-0" in asked_by(watcher, site, []):
+        pass
+    assert watcher.task.counts["rendered"] == watcher.task.fetched == 1
+    shop.prices["A-0"] = 7
+    assert any(watcher.look() for _ in range(WITHIN_LOOKS))
+    assert watcher.present()["A-0"]["price"] == "7"
 
 
 class Wiki:
