@@ -1,6 +1,7 @@
 """One command that crawls and exports, as users run it."""
 
 import json
+import threading
 
 import duckdb
 import pandas as pd
@@ -13,7 +14,7 @@ from streamspider.cli.output import Output
 from streamspider.cli.parser import build_parser
 from streamspider.config.settings import TaskOptions
 from tests.support.example_sites import EXAMPLES, SHOP_ITEMS, serve_shop
-from tests.support.shop import with_etag
+from tests.support.shop import Shop, start_with, with_etag
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, Drip
 
@@ -40,10 +41,14 @@ def serve_manual(site, topics):
     return site.url("/")
 
 
-def output_of(rig, task, *words):
-    """Exports as `crawl` with these words does when its task has ended, which spares a JVM."""
+def output_for(rig, *words):
+    """That of `crawl` with these words. The rig runs the task, which spares a JVM."""
     flags = build_parser().parse_args(["crawl", *map(str, words), *rig.flags])
-    with Output(flags, TaskOptions.from_flags(flags), None) as output:
+    return Output(flags, TaskOptions.from_flags(flags), None)
+
+
+def output_of(rig, task, *words):
+    with output_for(rig, *words) as output:
         output.write(task.id)
 
 
@@ -107,6 +112,24 @@ def test_one_command_keeps_a_corpus_whole_and_up_to_date(rig, site, tmp_path):
     place = {"redis": rig.redis.url, "store": rig.store_url}
     loop = streamspider.crawl(url, "content", watch="docs", delay=0, **place)
     assert {item["url"]: item["markdown"] for item in loop} == second
+
+
+def test_the_changes_of_an_interrupted_look_are_printed_by_the_next(rig, site, tmp_path, capfd):
+    """They are recorded only when the next `crawl` cancels it, and that finds them unchanged."""
+    start_with(rig, tmp_path)
+    shop, options = Shop(site, per_page=6), {"spider": "shop", "watch": "w"}
+    rig.crawl(shop.url, **options)
+    shop.prices["A-0"], answer = 1, threading.Event()
+    shop.broken["/p/A-5"] = lambda visit: answer.wait(60) and Answer(shop.body(visit.path))
+    interrupted = rig.submit(shop.url, **options)
+    wait_for(lambda: site.count("/p/A-0") == site.count("/p/A-5") == 2)
+    with output_for(rig, "--watch", "w", "--changes") as output:
+        rig.client.cancel(interrupted)
+        answer.set()
+        rig.wait(interrupted)
+        output.write(rig.crawl(shop.url, **options).id)
+    rows = map(json.loads, capfd.readouterr().out.splitlines())
+    assert [(row["key"], row["task"]) for row in rows] == [("A-0", interrupted)]
 
 
 def test_the_pages_spider_exports_pages(rig, site, tmp_path, capfd):

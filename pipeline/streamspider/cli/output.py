@@ -23,6 +23,7 @@ from streamspider.export.formats import (
 )
 
 if TYPE_CHECKING:
+    from streamspider.client import Client
     from streamspider.spiders.handler import Handler
 
 
@@ -54,6 +55,7 @@ class Output:
 
     def __enter__(self) -> Self:
         self._out: BinaryIO
+        self._cursor = self._last_cursor() if self._kind == "changes" else None
         if self._name:
             self._out = self._stack.enter_context(replacing(self._name))
         elif self.is_wanted:
@@ -69,9 +71,12 @@ class Output:
 
     def write(self, task_id: str) -> None:
         with client_of(self._flags) as client:
+            since = self._since(client, task_id)
             count = client.export(
                 self._out,
-                task=task_id,
+                task=task_id if since is None else None,
+                watch=None if since is None else self._watch,
+                since=since,
                 items=self._kind == "items",
                 changes=self._kind == "changes",
                 latest=self._kind == "items" and bool(self._watch),
@@ -81,6 +86,21 @@ class Output:
             )
         self._stack.close()
         say(f"Exported {count:,} {self._kind}{self._name and f' to {self._name}'}.")
+
+    def _last_cursor(self) -> int:
+        with client_of(self._flags, create=True) as client:
+            return next((one.cursor for one in client.watches() if one.name == self._watch), 0)
+
+    def _since(self, client: Client, task_id: str) -> int | None:
+        """Before this task's changes, and those of an interrupted look that it has cancelled."""
+        from streamspider.store.watches.reading import Changes  # SQLAlchemy is slow to import
+
+        if self._cursor is None:
+            return None
+        # A resumed look may have recorded some already.
+        found = Changes(client._backend.store).oldest_first(self._watch, look=task_id)
+        first = next(found, None)
+        return min(self._cursor, first.cursor - 1) if first else self._cursor
 
     def _check_stage(self, stage: str, options: TaskOptions, handler: Handler | None) -> None:
         if not self.is_wanted:
