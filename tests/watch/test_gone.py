@@ -162,3 +162,24 @@ def test_the_404_of_a_last_list_page_is_no_loss_while_the_one_before_fails(rig, 
     assert "/list/1" in watcher.warnings
     shop.broken.clear()
     assert watcher.look() == [("gone", "A-0")]
+
+
+def test_a_sitemap_that_is_half_written_makes_nothing_gone(rig, shop, site):
+    entries = "".join(f"<url><loc>{site.url(f'/p/{sku}')}</loc></url>" for sku in shop.prices)
+    whole = f'<?xml version="1.0"?><urlset>{entries}</urlset>'
+    watcher = Watcher(rig, site.page("/sitemap.xml", whole), spider="content")
+    assert len(watcher.look()) == 9
+    site.page("/sitemap.xml", whole[: whole.rindex("<url>")])
+    assert watcher.look() == []
+    assert "cut short" in watcher.warnings
+
+
+def test_a_spider_that_pages_by_a_global_reads_its_lists_in_full(rig, tmp_path, shop):
+    by_count = 'SEEN.append(1); yield response.follow(f"/list/{len(SEEN)}")'
+    source = "SEEN = []" + SPIDER.replace("yield response.follow(link)", by_count)
+    start_with(rig, tmp_path, source)
+    watcher = Watcher(rig, shop.url, spider="shop")
+    watcher.look()
+    shop.unlisted.add("A-4")
+    start_with(rig, tmp_path, source)
+    assert watcher.look() == [("gone", "A-4")]

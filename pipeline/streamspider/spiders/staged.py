@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from inspect import unwrap
 from typing import Any
 
 import orjson
@@ -39,6 +40,7 @@ from streamspider.spiders.outputs import (
 )
 from streamspider.spiders.plans import checked_choice, with_choice
 from streamspider.spiders.response import NotRendered, Response
+from streamspider.spiders.state import State
 
 MAX_OUTPUTS = 200_000  # for one page or seed; it also stops an endless generator
 MAX_OUTPUT_BYTES = 64 * 2**20
@@ -63,6 +65,7 @@ class StagedHandler(Handler):
         self.watching = spider._watching
         self._task = (task or TaskOptions()).with_declared(self.options)
         self._may_render = self._task.render != "never" or bool(spider._render)
+        self._state: State | None = None
 
     def start(self, seed: Seed) -> Iterable[Request]:
         if self._spider._start is None:
@@ -137,6 +140,9 @@ class StagedHandler(Handler):
         for name in function, stage:
             if name not in self.stages:
                 raise self._unknown(name)
+        if self._task.watch and not self._state:
+            stages = self._spider._stages.values()
+            self._state = State(getattr(unwrap(one), "__globals__", {}) for one in stages)
         items: list[Json] = []
         found: list[Request] = []
         size = junk = 0
@@ -157,7 +163,9 @@ class StagedHandler(Handler):
                 if size > MAX_OUTPUT_BYTES:
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
         junk += page._junk_links
-        return Parsed(requests=found, items=items, counts={_JUNK: junk} if junk else {})
+        counts = {_JUNK: junk} if junk else {}
+        has_state = bool(self._state and self._state.has_changed())
+        return Parsed(requests=found, items=items, counts=counts, has_state=has_state)
 
     def _checked(self, given: Request, url: str, stage: str) -> Request:
         request = checked_request(given, url, stage)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from streamspider.model import Entry, HttpResponse, Json, Verdict
+from streamspider.parse.feeds import is_listing
 from streamspider.store.watches.state import GIVING, Held, PageState, Progress
 from streamspider.watch.items import is_empty
 from streamspider.watch.recall import Recall
 
 # Fewer may well be all that a small watch has lost.
 _LEAST_HELD = 4
+_ROOT = rb"(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)\b"
+_XML_START = re.compile(rb"<%b[^<>]*(?<!/)>" % _ROOT)
+_XML_END = re.compile(rb"</%b" % _ROOT)
+_EDGE = 2**16  # bytes, of which comments may take some
 
 
 def doubt_about(
@@ -37,6 +43,12 @@ def doubt_about(
     if verdict.kind in ("login", "consent") and is_as_ever and not (items or entry.chain):
         return ""  # a form that the spider has come to fill in
     return f"not the page: {verdict.reason}"
+
+
+def is_cut_listing(body: bytes) -> bool:
+    """As a sitemap is that is being written. What is left of it reads well."""
+    has_begun = is_listing(body) and _XML_START.search(body[:_EDGE])
+    return bool(has_begun) and not _XML_END.search(body[-_EDGE:])
 
 
 class Place(NamedTuple):

@@ -39,7 +39,7 @@ from streamspider.watch.items import Earlier, address_of, file_item, sightings_o
 from streamspider.watch.recall import Recall, answer_hash, as_json, conditions_of
 from streamspider.watch.revisit.lastmods import lastmods_in
 from streamspider.watch.revisit.page import Revisit, why_always_asked
-from streamspider.watch.trust import doubt_about
+from streamspider.watch.trust import doubt_about, is_cut_listing
 from streamspider.worker.context import TaskContext
 from streamspider.worker.steps import Result
 
@@ -162,6 +162,8 @@ class PageLook:
                 record=replace(record, note=self._note(PageState.FAILED, doubt))
             )
 
+        if is_cut_listing(body):
+            parsed = replace(parsed, lost="its XML is cut short")
         warning = response.rendered.warning if response.rendered else ""
         recall = Recall(
             self._asked,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -24,6 +24,14 @@ def own_methods(cls: type) -> Iterator[tuple[str, FunctionType]]:
                 yield name, function
                 if function is not (inner := inspect.unwrap(function)):
                     yield from [(name, inner)] if isinstance(inner, FunctionType) else []
+
+
+def namespaces_of(*instances: object) -> Iterator[Mapping[str, object]]:
+    """Their attributes, those of their classes, and their methods' globals."""
+    for instance in instances:
+        yield getattr(instance, "__dict__", {})
+        yield from map(vars, own_classes(type(instance)))
+        yield from (method.__globals__ for _, method in own_methods(type(instance)))
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:

@@ -27,6 +27,7 @@ from streamspider.policy.links import LinkPolicy
 from streamspider.spiders.handler import Failed
 from streamspider.spiders.scrapy_bridge import incoming
 from streamspider.spiders.scrapy_bridge.attributes import adopt
+from streamspider.spiders.scrapy_bridge.code import namespaces_of
 from streamspider.spiders.scrapy_bridge.following import Follower
 from streamspider.spiders.scrapy_bridge.items import Items
 from streamspider.spiders.scrapy_bridge.link_cache import cache_links
@@ -36,7 +37,7 @@ from streamspider.spiders.scrapy_bridge.rendering import as_drawn
 from streamspider.spiders.scrapy_bridge.review import late_warnings
 from streamspider.spiders.scrapy_bridge.running import Running, outputs_of
 from streamspider.spiders.scrapy_bridge.sharing import SharedValues
-from streamspider.spiders.scrapy_bridge.state import State
+from streamspider.spiders.state import State
 
 _LIMITS = ("ITEMCOUNT", "ERRORCOUNT", "TIMEOUT", "PAGECOUNT_NO_ITEM")
 
@@ -69,7 +70,7 @@ class Scraper:
         pipelines = await self._open()
         request = self._request(entry)
         if self._is_watched and not self._state:
-            self._state = State([self._spider, *(one.instance for one in pipelines)])
+            self._state = State(namespaces_of(self._spider, *(one.instance for one in pipelines)))
         running.engine.requests = []
         answer = result.result if isinstance(result, Failed) else result
         response: Response | None = None

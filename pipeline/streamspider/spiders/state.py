@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-
-from streamspider.spiders.scrapy_bridge.code import own_classes, own_methods
+from collections.abc import Iterable, Mapping
 
 _CONTAINERS = (dict, list, set, deque)
 
 
 class State:
-    """The attributes and globals of a spider and its pipelines. Of a container, only its size."""
+    """The variables in some namespaces. Of a container, only its size counts."""
 
-    def __init__(self, instances: Sequence[object]) -> None:
-        classes = [base for one in instances for base in own_classes(type(one))]
-        modules = [method.__globals__ for one in instances for _, method in own_methods(type(one))]
-        self._spaces = [getattr(one, "__dict__", {}) for one in (*instances, *classes)]
-        self._spaces += {id(one): one for one in modules}.values()
+    def __init__(self, namespaces: Iterable[Mapping[str, object]]) -> None:
+        self._spaces = list({id(one): one for one in namespaces}.values())
         self._first, self._has_changed = self._now(), False
 
     def has_changed(self) -> bool:
