@@ -49,6 +49,8 @@ def decide(html, plain, aim="items"):
         '<div id="root"><img src="/logo.svg"></div>',
         '<h1>Lamps</h1><div id="app">加载中...</div>',
         framed('<div id="app"></div>'),
+        framed('<div id="swagger-ui"></div>'),
+        framed("<main><lamp-list></lamp-list></main>"),
         framed("<main><h1>Lamps</h1><p>Loading products…</p></main>"),
         framed('<main><div class="card skeleton"><div></div></div></main>'),
         framed("<h1>{{ lamp.name }}</h1><p>{{ lamp.price }}</p>"),

@@ -84,6 +84,7 @@ def test_each_route_of_a_manual_is_one_page_and_no_copy(rig, site):
     task = rig.crawl(site.url("/#/tides"), spider="content", render="auto")
     assert (set(rig.pages(task)), task.failed) == (app.pages, 0)
     assert {one.fields["duplicate_of"] for one in rig.client.items(task.id)} == {None}
+    assert all("drawn whole" in one.fields["warning"] for one in rig.client.items(task.id))
 
 
 def test_the_example_reads_an_endless_list(site):
@@ -141,8 +142,19 @@ def test_a_site_of_routes_is_drafted_and_previewed(site):
     Path("r.yaml").write_text(
         f"start: {app.url}\ndelay: 0\nrender: auto\narticles: '#/'\nfields: {{text: article p}}"
     )
-    shown = command("site", "test", "r.yaml", site.url("/#/tides")).out
-    assert "text (rule): Tide tables are read" in shown
+    shown = command("site", "test", "r.yaml", site.url("/#/tides"))
+    assert "text (rule): Tide tables are read" in shown.out
+    assert "may not be whole: it did not get" in shown.err
+
+
+def test_a_preview_draws_an_article_that_a_crawl_would_draw(site):
+    need_browser()
+    story = "The harbour opened its new berth today, and the first ships came in. " * 8
+    fill = f"<script>document.querySelector('.story').innerHTML = '<p>{story}'</script>"
+    url = site.page("/news/1", f"<h1>A berth</h1><img src=/a.png><div class=story></div>{fill}")
+    rules = f"start: {site.url('/')}\ndelay: 0\nrender: auto\narticles: /news/"
+    Path("r.yaml").write_text(rules + "\nfields: {text: .story}")
+    assert "text (rule): The harbour opened" in command("site", "test", "r.yaml", url).out
 
 
 def test_doctor_checks_the_browser_and_fails_only_for_one_that_was_named():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from streamspider.config.settings import TaskOptions
-from streamspider.content.items import item_of
+from streamspider.content.items import item_of, with_warning
 from streamspider.content.screening import screened
 from streamspider.content.sitemaps import listed_pages, sitemap_requests
 from streamspider.extract.page import (
@@ -22,6 +22,9 @@ from streamspider.parse.html import is_html, parse_html, title_of
 from streamspider.parse.links import LinkFinder, Links
 from streamspider.spiders.files import with_files
 from streamspider.spiders.handler import Handler, Services
+
+# The reason itself may differ each time, which a watch would take for a change.
+_NOT_WHOLE = "its page may not have been drawn whole; the page's warning says why"
 
 
 class ContentHandler(Handler):
@@ -46,6 +49,8 @@ class ContentHandler(Handler):
             )
         sitemaps = sitemap_requests(self._sitemaps_of(url), url) if entry.seed else []
         content = content_of_html(document, url)
+        if response.rendered and response.rendered.warning:
+            content = with_warning(content, _NOT_WHOLE)
         return screened(_parsed(content, links, sitemaps), content, document)
 
 

@@ -40,5 +40,8 @@ def _start(text: str, share: float) -> str:
 
 
 def _warned(content: Content, loss: str) -> Content:
-    warning = f"the item is larger than {MAX_ITEM_BYTES >> 20} MB: {loss}"
+    return with_warning(content, f"the item is larger than {MAX_ITEM_BYTES >> 20} MB: {loss}")
+
+
+def with_warning(content: Content, warning: str) -> Content:
     return replace(content, warning="; ".join(filter(None, [content.warning, warning])))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
-from streamspider.model import Entry, Request
+from streamspider.model import Entry, HttpResponse, Parsed, Request
 from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, USE_THE_KEY, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
@@ -21,6 +22,7 @@ from streamspider.parse.urls import seed_url
 from streamspider.policy import scope
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.spiders.fetching import PageFetcher
+from streamspider.spiders.handler import Handler, parse_response
 from streamspider.spiders.shells import advised
 
 _MOST_FURTHER_PAGES = 9
@@ -49,6 +51,26 @@ class Preview:
     fields: tuple[PreviewField, ...]
     links: tuple[PreviewLink, ...]
     note: str | None  # why there is no article
+    warning: str | None  # why a drawn page may not be whole
+
+
+class _Outline(Handler):
+    """As much of the spider as `auto` needs to decide as it would in a crawl."""
+
+    def __init__(self, reader: PageReader, seed: bool) -> None:
+        self._reader, self._seed = reader, seed
+
+    def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
+        entry = replace(entry, seed=self._seed)
+        found = self._reader.read(entry, response, body, self._reader.clock())
+        links = [lead.url for lead in found.leads]
+        articles = [found.article] if found.article else []
+        return Parsed(
+            high_links=links,
+            attachments=articles,
+            refresh_to=found.refresh_to,
+            verdict=found.verdict,
+        )
 
 
 def preview(
@@ -61,7 +83,9 @@ def preview(
     reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent, routes)
     clock = reader.clock()
     seed = rules is None or asked in rules.start
-    with PageFetcher(worker, replace(task, private_hosts=tuple(private_hosts))) as fetcher:
+    task, outline = replace(task, private_hosts=tuple(private_hosts)), _Outline(reader, seed)
+    parse = partial(parse_response, outline, max_body=task.max_body)
+    with PageFetcher(worker, task, parse=parse, aim=outline.aim) as fetcher:
         page = fetcher.get(Request(asked))
         entry = replace(page.entry, seed=seed)
         found = reader.read(entry, page.response, page.body, clock)
@@ -89,7 +113,9 @@ def preview(
             links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
     fields = tuple(_fields(article, found)) if article else ()
     note = None if article else _why_no_article(found, rules, "" if routes else USE_THE_KEY)
-    return Preview(page.url, found.title, article, fields, tuple(links.values()), note)
+    doubt = page.response.rendered and page.response.rendered.warning
+    warning = f"this page may not be whole: {doubt}" if doubt else None
+    return Preview(page.url, found.title, article, fields, tuple(links.values()), note, warning)
 
 
 def _whole_article(found: Findings, reader: PageReader, fetcher: PageFetcher) -> Article | None:

@@ -71,7 +71,7 @@ class Signs:
 
     @property
     def is_shell(self) -> bool:
-        if self.is_bare and not (self.has_headline or self.has_frame):
+        if self.is_bare and not self.has_headline and (self.holes or not self.has_frame):
             return True
         is_marked = Hole.MOUNT in self.holes or (
             Hole.PLACEHOLDER in self.holes and not (self.has_media or self.text)

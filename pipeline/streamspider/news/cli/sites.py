@@ -61,6 +61,8 @@ def test(flags: Namespace) -> None:
         seed_url(flags.url, routes=True),
     )
     found = preview(rules, url, worker_options(flags), private_hosts([url]))
+    if found.warning:
+        say(f"Warning: {found.warning}")
     if flags.json:
         show_json(found)
         return

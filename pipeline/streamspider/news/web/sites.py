@@ -58,6 +58,7 @@ class Preview(BaseModel):
     url: str
     title: str | None
     note: str | None = Field(description="Why there is no article")
+    warning: str | None = Field(description="Why a drawn page may not be whole")
     fields: Sequence[previewing.PreviewField]
     links: Sequence[previewing.PreviewLink] = Field(description="The first of each list")
     link_counts: Mapping[str, int]
@@ -135,6 +136,7 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
         url=found.url,
         title=found.title,
         note=found.note,
+        warning=found.warning,
         fields=found.fields,
         links=links,
         link_counts=counts,

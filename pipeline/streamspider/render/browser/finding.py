@@ -48,7 +48,7 @@ def find_browser(options: WorkerOptions) -> str:
         )
     if program := next(filter(None, map(shutil.which, _candidates())), None):
         return os.path.abspath(program)
-    runner = f"{shlex.quote(sys.executable)} -m" if find_spec("playwright") else "uvx"
+    runner = f"{shlex.quote(sys.executable)} -m" if find_spec("playwright") else "uv tool run"
     command = f"{runner} playwright install --with-deps --only-shell chromium"
     raise InputError(f"rendering needs Chromium, so install it with: {command}")
 

@@ -40,6 +40,7 @@ export function showPreview(found, tryPage) {
       total > links.length && h("small", `And ${count(total - links.length)} more.`));
   };
   return h("div.stack",
+    found.warning && notice("warn", found.warning),
     found.fields.length ? article(found.fields) : notice("info", found.note),
     Object.entries(LISTS).map(list));
 }
