@@ -184,6 +184,11 @@ def test_each_stage_knows_all_that_can_feed_it():
     ]
 
 
+def test_a_header_from_an_unset_variable_is_not_sent_as_none():
+    with pytest.raises(InputError, match="the header X-Key is None"):
+        Spider("own", headers={"X-Key": None})
+
+
 def test_keywords_need_a_start_function():
     spider = Spider("test")
 

@@ -52,6 +52,8 @@ class Spider:
         if name in RESERVED_NAMES:
             raise InputError(f'"{name}" is a built-in spider; choose another name')
         if isinstance(headers, Mapping):
+            if unset := [header for header, value in headers.items() if value is None]:
+                raise InputError(f"the header {unset[0]} is None: give it a value, or leave it out")
             headers = [f"{header}: {value}" for header, value in headers.items()]
         given = {"delay": delay, "scope": scope, "headers": headers, "download": download}
         self._options = {option: value for option, value in given.items() if value is not None}
