@@ -59,9 +59,11 @@ def test_changes_come_signed_in_bounded_batches_before_the_last_event(rig, shop,
     assert [(one["first_look"], one["last"]) for one in first] == [(1, 0), (1, 0), (1, 1)]
     assert [one["kind"] for one in receiver.taken[-4:]] == ["changes"] * 3 + ["completed"]
 
-    (second,) = receiver.batches(shop.look(prices(450) | {"sku-7": 9.9}, webhook=receiver.url).id)
+    look = shop.look(prices(450) | {"sku-7": 9.9}, {"shop": 7}, webhook=receiver.url)
+    (second,) = receiver.batches(look.id)
     (row,) = second["changes"]
     assert (row["change"], row["key"], row["diff"]) == ("changed", "sku-7", "price: 10 → 9.9")
+    assert row["meta"] == {"shop": 7}
     assert (row["before"]["price"], row["after"]["price"], second["first_look"]) == (10, 9.9, False)
 
     assert len({one["id"] for one in receiver.taken}) == len(receiver.taken)

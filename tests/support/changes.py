@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete, insert, select, update
 
+from streamspider import Seed
 from streamspider.store.values import short_hash, to_json
 from streamspider.store.watches.tables import changes, present, watches
 
@@ -30,9 +31,9 @@ class PriceList:
     def start(self):
         self.rig.start(files=[self.file])
 
-    def look(self, prices, **options):
-        url = publish_prices(self.site, prices)
-        return self.rig.crawl(url, **{"spider": "prices", "watch": "shop", **options})
+    def look(self, prices, meta=None, **options):
+        seed = Seed(publish_prices(self.site, prices), meta=meta or {})
+        return self.rig.crawl(seed, **{"spider": "prices", "watch": "shop", **options})
 
 
 def publish_prices(site, prices):

@@ -91,6 +91,7 @@ def _row(change: Change) -> tuple[Json, int]:
         "before": change.before,
         "after": change.after,
         "diff": _cut(diff),
+        "meta": change.meta,
         "truncated": False,
     }
     if (size := _size(row)) > _BYTES_OF_ROWS:

@@ -62,7 +62,8 @@ class Recorder:
 
     def _store_pages(self, counts: Counter[str]) -> None:
         reports = [report for crawled in self._unstored for report in crawled.reports]
-        records = [one.record for report in reports for one in report.outcomes if one.record]
+        outcomes = [one for report in reports for one in report.outcomes]
+        records = [one.record for one in outcomes if one.record]
         refused, compared = self._store.write_and_compare(records)
         standing = self._stored_successes([one.page for one in records if one.page.error])
 
@@ -90,7 +91,7 @@ class Recorder:
         reports = [
             Report(one.token, [*map(as_stored, one.outcomes)], one.release) for one in reports
         ]
-        for record in records:
+        for record in (one.record for one in outcomes if one.record and one.result != "left"):
             counts["failed" if record.page.error else "fetched"] += 1
             counts["bytes"] += len(record.page.body or b"")
         for crawled in self._unstored:
