@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from streamspider.render.browser.traffic import Traffic
 from streamspider.render.contract import NotDrawn
 from tests.render.browser.drawing import (
     PROSE,
@@ -159,6 +160,17 @@ def test_menus_do_not_make_a_page_look_full(artist):
 def test_a_page_that_says_it_is_loading_gets_time_for_work_that_no_timer_shows(artist):
     code = "await note.animate({opacity: 0}, 1500).finished; note.remove(); show('late')"
     assert texts(artist.draw(page(code, "<p id=note>Loading…"))) == ["late"]
+
+
+def test_a_script_that_a_starved_browser_gets_late_is_waited_for(artist, monkeypatch):
+    def late(traffic, session, paused, given):
+        delay = 3 * paused["request"]["url"].endswith("/a.js")
+        asyncio.get_running_loop().call_later(delay, at_once, traffic, session, paused, given)
+
+    at_once = Traffic._answer
+    monkeypatch.setattr(Traffic, "_answer", late)
+    html = page("await sleep(100); await import('/a.js'); show('late')", PROSE)
+    assert texts(artist.draw(html, {"/a.js": script("")})) == ["late"]
 
 
 async def slower_than_a_look(request):
