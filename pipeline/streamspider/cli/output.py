@@ -93,13 +93,10 @@ class Output:
 
     def _since(self, client: Client, task_id: str) -> int | None:
         """Before this task's changes, and those of an interrupted look that it has cancelled."""
-        from streamspider.store.watches.reading import Changes  # SQLAlchemy is slow to import
-
         if self._cursor is None:
             return None
         # A resumed look may have recorded some already.
-        found = Changes(client._backend.store).oldest_first(self._watch, look=task_id)
-        first = next(found, None)
+        first = next(client.changes(self._watch, task=task_id), None)
         return min(self._cursor, first.cursor - 1) if first else self._cursor
 
     def _check_stage(self, stage: str, options: TaskOptions, handler: Handler | None) -> None:
