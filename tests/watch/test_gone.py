@@ -44,6 +44,7 @@ def test_a_product_page_in_trouble_keeps_its_item_and_hides_no_other_loss(shop, 
     shop.unlisted.add("A-5")
     assert watcher.look() == [("gone", "A-5")]
     assert "its page failed" in watcher.warnings
+    assert f"a new page failed, such as {shop.site.url('/p/B')}" in watcher.warnings
     del shop.broken["/p/A-0"], shop.broken["/p/A-1"]
     assert watcher.look() == []
 

@@ -11,6 +11,7 @@ from streamspider.model import WARNING
 from streamspider.store.watches.look import Look
 from streamspider.store.watches.state import PageState, Progress
 from streamspider.store.watches.tables import known_pages
+from streamspider.watch.store.gaps import new_failures
 
 _known = known_pages.c
 _CUT_SHORT = "the look was cut short, so nothing counts as gone"
@@ -57,7 +58,9 @@ def _warnings(look: Look) -> dict[str, int]:
     accept = f"`streamspider watch accept {look.name}` and look again"
     failure = progress.gap or next(iter(progress.doubts.values()), example["in doubt"])
     held = counts["vanished"] + counts["missing"] * (progress.holds == "all")
+    unread, url = (0, None) if progress.rolling else new_failures(look)
     found = {
+        f"a new page failed, such as {(url or '')[:200]}, so its items are lacking": unread,
         f"a page was asked for directly, since {progress.gap} failed and may hide links; if it is "
         f"dead for good, run {accept}": counts["asked"],
         f"an item would be gone, of only {counts['before']:,}, so that is held back: check the "

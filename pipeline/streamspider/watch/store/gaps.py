@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 
 from streamspider.policy.robots import DISALLOWED
 from streamspider.store.database import AnyRow
@@ -52,6 +52,15 @@ def find_gaps(look: Look) -> bool:
         elif hides_items:
             progress.doubts.setdefault(row.stage, failure)
     return len(rows) == BATCH
+
+
+def new_failures(look: Look) -> tuple[int, str | None]:
+    """How many pages have failed that were never read and are no broken links yet, and a URL."""
+    is_new = _known.changed_at.is_(None), _known.misses <= _MISSES, _known.detail != DISALLOWED
+    query = select(func.count(), func.min(_known.url))
+    query = query.where(reached(look, PageState.FAILED), *is_new)
+    count, url = look.connection.execute(query).one()
+    return count, url
 
 
 def _may_lead(look: Look, stage: str) -> bool:
