@@ -165,6 +165,27 @@ def test_the_404_of_a_last_list_page_is_no_loss_while_the_one_before_fails(rig, 
     assert watcher.look() == [("gone", "A-0")]
 
 
+def test_nor_is_it_where_the_pages_are_seeds_without_links(rig, tmp_path, site):
+    start_with(rig, tmp_path, LISTS)
+    skus, broken = list("ABCDE"), set()
+
+    def serve(visit):
+        if visit.path in broken:
+            return Answer("oops", 500)
+        at = 2 * int(visit.path.partition("page=")[2] or 9)
+        rows = "".join(f"<li><a>{sku}</a> <b>5</b>" for sku in skus[at : at + 2])
+        return Answer(f"<title>Shop</title><p>All we sell.</p>{rows}", 200 if rows else 404)
+
+    site.fallback(serve)
+    watcher = Watcher(rig, *(site.url(f"/?page={n}") for n in range(3)), spider="shop")
+    assert len(watcher.look()) == 5
+    skus.remove("A")
+    broken.add("/?page=1")
+    assert watcher.look() == []
+    broken.clear()
+    assert watcher.look() == [("gone", "A")]
+
+
 def test_a_sitemap_that_is_half_written_makes_nothing_gone(rig, shop, site):
     entries = "".join(f"<url><loc>{site.url(f'/p/{sku}')}</loc></url>" for sku in shop.prices)
     whole = f'<?xml version="1.0"?><urlset>{entries}</urlset>'

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from sqlalchemy import exists, func, select
 
+from streamspider.parse.hrefs import is_numbered
 from streamspider.policy.robots import DISALLOWED
 from streamspider.store.database import AnyRow
 from streamspider.store.values import in_groups, short_hash
@@ -27,7 +28,7 @@ def find_gaps(look: Look) -> bool:
     has_items = exists().where(
         sightings.c.watch == look.name, sightings.c.page_key == _known.page_key
     )
-    lists_items = _known.has_led & has_items.where(sightings.c.position > 0)
+    lists_items = (_known.has_led | _known.is_seed) & has_items.where(sightings.c.position > 0)
     troubled = reached(look, PageState.FAILED, PageState.MISSING, PageState.PARTLY_READ)
     columns = (one for one in _known if one.name not in ("recall", "entry"))
     query = select(*columns, has_items.label("has_items"), lists_items.label("lists_items"))
@@ -47,7 +48,9 @@ def find_gaps(look: Look) -> bool:
             hides_items = row.has_items or is_unknown or row.state == PageState.PARTLY_READ
         if hides_pages:
             progress.gap = progress.gap or failure
-            if row.lists_items and row.stage not in progress.failed_lists:
+            # Any other seed with several items may be one product with its variants.
+            is_list = row.lists_items and (row.has_led or is_numbered(row.url))
+            if is_list and row.stage not in progress.failed_lists:
                 progress.failed_lists.append(row.stage)
         elif hides_items:
             progress.doubts.setdefault(row.stage, failure)
