@@ -117,12 +117,13 @@ def render_memory(size: float) -> Rows:
 
 def render_beside(size: float) -> Rows:
     """Plain pages a second from 50 sites, while the same worker draws pages as fast as it can."""
-    run = partial(_plain_rate, max(round(50 * size), 10))
-    others = {"beside drawn pages": partial(run, drawing=True)}
-    return beside("alone", partial(run, drawing=False), others, "pages_per_s")
+    for delay in 0, 0.2:
+        run = partial(_plain_rate, max(round(50 * size), 10), delay)
+        others = {f"delay {delay}, beside drawn pages": partial(run, drawing=True)}
+        yield from beside(f"delay {delay}", partial(run, drawing=False), others, "pages_per_s")
 
 
-def _plain_rate(sites: int, drawing: bool) -> Figures:
+def _plain_rate(sites: int, delay: float, drawing: bool) -> Figures:
     with (
         crawl_of_shops(8, 1000) as (crawler, shops),
         GeneratedWeb(crawler.folder, sites=sites) as web,
@@ -133,7 +134,7 @@ def _plain_rate(sites: int, drawing: bool) -> Figures:
             wait_for(lambda: shops.drawn() > 2 * len(shops.seeds), "drawn pages", 120)
         seeds, expected = web.seeds.read_text().split(), web.report()["expected"]
         before, start = shops.drawn(), time.monotonic()
-        task = client.submit(seeds, delay=0, no_body=True, direct=True)
+        task = client.submit(seeds, delay=delay, no_body=True, direct=True)
         taken = list(samples(crawler, lambda: web.report()["fetched"], expected))
         rate = (shops.drawn() - before) / (time.monotonic() - start)
         finish(client, task)
