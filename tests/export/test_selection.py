@@ -66,10 +66,10 @@ def test_files_go_from_a_crawl_to_a_folder(rig, site, tmp_path, capfd):
 
 
 @pytest.mark.parametrize("name", ["out.orc", "out.XLSX", "out.csv.zip"])
-def test_a_format_that_is_not_written_is_refused(rig, tmp_path, capfd, name):
+def test_a_format_that_is_not_written_is_warned_of(rig, tmp_path, capfd, name):
     Results(rig.client._backend.store).is_empty()
-    assert main(["export", *rig.flags, "--output", str(tmp_path / name)]) == 2
-    assert "cannot write" in capfd.readouterr().err and not (tmp_path / name).exists()
+    assert main(["export", *rig.flags, "--output", str(tmp_path / name)]) == 0
+    assert "holds JSON Lines, not" in capfd.readouterr().err
 
 
 def test_a_deleted_store_is_named_and_not_made_anew(rig, site, tmp_path, capfd):

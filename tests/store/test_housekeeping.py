@@ -76,7 +76,10 @@ def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeyp
 def test_prune_gives_sqlite_space_back(tmp_path):
     noise = random.Random(1).randbytes(100_000)
     with Store(f"sqlite:///{tmp_path}/pages.db") as store:
+        store.check()
+    empty = sum(path.stat().st_size for path in tmp_path.iterdir())
+    with Store(f"sqlite:///{tmp_path}/pages.db") as store:
         store.write([record(key, fetched_at=OLD, body=noise) for key in range(120)])
         assert sum(path.stat().st_size for path in tmp_path.iterdir()) > 12_000_000
         store.prune(CUTOFF)
-        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 500_000
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < empty + 100_000
