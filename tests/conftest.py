@@ -50,3 +50,13 @@ def broken_java(tmp_path, monkeypatch):
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Spreads the files that start JVMs among the others, which mostly wait. None comes last."""
+    heavy = dict.fromkeys(one.path for one in items if one.get_closest_marker("flink"))
+    light = dict.fromkeys(one.path for one in items if one.path not in heavy)
+    place = {path: number / len(light) for number, path in enumerate(light)}
+    place |= {path: 0.7 * number / len(heavy) for number, path in enumerate(heavy)}
+    items.sort(key=lambda one: (place[one.path], one.path))
