@@ -51,7 +51,7 @@ def follow(rig, site, tmp_path, monkeypatch):
 def test_the_page_on_tasks(rig, site, new_site, follow, capsys):
     printed, names = follow("tasks.md")
     assert f"{site.url()},200,Shop,,tea-1" in printed[3]
-    assert '"task": "watch@' in printed[6]
+    assert '"task": "often@' in printed[6]
     assert capsys.readouterr().out.splitlines() == [
         "1",
         f"{site.url()} Shop {{'customer': 7}}",
