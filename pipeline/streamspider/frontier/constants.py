@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from streamspider.frontier.keys import PREFIX
 from streamspider.model import DEFAULT_TASK
+from streamspider.policy.health import RUN
 
 # Layout 2; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
 FORMAT = "layout=2 hash=blake2b-64 normaliser=1"
@@ -30,4 +31,6 @@ FOR_SCRIPTS: dict[str, str | int] = {
     "START_WINDOW_MS": round(START_WINDOW_S * 1000),
     "LEASE_LIFETIME_MS": round(LEASE_LIFETIME_S * 1000),
     "ROBOTS_FRESH_MS": ROBOTS_FRESH_S * 1000,
+    "ORIGIN_TTL_MS": 86400 * 1000,
+    "RUN": RUN,
 }

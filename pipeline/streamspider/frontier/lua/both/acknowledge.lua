@@ -11,7 +11,7 @@
 --@include release
 --@include restarts
 local MOST_BATCH, MOST_WITHOUT_REQUEST = 32, 256
-local ORIGIN_TTL, TROUBLE_TTL = 86400 * 1000, 3600 * 1000
+local TROUBLE_TTL = 3600 * 1000
 -- If a redirect of robots.txt is not followed by then, another lease starts over.
 local REDIRECT_WAIT = 120 * 1000
 local REPORT_ROW, OUTCOME_ROW, NOTHING = 7, 5, {}
@@ -79,7 +79,7 @@ local function save_origin(origin, trusted)
   elseif origin.health then
     call('HSET', key, 'health', origin.health)
   end
-  call('PEXPIRE', key, ORIGIN_TTL)
+  call('PEXPIRE', key, Constant.ORIGIN_TTL_MS)
 end
 
 local function save_trouble(key, domain, release)

@@ -3,7 +3,6 @@
 -- In: {token, number, domain, origin, crawl_delay, lent: it had the domain to itself, pause, backoff?,
 --      given_up?: {health, lasts}, for a Retry-After that is too long to wait for}
 --@include lending
-local ORIGIN_TTL = 86400 * 1000
 local key, ended = DomainKey.DOMAIN .. args.domain, now + 1 -- the clock is rounded down
 call('ZREM', DomainKey.SUBREQUESTS .. args.domain, args.token .. ' ' .. args.number)
 extend(key, 'subrequest_ended', ended)
@@ -15,7 +14,7 @@ end
 if args.pause > 0 then extend(key, 'hold', ended + args.pause) end
 if args.given_up then
   call('HSET', DomainKey.ORIGIN .. args.origin, 'health', args.given_up.health)
-  call('PEXPIRE', DomainKey.ORIGIN .. args.origin, ORIGIN_TTL)
+  call('PEXPIRE', DomainKey.ORIGIN .. args.origin, Constant.ORIGIN_TTL_MS)
   extend(key, 'trouble', now + args.given_up.lasts)
 end
 local v = call('HMGET', key, 'crawl_delay', 'backoff')

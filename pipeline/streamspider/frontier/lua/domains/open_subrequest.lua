@@ -3,7 +3,7 @@
 -- In: {token, number, domain, origin, own: it is the lease's domain, crawl_delay, lifetime, most}
 -- Out: {ms to wait, or 0 to go, or -1 if the lease is lost; 1 if the site is the cause; gap; backoff}
 --@include lending
-local BUSY, RESERVED, LEASES_TURN, RUN = 40, 1500, 600, 5
+local BUSY, RESERVED, LEASES_TURN = 40, 1500, 600
 if call('EXISTS', DomainKey.LEASE .. args.token) == 0 then return { -1, 0, 0, 0 } end
 local key, open_key = DomainKey.DOMAIN .. args.domain, DomainKey.SUBREQUESTS .. args.domain
 local domain = read_hash(key)
@@ -15,7 +15,7 @@ local gap = math.max(crawl_delay, backoff)
 local function held_until()
   local stored = call('HGET', DomainKey.ORIGIN .. args.origin, 'health')
   local health = stored and cjson.decode(stored)
-  local binds = health and health.strikes >= RUN and (health.firm or not args.own)
+  local binds = health and health.strikes >= Constant.RUN and (health.firm or not args.own)
   return math.max(domain.hold or 0, binds and math.ceil(health.retry_at * 1000) or 0)
 end
 
