@@ -113,11 +113,20 @@ def test_a_page_that_gives_up_on_a_request_that_we_held_gives_a_warning(artist):
         gave_up.append(True)
         return ""
 
-    network = Table({"/api": held, "/wait": lambda request: asyncio.sleep(1.5, ""), "/note": note})
+    async def wait(request):
+        while network.waited < 1.2:
+            await asyncio.sleep(0.05)
+        return ""
+
+    network = Table({"/api": held, "/wait": wait, "/note": note})
+    # The browser reports an abort later than a request that follows it at once.
     code = """const patience = new AbortController();
-        fetch('/api', patience).catch(() => fetch('/note'));
+        fetch('/api', patience).catch(() => null);
         await get('/wait');
-        patience.abort()"""
+        patience.abort();
+        await get('/wait?again');
+        await sleep(300);
+        await get('/note')"""
     assert "gave up on http://shop.test/api" in artist.draw(page(code, PROSE), network).warning
 
 

@@ -50,9 +50,7 @@ class Traffic:
         self._document: Answer | None = as_document(order.document)
         self._fetching: set[asyncio.Task[None]] = set()
         self._awaited: dict[str, str] = {}  # URLs that the page waits for, by the id of the pause
-        self._in_transit: dict[
-            str, float
-        ] = {}  # until when each is waited for, by the network's id
+        self._in_transit: dict[str, float] = {}  # until when each is waited for, by network id
         self._unanswered: dict[str, str] = {}  # URLs of data, by the same
         self._polls: set[str] = set()
         self._made: Counter[int] = Counter()
