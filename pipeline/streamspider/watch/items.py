@@ -46,7 +46,7 @@ def sightings_of(
 ) -> list[Sighting]:
     """An item without a key keeps what it was known by, when others join it or leave."""
     plain = [from_json(to_json(item)) for item in items]
-    lacking = [next((name for name in key if is_empty(_at(one, name))), None) for one in plain]
+    lacking = [next((name for name in key if is_empty(field_of(one, name))), None) for one in plain]
     digests = list(map(comparing.digest, plain))
     keyless = {digest for digest, lacks in zip(digests, lacking, strict=True) if lacks or not key}
     by_address = earlier.by_address
@@ -56,7 +56,7 @@ def sightings_of(
     for fields, lacks, digest in zip(plain, lacking, digests, strict=True):
         known_by: KnownBy
         if key and not lacks:
-            known_by, name = "key", _key_text([_at(fields, one) for one in key])
+            known_by, name = "key", _key_text([field_of(fields, one) for one in key])
         elif digest == by_address:
             known_by, name = "address", address
         else:
@@ -89,11 +89,12 @@ def _key_text(values: Sequence[Any]) -> str:
     return "|".join(one.replace("\\", "\\\\").replace("|", "\\|") for one in texts)
 
 
-def _at(value: Any, path: str) -> Any:
+def field_of(value: Any, path: str) -> Any:
+    """`offer.price` is that field, or else `price` inside `offer`."""
     if not isinstance(value, dict):
         return None
     first, dot, rest = path.partition(".")
-    return _at(value.get(first), rest) if dot and path not in value else value.get(path)
+    return field_of(value.get(first), rest) if dot and path not in value else value.get(path)
 
 
 def _without(value: Any, path: str) -> Any:

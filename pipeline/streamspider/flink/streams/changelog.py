@@ -13,11 +13,12 @@ from pyflink.common import Row, RowKind, Types
 from streamspider.errors import InputError, StreamspiderError
 from streamspider.flink.streams.readers import Reading
 from streamspider.flink.streams.rows import instant
-from streamspider.flink.streams.sql_types import SqlType, field_of, parse_type, typed
+from streamspider.flink.streams.sql_types import SqlType, parse_type, typed
 from streamspider.model import Change
 from streamspider.store.store import Store
 from streamspider.store.values import to_json
 from streamspider.store.watches.reading import Changes
+from streamspider.watch.items import field_of
 
 if TYPE_CHECKING:
     from pyflink.table import Schema

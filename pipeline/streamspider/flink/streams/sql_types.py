@@ -9,7 +9,6 @@ from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperatio
 from typing import Any, NamedTuple
 
 from streamspider.errors import InputError
-from streamspider.model import Json
 from streamspider.store.values import to_json
 from streamspider.watch.numbers import parse_price
 
@@ -37,14 +36,6 @@ def parse_type(column: str, text: object) -> SqlType:
     raise InputError(
         f"columns: {column} cannot be {text!r}; give {', '.join(_NAMES)} or such as DECIMAL(10, 2)"
     )
-
-
-def field_of(item: Json, name: str) -> Any:
-    """`offer.price` is that field, or else `price` inside `offer`."""
-    if name in item:
-        return item[name]
-    head, _, rest = name.partition(".")
-    return field_of(item[head], rest) if rest and isinstance(item.get(head), dict) else None
 
 
 def typed(value: Any, kind: SqlType) -> Any:

@@ -9,8 +9,8 @@ from sqlalchemy import delete, select
 
 from streamspider.store.database import AnyRow
 from streamspider.store.watches.look import BATCH, Look
-from streamspider.store.watches.tables import changes, known_pages, lastmods, present, sightings
-from streamspider.watch.store.pages import unreached
+from streamspider.store.watches.tables import changes, known_pages, present, sightings
+from streamspider.watch.store.pages import forget, unreached
 from streamspider.watch.trust import Fate, Place, fate_of, held_back
 
 _seen, _known = sightings.c, known_pages.c
@@ -57,13 +57,7 @@ def forget_pages(look: Look) -> bool:
     """Those that a complete look no longer reaches."""
     if not look.progress.is_complete or look.progress.holds or look.progress.counts.get("put off"):
         return False
-    rows = look.next_rows(select(_known.page_key).where(unreached(look)), _known.page_key)
-    if keys := [row.page_key for row in rows]:
-        for table in sightings, lastmods, known_pages:
-            look.connection.execute(
-                delete(table).where(table.c.watch == look.name, table.c.page_key.in_(keys))
-            )
-    return len(rows) == BATCH
+    return forget(look, unreached(look))
 
 
 def _next_items(look: Look) -> Sequence[AnyRow]:

@@ -17,8 +17,8 @@ from streamspider.plugins import hook
 from streamspider.store.values import in_groups, short_hash
 from streamspider.store.watches.look import BATCH, Look
 from streamspider.store.watches.state import PageState
-from streamspider.store.watches.tables import known_pages, present, sightings
-from streamspider.watch.store.pages import reached
+from streamspider.store.watches.tables import known_pages, present
+from streamspider.watch.store.pages import forget, reached
 from streamspider.watch.trust import is_most
 
 _known = known_pages.c
@@ -83,13 +83,7 @@ def record_gone(look: Look) -> bool:
 def forget_pages(look: Look) -> bool:
     """Those that are no longer asked for, so that a look's work does not grow with the years."""
     old = _known.watch == look.name, _known.look != look.task, _known.asked_at < _since(look)
-    rows = look.next_rows(select(_known.page_key).where(*old), _known.page_key)
-    if keys := [row.page_key for row in rows]:
-        for table in sightings, known_pages:
-            look.connection.execute(
-                delete(table).where(table.c.watch == look.name, table.c.page_key.in_(keys))
-            )
-    return len(rows) == BATCH
+    return forget(look, *old)
 
 
 def _since(look: Look) -> datetime:
