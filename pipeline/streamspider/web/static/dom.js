@@ -1,6 +1,8 @@
 // Builds elements. Strings only ever become text nodes, so crawled text stays text.
 
 const SVG_TAGS = new Set(["svg", "path"]);
+// The reader sets these, by unfolding a part or by having the focus there.
+const READERS_ATTRIBUTES = new Set(["open", "tabindex"]);
 const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("a.button", {href}, "Text")`. The attributes may be left out, and so may empty children. */
@@ -38,7 +40,9 @@ function updateChildren(parent, model) {
 }
 
 function updateElement(old, model) {
-  for (const name of old.getAttributeNames()) if (!model.hasAttribute(name)) old.removeAttribute(name);
+  for (const name of old.getAttributeNames()) {
+    if (!model.hasAttribute(name) && !READERS_ATTRIBUTES.has(name)) old.removeAttribute(name);
+  }
   for (const { name, value } of model.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }

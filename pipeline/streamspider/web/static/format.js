@@ -10,6 +10,12 @@ export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, 
 export const moment = (iso) =>
   iso ? new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "";
 
+/** "0.25 s", "90 s", "30 min", "2.5 h". */
+export function duration(seconds) {
+  if (seconds < 120) return `${+seconds.toFixed(2)} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${count(seconds / 3600)} h`;
+}
+
 /** "3 minutes ago", "in 2 hours". */
 export function relative(iso) {
   if (!iso) return "";

@@ -5,6 +5,7 @@ import { get, post } from "./api.js";
 import { h, update } from "./dom.js";
 import { plural } from "./format.js";
 import { badge, empty, notice } from "./parts.js";
+import { arrive, forgetPlaces, leave, settle } from "./place.js";
 import { articleView } from "./views/article.js";
 import { domainsView } from "./views/domains.js";
 import { loginView } from "./views/login.js";
@@ -19,6 +20,7 @@ import { watchView } from "./views/watch.js";
 import { watchesView } from "./views/watches.js";
 
 const POLL_MS = 1500;
+const LATE_MS = 15000;
 const MOST_SITE_WARNINGS = 3;
 // By the first part of the address: its section, its view, and its view when a name follows.
 const ROUTES = new Map([
@@ -40,6 +42,7 @@ let timer;
 function freshRoot() {
   const root = h("main");
   document.querySelector("main").replaceWith(root);
+  scrollTo(0, 0);
   return root;
 }
 
@@ -55,7 +58,8 @@ async function openView() {
 }
 
 function showHealth({ workers, warnings, has_token: hasToken }) {
-  const logOut = () => post("logout").then(navigate, navigate);
+  document.body.classList.remove("stale");
+  const logOut = () => post("logout").then(forgetPlaces).then(reopen, reopen);
   update(health,
     workers.length ? badge(`${plural(workers.length, "worker")} running`, "good") : badge("No worker running", "warn"),
     hasToken && h("button.small", { onclick: logOut }, "Log out"));
@@ -67,6 +71,7 @@ function showHealth({ workers, warnings, has_token: hasToken }) {
 }
 
 function showOutage(error) {
+  document.body.classList.add("stale");
   update(health, badge("Not connected", "bad"));
   update(banners, notice("bad", `${error.message}\nWhat you see may be out of date. This page keeps trying.`));
 }
@@ -75,17 +80,19 @@ async function poll() {
   const mine = ++round;
   clearTimeout(timer);
   if (document.hidden && tick) return;
+  const late = setTimeout(() => mine === round && showOutage(new Error("the crawl's status is slow to come")), LATE_MS);
   const status = await get("status", { finished: 20, domains: 6 }).catch((error) => error);
+  clearTimeout(late);
   if (mine !== round) return;
   const down = status instanceof Error;
   if (down && status.status === 401) {
     tick = null;
+    leave();
     update(banners);
     update(health);
-    if (!document.querySelector(".login")) loginView(freshRoot(), navigate);
+    if (!document.querySelector(".login")) loginView(freshRoot(), reopen);
     return;
   }
-  document.body.classList.toggle("stale", down);
   if (down) showOutage(status);
   else showHealth(status);
   try {
@@ -99,13 +106,20 @@ async function poll() {
     if (tick) update(banners, notice("bad", error.message));
     else freshRoot().append(h("div.card", empty("This page cannot be shown", notice("bad", error.message))));
   }
-  if (mine === round) timer = setTimeout(poll, POLL_MS);
+  if (mine !== round) return;
+  if (tick) settle();
+  timer = setTimeout(poll, POLL_MS);
+}
+
+function reopen() {
+  tick = null;
+  leave();
+  poll();
 }
 
 function navigate() {
-  tick = null;
-  scrollTo(0, 0);
-  poll();
+  arrive();
+  reopen();
 }
 
 addEventListener("hashchange", navigate);

@@ -1,8 +1,8 @@
 import { get } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, sentence } from "../format.js";
-import { badge, card, empty, form, heading, route, table } from "../parts.js";
-import { taskLink } from "./task-table.js";
+import { badge, card, empty, heading, route, table } from "../parts.js";
+import { lookUp } from "./look-up.js";
 
 const PER_PAGE = 50;
 const isWell = (domain) => !["blocked", "unreachable"].includes(domain.state);
@@ -22,32 +22,14 @@ export function domainTable(domains) {
   ], rows);
 }
 
-function lookUp() {
-  const label = "A domain, or the address of a page";
-  const input = h("input", { required: true, placeholder: label, "aria-label": label, spellcheck: "false" });
-  const messages = h("div.stack");
-  async function work() {
-    const url = input.value;
-    const [answers, { domains }] = await Promise.all([url.includes("/") && get("why", { url }), get("domains", { name: url })]);
-    messages.append(h("div.stack",
-      answers && table([
-        ["This page", (answer) => badge(answer.verdict)],
-        ["Why", (answer) => sentence(answer.explanation), "wide"],
-        ["Task", (answer) => answer.task && taskLink(answer.task)],
-      ], answers),
-      domainTable(domains)));
-  }
-  return form("form.card", { work, messages },
-    h("h2", "Why is it waiting, or what became of it?"), h("div.row", input, h("button.primary", "Look up")), messages);
-}
-
 export function domainsView(root, _, query) {
   const offset = Math.max(parseInt(query.get("offset"), 10) || 0, 0);
   const turn = (label, to) => h("a.button", { href: route("domains", "", { offset: Math.max(to, 0) }) }, label);
   const live = h("div.stack.live");
-  root.append(heading("Domains"), lookUp(), live);
+  const asking = lookUp(query, domainTable);
+  root.append(heading("Domains"), asking.element, live);
   return async () => {
-    const { domains, more } = await get("domains", { offset, limit: PER_PAGE });
+    const [{ domains, more }] = await Promise.all([get("domains", { offset, limit: PER_PAGE }), asking.tick()]);
     update(live, card("Domains with work", h("small", "Those in trouble first. The high list is fetched before the low one."),
       domains.length ? domainTable(domains) : noDomains(),
       (offset > 0 || more) && h("div.row",

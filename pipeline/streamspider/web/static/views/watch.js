@@ -4,6 +4,7 @@ import { address, get, post, remove } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, plural, relative } from "../format.js";
 import { action, choice, empty, go, heading, notice, route, tile } from "../parts.js";
+import { keep, kept } from "../place.js";
 import { changeEntry, shortKey } from "./diff.js";
 import { historyChart } from "./history-chart.js";
 import { taskLink } from "./task-table.js";
@@ -54,7 +55,8 @@ export async function watchView(root, name, query) {
     heading(key ? shortKey(key) : name, downloads(path, key), !key && removeButton(name, path)),
     summary,
     h("div.card", h("div.row.spread", h("div.row", kinds, look && h("span", "of the look ", taskLink(look))), (key || look) && whole), news, list, foot));
-  const listed = watch.cursor;
+  const listed = kept("listed") ?? watch.cursor;
+  keep("listed", listed);
   let cursor = listed + 1;
 
   async function loadMore() {
@@ -69,6 +71,9 @@ export async function watchView(root, name, query) {
       failure = notice("bad", error.message);
     }
     const shown = list.children.length;
+    if (!root.isConnected) return;
+    if (!failure && cursor !== null && shown < kept("shown")) return loadMore();
+    if (!failure) keep("shown", shown);
     if (cursor !== null) update(foot, failure, h("div.row", h("button", { onclick: loadMore }, failure ? "Try again" : "Show more")));
     else update(foot, shown ? h("small", `${plural(shown, "change")}, newest first`) : empty("No such changes"));
   }
