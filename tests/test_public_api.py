@@ -34,7 +34,8 @@ def test_the_public_names_are_these_and_all_exist():
         "DomainStatus Element Event FailureGroup InputError Item "
         "LogGapError LoggedOut Page QueueStatus Refused Rejected Render Reply "
         "Request Response Retry ScheduleStatus Seed Selection SiteStatus "
-        "Spider StageStatus Status StreamspiderError SubmitOptions TaskStatus UnavailableError "
+        "Spider StageStatus Status StreamspiderError SubmitOptions TaskHealth TaskStatus "
+        "TaskWarning UnavailableError "
         "UnknownNameError Watch WorkerStatus crawl submit_to_cluster"
     )
     assert all(getattr(streamspider, name).__name__ == name for name in streamspider.__all__)

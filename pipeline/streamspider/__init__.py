@@ -29,7 +29,9 @@ from streamspider.model import (
     Seed,
     SiteStatus,
     StageStatus,
+    TaskHealth,
     TaskStatus,
+    TaskWarning,
     WorkerStatus,
 )
 
@@ -82,7 +84,9 @@ __all__ = [
     "Status",
     "StreamspiderError",
     "SubmitOptions",
+    "TaskHealth",
     "TaskStatus",
+    "TaskWarning",
     "UnavailableError",
     "UnknownNameError",
     "Watch",

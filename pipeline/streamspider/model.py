@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 Json = Mapping[str, Any]
 Headers = Sequence[tuple[str, str]]
 TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
+HealthState = Literal["progressing", "waiting", "stuck", "warnings", "ended"]
 EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
 
 VerdictKind = Literal["blocked", "consent", "login", "error", "empty", "notice"]
@@ -387,9 +388,29 @@ class Change:
 @dataclass(frozen=True, slots=True)
 class StageStatus:
     name: str
-    state: Literal["waiting", "running", "completed"]
+    state: Literal["waiting", "running", "paused", "completed", "cancelled"]
     crawled: int
     uncrawled: int
+
+
+@dataclass(frozen=True, slots=True)
+class TaskWarning:
+    """Why a task's results may be wrong or incomplete. `kind` is for programs."""
+
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class TaskHealth:
+    """How a task is doing. An ended one is `ended`, or `warnings` if it has any."""
+
+    state: HealthState
+    reason: str = ""  # what it waits for, why it is stuck, or its first warning
+    since: datetime | None = None  # when it got stuck
+    until: datetime | None = None  # when it will go on or try again, if that is known
+    warnings: tuple[TaskWarning, ...] = ()  # the gravest first
+    failed: bool = False  # it has completed without a usable result
 
 
 @dataclass(frozen=True, slots=True)
@@ -412,6 +433,7 @@ class TaskStatus:
     stages: tuple[StageStatus, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     note: str | None = None
+    health: TaskHealth | None = None  # set on all that a `Client` returns
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,7 @@ def item_row(page: Values, position: int, fields: Json, points_at: int | None = 
 
 def task_row(status: TaskStatus, options: Json) -> Values:
     row = {name: getattr(status, name) for name in TaskStatus.__dataclass_fields__}
+    del row["health"]  # it follows from the rest
     return {
         **{name: clean(value) if isinstance(value, str) else value for name, value in row.items()},
         "stages": to_json([asdict(stage) for stage in status.stages]),
