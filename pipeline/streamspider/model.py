@@ -22,7 +22,16 @@ RenderMode = Literal["never", "auto", "always"]
 Sentence = tuple[int, int, bool]  # its hash, its length, and whether it is a bare figure
 
 DomainState = Literal[
-    "fetching", "ready", "waiting", "backing off", "unreachable", "blocked", "paused", "idle"
+    "fetching",
+    "slow",
+    "ready",
+    "waiting",
+    "retrying",
+    "backing off",
+    "unreachable",
+    "blocked",
+    "paused",
+    "idle",
 ]
 
 DEFAULT_TASK = "default"
@@ -453,6 +462,11 @@ class DomainStatus:
     delay: float
     state: DomainState
     reason: str
+    retrying: int = 0  # URLs that wait for a retry, and so are in neither list
+    spilled: bool = False  # the lists go on in the store
+    next_request_at: datetime | None = None  # None while one is open, or if none is to come
+    open_since: datetime | None = None
+    error: str | None = None  # of its last request, if that failed
 
 
 @dataclass(frozen=True)

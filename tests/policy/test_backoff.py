@@ -24,7 +24,7 @@ def test_back_off_doubles_up_to_its_cap_and_fades_to_nothing():
 def test_only_a_run_of_failures_is_held_against_the_origin():
     down = Problem("HTTP 502", True, "down")
     assert after(down, RUN - 1).reason == ""
-    assert after(down, RUN).reason == "http://a.test keeps failing (HTTP 502); trying it every 1 s"
+    assert after(down, RUN).reason == "http://a.test keeps failing (HTTP 502)"
 
 
 def test_a_retry_after_of_hours_gives_the_origin_up_for_new_tasks_too():

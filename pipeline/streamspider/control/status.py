@@ -66,7 +66,8 @@ def domain_statuses(
     backend: Backend, most: int, offset: int = 0, name: str = ""
 ) -> list[DomainStatus]:
     overview = backend.frontier.overview
-    paused = [task.id for task in backend.frontier.tasks.live() if task.state == "paused"]
+    briefs = backend.frontier.tasks.briefs()
+    paused = [task.id for task in briefs if task.state == "paused" and task.has_started]
     return overview.domains([name] if name else overview.domain_names(paused, most, offset), paused)
 
 

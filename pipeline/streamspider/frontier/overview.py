@@ -3,43 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, count, takewhile
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice
 
 from streamspider.frontier.connection import Connection, moment, text_hash
 from streamspider.frontier.constants import SILENCE_S
+from streamspider.frontier.domains.explaining import DomainReading
 from streamspider.frontier.keys import DomainKey, ServerKey, TaskKey
-from streamspider.model import DomainState, DomainStatus, Rejected, WorkerStatus
+from streamspider.model import DomainStatus, Rejected, WorkerStatus
 
 _SLICE = 2000
-
-
-def _explain(row: Mapping[str, Any], now: int, has_workers: bool) -> tuple[DomainState, str]:
-    state = row["state"]
-    crawl_delay, backoff = int(state.get("crawl_delay", 0)), int(state.get("backoff", 0))
-    due = max(float(row["due"] or 0), int(state.get("hold", 0)))
-    coming = f"next request in {max(due - now, 0) / 1000:.1f} s"
-    if not row["running"] and row.get("paused"):
-        return "paused", "its task is paused"
-    if state.get("reason") and int(state["trouble"]) > now:
-        return "blocked" if state["blocked"] == "1" else "unreachable", state["reason"]
-    if not row["running"] and not row["high"] + row["low"]:
-        # Retries wait by task and time, so they cannot be counted by domain.
-        return "idle", "nothing is queued" + (", unless a retry is yet to come" if state else "")
-    if not has_workers:
-        return "waiting", "no worker is running"
-    if any(field.startswith("busy:") for field in state):
-        return "fetching", "a request is open"
-    if int(state.get("hold", 0)) > now or backoff > max(crawl_delay, row["delay"]):
-        return "backing off", f"the site asked us to slow down; {coming}"
-    if row.get("parked"):
-        return "waiting", f"sites under {state['pool']} share a limit on open requests"
-    if due <= now:
-        return "ready", "due, and waiting for a free worker"
-    if crawl_delay > row["delay"]:
-        return "waiting", f"its robots.txt asks for Crawl-delay {crawl_delay / 1000:g}; {coming}"
-    return "waiting", f"its delay is {row['delay'] / 1000:g} s; {coming}"
+# So many of the domains that failed last are looked at, to put those that still have work first.
+_MOST_AT_THE_TOP = 200
+_GRAVITY = {"blocked": 0, "unreachable": 0, "backing off": 1, "retrying": 2}
 
 
 class Overview:
@@ -73,11 +49,12 @@ class Overview:
         """Counts of all tasks ever, and the sizes of what waits."""
         with self._connection.commands() as redis:
             reads = redis.pipeline(transaction=False)
-            reads.hmget(TaskKey.TOTALS, "fetched", "failed", "items")
+            reads.hmget(TaskKey.TOTALS, "fetched", "failed", "items", "failed_tries")
             reads.zcard(DomainKey.DUE).zcard(DomainKey.LEASES).xlen(ServerKey.REJECTED)
             reads.llen(TaskKey.PUSHED_URLS).scard(DomainKey.PUSHED_DOMAINS).llen(TaskKey.INBOX)
             counts, *sizes = reads.execute(raise_on_error=False)
-        names = "fetched failed items domains leases rejected new_seeds new_domains inbox"
+        names = "fetched failed items failed_tries"
+        names += " domains leases rejected new_seeds new_domains inbox"
         numbers = [0 if isinstance(one, Exception) else int(one or 0) for one in counts + sizes]
         return dict(zip(names.split(), numbers, strict=True))
 
@@ -106,28 +83,59 @@ class Overview:
         ]
 
     def domain_names(self, paused: Sequence[str], most: int, offset: int = 0) -> list[str]:
-        """Domains in trouble first, then those being fetched, those due next, and paused ones."""
-        names: dict[str, None] = {}
-        for name in self._candidates(paused, offset + most):
-            if name:
-                names[name.decode(errors="replace").partition(" ")[0]] = None
-            if len(names) >= offset + most:
-                break
-        return list(names)[offset:]
+        """Domains in trouble first, then the others with work, and last those that ended badly."""
+        troubled, ended = self._troubled(paused)
+        names = chain(self._with_work(troubled, ended, paused, offset + most), ended)
+        return list(islice(names, offset, offset + most))
 
-    def _candidates(self, paused: Sequence[str], most: int) -> Iterator[bytes | None]:
+    def count_domains(self, paused: Sequence[str]) -> int:
+        """How many have work. Past a few thousand it is a close guess."""
+        counted = sum(1 for _ in islice(self._with_work(*self._troubled(paused), paused), _SLICE))
+        if counted < _SLICE:
+            return counted
+        with self._connection.commands() as redis:
+            reads = redis.pipeline(transaction=False).zcard(DomainKey.DUE).zcard(DomainKey.LEASES)
+            for task in paused:
+                reads.hlen(DomainKey.TASK_DOMAINS + task)
+            due, leased, *of_paused = reads.execute()
+        return int(max(counted, due + leased, sum(of_paused)))
+
+    def _troubled(self, paused: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Domains whose last request failed: those with work, the gravest first, and the rest."""
+        now = self._connection.now() * 1000
+        with self._connection.commands() as redis:
+            names = dict.fromkeys(
+                name.decode(errors="replace")
+                for key in (DomainKey.TROUBLED, DomainKey.FAILING)
+                for name in redis.zrevrangebyscore(key, "+inf", now, 0, _MOST_AT_THE_TOP)
+            )
+        found = self.domains(list(names), paused)
+        ailing = [one for one in found if one.state in _GRAVITY]
+        return (
+            [one.name for one in sorted(ailing, key=lambda one: _GRAVITY[one.state])],
+            [one.name for one in found if one.state == "idle" and one.error],
+        )
+
+    def _with_work(
+        self, troubled: list[str], ended: list[str], paused: Sequence[str], most: int = _SLICE
+    ) -> Iterator[str]:
+        yield from troubled
+        listed = {"", *troubled, *ended}
+        for member in self._candidates(paused, min(max(most, 1), _SLICE)):
+            if (name := member.decode(errors="replace").partition(" ")[0]) not in listed:
+                listed.add(name)
+                yield name
+
+    def _candidates(self, paused: Sequence[str], size: int) -> Iterator[bytes]:
         """Read in slices, and no further than the caller goes, so that Redis is never held up."""
-        now, size = self._connection.now() * 1000, min(max(most, 1), _SLICE)
         with self._connection.commands() as redis:
 
-            def slices(key: str, **how: Any) -> Iterator[list[Any]]:
+            def slices(key: str) -> Iterator[list[bytes]]:
                 for start in count(0, size):
-                    yield (found := redis.zrange(key, start, start + size - 1, **how))
+                    yield (found := redis.zrange(key, start, start + size - 1))
                     if len(found) < size:
                         return
 
-            troubled = chain.from_iterable(slices(DomainKey.TROUBLED, desc=True, withscores=True))
-            yield from (name for name, _ in takewhile(lambda one: one[1] > now, troubled))
             for tokens in slices(DomainKey.LEASES):
                 yield from self._connection.run(
                     "domains/leased_domains", tokens=[*map(bytes.decode, tokens)]
@@ -135,25 +143,41 @@ class Overview:
             yield from chain.from_iterable(slices(DomainKey.DUE))
             for suffix in redis.hkeys(DomainKey.SUFFIX_LEASES):
                 yield from chain.from_iterable(slices(DomainKey.PARKED + suffix.decode()))
+            for task in self._tasks_with_retries():
+                yield from map(str.encode, self.retrying_domains(task))
             for task in paused:
                 for name, _ in redis.hscan_iter(DomainKey.TASK_DOMAINS + task, count=size):
                     yield name
 
+    def retrying_domains(self, task: str) -> Iterator[str]:
+        """Those on which the task has URLs that wait for a retry."""
+        key, after = DomainKey.RETRY_DOMAINS + task, b"-"
+        with self._connection.commands() as redis:
+            while members := redis.zrangebylex(key, after, "+", 0, 100):
+                names = list(dict.fromkeys(one.partition(b" ")[0] for one in members))
+                yield from (name.decode(errors="replace") for name in names)
+                after = b"(%s!" % names[-1]  # sorts after all of that domain's members
+
+    def _tasks_with_retries(self) -> list[str]:
+        with self._connection.commands() as redis:
+            return [one.decode() for one in redis.zrange(DomainKey.RETRY_TASKS, 0, -1)]
+
     def domains(self, names: Sequence[str], paused: Sequence[str]) -> list[DomainStatus]:
-        has_workers = bool(self.workers())
-        found = []
-        step = max(2000 // (len(paused) + 10), 1)
+        if not names:
+            return []
+        workers = {worker.id: worker for worker in self.workers()}
+        tasks, found = [*paused, *self._tasks_with_retries()], []
+        step = max(2000 // (len(tasks) + 10), 1)
         for start in range(0, len(names), step):
             now, rows = self._connection.run(
-                "both/read_domains", domains=names[start : start + step], paused=paused
+                "both/read_domains", domains=names[start : start + step], tasks=tasks
             )
-            for row in (json.loads(text.decode(errors="replace")) for text in rows):
-                imposed = (int(row["state"].get(name, 0)) for name in ("crawl_delay", "backoff"))
-                delay = max(row["delay"], *imposed) / 1000
-                why = _explain(row, now, has_workers)
-                found.append(DomainStatus(row["name"], row["high"], row["low"], delay, *why))
+            for text in rows:
+                row = json.loads(text.decode(errors="replace"))
+                found.append(DomainReading(row, now, workers).status())
         return found
 
     def forget_old_trouble(self) -> None:
         with self._connection.commands() as redis:
-            redis.zremrangebyscore(DomainKey.TROUBLED, 0, self._connection.now() * 1000)
+            for key in (DomainKey.TROUBLED, DomainKey.FAILING):
+                redis.zremrangebyscore(key, 0, self._connection.now() * 1000)

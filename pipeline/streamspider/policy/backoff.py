@@ -66,15 +66,15 @@ def slow_down(
         if cause != "down":
             pause = health.retry_at - now  # a block cools the whole domain down
     backoff = 0.0 if health.given_up else doubled(pace) if problem.too_fast else None
-    return Slowdown(health, backoff, pause, _reason(origin, health, now) if health.failing else "")
+    return Slowdown(health, backoff, pause, _reason(origin, health) if health.failing else "")
 
 
 def _worth_keeping(backoff: float) -> float:
     return backoff if backoff >= _SHORTEST_BACKOFF_S else 0.0
 
 
-def _reason(origin: str, health: Health, now: float) -> str:
+def _reason(origin: str, health: Health) -> str:
     what = "keeps failing" if health.cause == "down" else "refuses us"
     if health.given_up:
         return f"{origin} {what} ({health.reason}); its URLs fail without a request"
-    return f"{origin} {what} ({health.reason}); trying it every {health.retry_at - now:.0f} s"
+    return f"{origin} {what} ({health.reason})"

@@ -60,6 +60,7 @@ class Rates:
             except StreamspiderError:
                 pass  # the status tells of it
             else:
-                self._samples.append((time.monotonic(), totals["fetched"], totals["failed"]))
+                errors = totals["failed"] + totals["failed_tries"]
+                self._samples.append((time.monotonic(), totals["fetched"], errors))
             if self._stop.wait(_EVERY_S):
                 return

@@ -244,6 +244,8 @@ class Attempt:
             outcome = outcomes.failed(decision.reason, result, problem.verdict)
             if not problem.raised:
                 outcome = yield from self.show_failure(outcome, result)
+        if outcome.result is None or problem.may_pass:
+            self._domain.note_error(problem.error, is_failed_page=outcome.result is not None)
         # A 403 that the spider has put down to its login says nothing of the site.
         if problem.cause and not (self._session.ended and problem.cause == "forbidden"):
             self._domain.failed(problem, new_url=not (entry.attempts or entry.earlier_attempts))

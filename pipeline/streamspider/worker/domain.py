@@ -15,6 +15,7 @@ from streamspider.worker.context import TaskContext
 from streamspider.worker.robots_cache import RobotsCache
 
 _OWN_FAULT_PAUSE_S = 1.0
+_ERROR_LENGTH = 200
 
 
 class LeasedDomain:
@@ -75,6 +76,8 @@ class LeasedDomain:
 
     def received(self, url: str, result: HttpResponse | Failure) -> None:
         self._ended = result.ended
+        if self._changes.error:
+            self._changes = self._changes._replace(error="")
         if isinstance(result, Failure) or self.task.options.no_cookies:
             return
         if cookies := result.header_values("set-cookie"):
@@ -116,11 +119,26 @@ class LeasedDomain:
             new_url=new_url,
             whole_origin=whole_origin,
         )
-        trouble = Trouble(slowdown.reason, slowdown.health.cause != "down", problem.retry_after)
+        after = slowdown.health
+        trouble = Trouble(
+            slowdown.reason,
+            after.cause != "down",
+            problem.retry_after,
+            self.origin,
+            after.retry_at,
+            after.given_up,
+        )
+        self.note_error(problem.error, is_failed_page=not whole_origin)
         self._changes = self._changes._replace(pause=slowdown.pause, trouble=trouble)
         if slowdown.backoff is not None:
             self._changes = self._changes._replace(backoff=slowdown.backoff)
-        self.update_origin(OriginUpdate(self.origin, slowdown.health))
+        self.update_origin(OriginUpdate(self.origin, after))
+
+    def note_error(self, error: str, *, is_failed_page: bool) -> None:
+        """For `status`. A failed page is counted by its outcome, and any other failure here."""
+        tries = self._changes.failed_tries + (not is_failed_page)
+        line = error.partition("\n")[0][:_ERROR_LENGTH]
+        self._changes = self._changes._replace(error=line, failed_tries=tries)
 
     def own_fault(self, message: str) -> None:
         """The request failed on our side, which says nothing of the origin."""

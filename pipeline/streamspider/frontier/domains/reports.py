@@ -26,6 +26,10 @@ class Trouble(NamedTuple):
     reason: str  # for users; empty after a failure that says nothing of the domain yet
     blocked: bool = False
     lasts: float = 0.0  # seconds for which the origin has asked to be left alone
+    # Until `probe_at`, on Redis's clock, this origin's URLs wait; if it is given up, they fail.
+    origin: str = ""
+    probe_at: float = 0.0
+    given_up: bool = False
 
 
 class Release(NamedTuple):
@@ -39,6 +43,8 @@ class Release(NamedTuple):
     recovered: bool = False
     cookies: str | None = None
     origins: tuple[OriginUpdate, ...] = ()
+    error: str = ""  # of its last request
+    failed_tries: int = 0  # requests that failed without making a failed page
     early: bool = False  # the lease goes on without its domain, and sends no more requests
 
 
@@ -86,7 +92,12 @@ def _release_row(release: Release, now: float) -> tuple[Any, ...]:
     if release.backoff is not None:
         rare["backoff"] = _ms(release.backoff)
     if trouble := release.trouble:
-        rare["trouble"] = trouble._replace(lasts=_ms(trouble.lasts))._asdict()
+        times = {"lasts": _ms(trouble.lasts), "probe_at": _ms(trouble.probe_at)}
+        rare["trouble"] = trouble._asdict() | times
+    if release.error:
+        rare["error"] = release.error
+    if release.failed_tries:
+        rare["failed_tries"] = release.failed_tries
     if release.early:
         rare["early"] = True
     if release.recovered:

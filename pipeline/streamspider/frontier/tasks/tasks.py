@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, StreamspiderError, UnavailableError
@@ -16,14 +16,25 @@ from streamspider.frontier.keys import ServerKey, TaskKey, definition_keys
 from streamspider.frontier.tasks.fields import Stages, stages_field, task_fields, task_status
 from streamspider.frontier.tasks.queues import Queues
 from streamspider.frontier.tasks.seed_codec import Submitted, encode_seed
-from streamspider.model import DEFAULT_TASK, TaskStatus
+from streamspider.model import DEFAULT_TASK, TaskState, TaskStatus
 
 Action = Literal["pause", "resume", "cancel", "stop", "move_up"]
 
 _SEEDS_PER_COMMAND = 2000
 _MARKS_PER_COMMAND = 5000
+_BRIEFS_PER_SCRIPT = 1000
 # The seeds of a submitter that died half-way go by themselves.
 _UPLOAD_TTL_S = 600
+
+
+class Brief(NamedTuple):
+    """Enough of a task to count it and to find its place in a list."""
+
+    id: str
+    state: TaskState
+    has_started: bool
+    pending: int
+    spider: str
 
 
 class Tasks:
@@ -120,6 +131,15 @@ class Tasks:
 
     def live(self) -> list[TaskStatus]:
         return self.many(self.live_ids())
+
+    def briefs(self) -> list[Brief]:
+        """Of the same tasks as `live`, at a small part of its cost."""
+        ids, size = self.live_ids(), _BRIEFS_PER_SCRIPT
+        parts = (
+            self._connection.run("tasks/read_briefs", ids=ids[start : start + size])
+            for start in range(0, len(ids), size)
+        )
+        return [Brief(*row) for part in parts for row in json.loads(part)]
 
     def options(self, task_id: str) -> tuple[TaskOptions, float] | None:
         """The options of a live task, and when it started."""

@@ -84,11 +84,17 @@ end
 
 local function save_trouble(key, domain, release)
   local trouble = release.trouble
+  if release.error then
+    -- It stands until a later response ends, so a success has nothing to clear.
+    call('HSET', key, 'error', release.error, 'error_at', now + 1)
+    call('ZADD', DomainKey.FAILING, now + (release.pause or 0) + TROUBLE_TTL, domain)
+  end
   if trouble then
     -- Workers read an origin's health only until then, so it must outlast any Retry-After.
     local ends = math.max(now + trouble.lasts + TROUBLE_TTL, call('HGET', key, 'trouble') or 0)
     call('HSET', key, 'trouble', ends, 'reason', trouble.reason,
-      'blocked', trouble.blocked and 1 or 0)
+      'blocked', trouble.blocked and 1 or 0, 'origin', trouble.origin,
+      'probe_at', trouble.probe_at, 'given_up', trouble.given_up and 1 or 0)
     if trouble.reason ~= '' then call('ZADD', DomainKey.TROUBLED, ends, domain) end
   elseif release.recovered then
     call('HDEL', key, 'reason', 'blocked')
@@ -176,6 +182,9 @@ for at = 1, #reports, REPORT_ROW do
     elseif ends then
       release, leases[token] = release or NOTHING, false
       return_entries(lease)
+      if release.failed_tries then
+        call('HINCRBY', TaskKey.TOTALS, 'failed_tries', release.failed_tries)
+      end
       for i = 1, #(release.origins or NOTHING) do save_origin(release.origins[i], trusted) end
       if lease.has_left and release.trouble then save_late_trouble(lease, release) end
       close_lease(lease, holds_domain(lease)

@@ -24,7 +24,7 @@ if buckets > 0 then call('HSET', key, 'buckets', kept) end
 if kept > 0 or call('EXISTS', domains) == 1 then return 0 end
 
 call('UNLINK', TaskKey.SEEDS .. id, TaskKey.SCOPE .. id, DomainKey.RETRIES .. id,
-  TaskKey.LESSONS .. id, DomainKey.COOKIES .. id)
+  DomainKey.RETRY_DOMAINS .. id, TaskKey.LESSONS .. id, DomainKey.COOKIES .. id)
 if call('HEXISTS', key, 'has_spilled') == 1 then
   call('ZADD', DomainKey.SPENT, now, 'task ' .. id)
 end

@@ -8,6 +8,7 @@
 --@include killed
 --@include leases
 --@include restarts
+--@include retries
 --@include turn
 local MOST_DOMAINS, MOST_ENTRIES, MOST_RETRIES = 300, 3000, 300
 local MOST_BY_HAND, MOST_PER_SUFFIX = 200, 8
@@ -19,6 +20,7 @@ local held_key = DomainKey.HELD .. args.worker
 local leases, entries_left = {}, MOST_ENTRIES
 local new_leases, new_tokens = {}, {} -- what `save_leases` writes
 local token_start = args.worker .. '/' .. args.call .. '/'
+local now_text = string.format('%d', now)
 local restarted = last_restart(args.call > 1)
 local own = call('HMGET', ServerKey.WORKER .. args.worker, 'stopped', 'load')
 local behind = own[2] and cjson.decode(own[2]) or { leases = 0, spiders = {} }
@@ -55,7 +57,8 @@ local function promote_retries()
     local task, key = get_task(id), DomainKey.RETRIES .. id
     local members = task.open and call('ZRANGE', key, 0, now, 'BYSCORE', 'LIMIT', 0, room) or {}
     for _, member in ipairs(members) do
-      local domain, priority, entry = member:match('^%d+ (%S+) (%a+) (.*)$')
+      local serial, domain, priority, entry = member:match('^(%d+) (%S+) (%a+) (.*)$')
+      unindex_retry(id, domain, call('ZSCORE', key, member), serial)
       enqueue(task, domain, nil, priority, 'RPUSH', { entry })
     end
     if #members > 0 then call('ZREM', key, unpack(members)) end
@@ -180,7 +183,7 @@ local function lease_from(domain)
       if entries then
         local token, served = grant(task, domain, entries, high, by_hand), domain.served + 1
         call('HSET', domain.key, 'busy:' .. domain.connection, token, 'served', served,
-          'task:' .. task.id, served)
+          'task:' .. task.id, served, 'opened:' .. domain.connection, now_text)
         return 'leased'
       end
       call('HDEL', domain.key, 'task:' .. task.id)

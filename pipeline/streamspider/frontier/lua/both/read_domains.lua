@@ -1,11 +1,26 @@
 #!lua flags=no-writes,no-cluster
--- The state and list lengths of some domains, for people to read.
--- In: {domains, paused: [task]}   Out: {now, [JSON of {name, state, due, high, low, ...}]}
+-- The state of some domains, and what each task has there, for people to read.
+-- In: {domains, tasks: those that may have work on a domain without having a turn there}
+-- Out: {now, [JSON of {name, state, due, parked, tasks: {id: share}}]}
 --@include lists
+--@include retries
 --@include tasks
-local function length(id, domain, priority)
-  local size = redis.pcall('LLEN', list_key(id, domain, priority))
-  return type(size) == 'number' and size or 0
+local HEAD_SIZE = 400 -- of an entry: enough to hold its origin
+
+local function share_of(task, domain)
+  local share = { state = task.state, active = task.active, delay = task.delay,
+    connections = task.connections }
+  for _, priority in ipairs({ HIGH, LOW }) do
+    local key = list_key(task.id, domain, priority)
+    local size = redis.pcall('LLEN', key)
+    share[priority] = type(size) == 'number' and size or 0
+    if share[priority] > 0 then
+      share.head = share.head or call('LINDEX', key, 0):sub(1, HEAD_SIZE)
+      share.spilled = share.spilled or call('EXISTS', DomainKey.CHUNKS .. key) == 1
+    end
+  end
+  share.retrying, share.retry_at = retries_of(task.id, domain)
+  return share
 end
 
 local rows = {}
@@ -14,18 +29,18 @@ for _, domain in ipairs(args.domains) do
   for field in pairs(state) do
     if field:sub(1, 5) == 'task:' then ids[field:sub(6)] = true end
   end
-  for _, id in ipairs(args.paused) do ids[id] = true end
-  local row = { name = domain, state = state, high = 0, low = 0, delay = 0, running = false }
+  for _, id in ipairs(args.tasks) do
+    if call('HEXISTS', DomainKey.TASK_DOMAINS .. id, domain) == 1 or retries_of(id, domain) > 0 then
+      ids[id] = true
+    end
+  end
+  local row = { name = domain, state = state, tasks = {} }
   for id in pairs(ids) do
-    local high, low = length(id, domain, HIGH), length(id, domain, LOW)
     local task = get_task_to_serve(id)
     if task.open or id == Constant.DEFAULT_TASK then
-      row.high, row.low = row.high + high, row.low + low
+      local share = share_of(task, domain)
+      if share.head or share.retry_at or state['task:' .. id] then row.tasks[id] = share end
     end
-    if task.active and (high + low > 0 or state['task:' .. id]) then
-      row.running, row.delay = true, math.max(row.delay, task.delay)
-    end
-    row.paused = row.paused or (task.state == 'paused' and high + low > 0)
   end
   row.due = call('ZSCORE', DomainKey.DUE, domain)
   row.parked = state.pool and call('ZSCORE', DomainKey.PARKED .. state.pool, domain)

@@ -1,5 +1,6 @@
 --@include seen
 --@include enqueue
+--@include retries
 -- Queues one new entry: {domain, suffix, priority, entry, stage, key?, even_if_seen?,
 -- alias?: one more key to mark as seen, marks?: for the task's scope, wait?: milliseconds,
 -- if_seen?: another to queue in its place, forgets?: a key that is then no longer seen}.
@@ -19,6 +20,7 @@ local function admit(task, new, command)
     local serial = call('HINCRBY', ServerKey.STATE, 'serial', 1)
     call('ZADD', DomainKey.RETRIES .. task.id, now + new.wait,
       string.format('%012d %s %s ', serial, new.domain, new.priority) .. new.entry)
+    index_retry(task.id, new.domain, now + new.wait, serial)
     call('ZADD', DomainKey.RETRY_TASKS, 'LT', now + new.wait, task.id)
   else
     enqueue(task, new.domain, new.suffix, new.priority, command, { new.entry })
