@@ -50,11 +50,15 @@ def export(
     compress: bool = False,
     unique: bool = False,
     stage: str | None = None,
+    text: str = "",
+    failed_only: bool = False,
 ) -> int:
-    """Writes stored pages or items."""
+    """Writes stored pages or items. `text` chooses among them as a search does."""
     store.check()
     results, bodies = Results(store), bodies or format == "warc"
     found = (
-        results.items(task, unique, stage) if items else results.pages(task, bodies, unique, stage)
+        results.items(task, unique, stage, text)
+        if items
+        else results.pages(task, bodies, unique, stage, text, failed_only)
     )
     return write(out, Export("items" if items else "pages", found, bodies, compress), format)

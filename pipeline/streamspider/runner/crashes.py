@@ -8,7 +8,7 @@ from streamspider.control.backend import Backend
 from streamspider.model import TaskStatus
 
 _LOOK_EVERY_S = 2.0
-_TRACEBACK = "Traceback (most recent call last):"
+_TRACEBACK = '"Traceback (most recent call last):"'  # quoted, to be searched for as a phrase
 
 
 class Crashes:

@@ -92,6 +92,7 @@ def newest_first(
     before: int | None,
     limit: int,
     effort: int,
+    columns: Sequence[ColumnElement[Any]] = (),
 ) -> tuple[list[AnyRow], int | None]:
     """Up to `limit` matches, and the cursor to go on from, or None at the end.
 
@@ -104,7 +105,7 @@ def newest_first(
         count, lowest = database.rows(stretch)[0]
         if not count:
             continue
-        query = select(table).where(scope, among, table.c.id >= lowest, matching)
+        query = select(*columns or table.c).where(scope, among, table.c.id >= lowest, matching)
         found += database.rows(query.order_by(table.c.id.desc()).limit(limit + 1 - len(found)))
         if len(found) > limit:
             return found[:limit], found[limit - 1].id

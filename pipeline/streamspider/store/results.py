@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Generic, TypeVar
 
-from sqlalchemy import ColumnElement, FromClause, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, FromClause, exists, func, select, true
 
 from streamspider.errors import PageError
 from streamspider.model import Json, Page
@@ -19,9 +20,17 @@ from streamspider.store.database import AnyRow
 from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.paging import newest_first, of_task, oldest_first
 from streamspider.store.rows import read_page
+from streamspider.store.search import (
+    SEARCHED_OF_PAGES,
+    Stretch,
+    matching_items,
+    matching_pages,
+    sift,
+)
 from streamspider.store.storage import item_tables
 from streamspider.store.store import Store
 from streamspider.store.values import clean, fits, from_json, short_hash
+from streamspider.store.words import Words
 
 T = TypeVar("T")
 
@@ -86,22 +95,32 @@ class Results:
         bodies: bool = False,
         unique: bool = False,
         stage: str | None = None,
+        text: str = "",
+        failed_only: bool = False,
     ) -> Iterator[Page]:
         """With `bodies`, a page has its headers and its decoded body, if those were kept."""
-        query = select(tables.pages).where(_is_wanted(tables.pages, unique, stage))
+        words = Words(text)
+        query = select(tables.pages).where(
+            _is_wanted(tables.pages, unique, stage), _FAILED if failed_only else true()
+        )
         for rows in oldest_first(self._database, tables.pages, query, task, 500):
-            for page in map(read_page, rows):
+            for page in map(read_page, matching_pages(words, rows)):
                 yield self._with_body(page) if bodies else page
 
     def items(
-        self, task: str | None = None, unique: bool = False, stage: str | None = None
+        self,
+        task: str | None = None,
+        unique: bool = False,
+        stage: str | None = None,
+        text: str = "",
     ) -> Iterator[Item]:
         """An item that several pages led to comes once."""
+        words = Words(text)
         query = select(tables.items).where(
             _is_wanted(tables.items, unique, stage), is_no_repeat(task, unique)
         )
         for rows in oldest_first(self._database, tables.items, query, task, 200):
-            yield from self._read_items(rows)
+            yield from self._read_items(matching_items(self._database, words, rows))
 
     def redirects(self, task: str | None) -> Iterator[Page]:
         query = select(tables.pages).where(tables.pages.c.redirect_to.is_not(None))
@@ -174,44 +193,63 @@ class Results:
         failed_only: bool = False,
         before: int | None = None,
         limit: int = 50,
+        unique: bool = False,
     ) -> Found[Page]:
-        """Newest first, with `text` in the URL, the title or the error."""
-        column = tables.pages.c
-        rows, cursor = newest_first(
-            self._database,
-            tables.pages,
-            task=task,
-            among=_FAILED if failed_only else true(),
-            matching=_contains(text, column.url, column.title, column.error),
-            before=before if before is None or fits(before) else 0,
-            limit=min(max(limit, 1), MAX_SEARCH_LIMIT),
-            effort=_PAGES_SEARCHED,
+        """Newest first, with the words of `text` in the URL, the title or the error."""
+        words, column, limit = Words(text), tables.pages.c, _within_limit(limit)
+
+        def step(before: int | None, size: int) -> Stretch:
+            return newest_first(
+                self._database,
+                tables.pages,
+                task=task,
+                among=_FAILED if failed_only else true(),
+                matching=_is_wanted(tables.pages, unique),
+                before=before if before is None or fits(before) else 0,
+                limit=size,
+                effort=size if words else _PAGES_SEARCHED,
+                columns=(column.id, *SEARCHED_OF_PAGES) if words else (),
+            )
+
+        if not words:
+            rows, cursor = step(before, limit)
+            return Found([read_page(row) for row in rows], cursor)
+        matching = partial(matching_pages, words)
+        rows, cursor = sift(
+            step, matching, before=before, limit=limit, effort=_PAGES_SEARCHED, batch=2000
         )
-        return Found([read_page(row) for row in rows], cursor)
+        query = select(tables.pages).where(column.id.in_([row.id for row in rows]))
+        whole = {row.id: read_page(row) for row in self._database.rows(query)}
+        return Found([whole[row.id] for row in rows if row.id in whole], cursor)
 
     def search_items(
-        self, task: str | None = None, text: str = "", before: int | None = None, limit: int = 50
+        self,
+        task: str | None = None,
+        text: str = "",
+        before: int | None = None,
+        limit: int = 50,
+        unique: bool = False,
     ) -> Found[Item]:
-        """Newest first, with `text` in the URL or a field."""
-        matching = is_no_repeat(task)
-        if text:
-            # As values: MySQL and PostgreSQL may answer EXISTS by scanning a whole table.
-            in_plugin_rows = (
-                select(_contains(text, *one.searched)).where(one.is_pointed_at).scalar_subquery()
-                == true()
-                for one in item_tables()
+        """Newest first, with the words of `text` in the URL or the fields."""
+        words, limit = Words(text), _within_limit(limit)
+
+        def step(before: int | None, size: int) -> Stretch:
+            return newest_first(
+                self._database,
+                tables.items,
+                task=task,
+                among=true(),
+                matching=_is_wanted(tables.items, unique) & is_no_repeat(task, unique),
+                before=before if before is None or fits(before) else 0,
+                limit=size,
+                effort=size if words else _ITEMS_SEARCHED,
             )
-            item = tables.items.c
-            matching &= or_(_contains(text, item.url, item.fields), *in_plugin_rows)
-        rows, cursor = newest_first(
-            self._database,
-            tables.items,
-            task=task,
-            among=true(),
-            matching=matching,
-            before=before if before is None or fits(before) else 0,
-            limit=min(max(limit, 1), MAX_SEARCH_LIMIT),
-            effort=_ITEMS_SEARCHED,
+
+        matching = partial(matching_items, self._database, words)
+        rows, cursor = (
+            sift(step, matching, before=before, limit=limit, effort=_ITEMS_SEARCHED, batch=200)
+            if words
+            else step(before, limit)
         )
         return Found(list(self._read_items(rows)), cursor)
 
@@ -261,10 +299,8 @@ class Results:
             )
 
 
-def _contains(text: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
-    if not text:
-        return true()
-    return or_(*(column.icontains(clean(text)[:1000], autoescape=True) for column in columns))
+def _within_limit(limit: int) -> int:
+    return min(max(limit, 1), MAX_SEARCH_LIMIT)
 
 
 def _is_wanted(table: FromClause, unique: bool, stage: str | None = None) -> ColumnElement[bool]:

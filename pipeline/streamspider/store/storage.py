@@ -37,6 +37,7 @@ class ItemTable:
     write: Callable[[Connection, Attached], Mapping[PageId, int]]  # gives the id of each page's row
     fields: Callable[[AnyRow], Json]
     searched: Sequence[ColumnElement[str]]
+    searched_json: Sequence[ColumnElement[str]] = ()  # objects, whose values are searched
     # Fields that came with a later release. An export puts them last, so that no column moves.
     added_fields: Callable[[AnyRow], Json] = lambda row: {}
     # Called with the id of a row that is deleted because it should never have been stored.

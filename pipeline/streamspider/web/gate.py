@@ -16,6 +16,8 @@ from streamspider.web.login import LOGIN_PATH, Login
 
 MAX_BODY_BYTES = 8 * 2**20
 _MAX_LOGIN_BYTES = 16 * 2**10
+_FOREIGN = "other web pages may not use the dashboard: open it itself"
+_HOST_CHANGED = "a proxy has changed the `Host` header: make it pass that on, with its port"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -63,7 +65,8 @@ class Gate:
             raise HTTPException(403, "open the dashboard as localhost, or start it with --token")
         # Any page may link to the front page, which holds no data.
         if path != "/" and _is_foreign(request, host):
-            raise HTTPException(403, "other web pages may not use the dashboard: open it itself")
+            is_own_page = request.headers.get("sec-fetch-site") == "same-origin"
+            raise HTTPException(403, _HOST_CHANGED if is_own_page else _FOREIGN)
         if path not in ("/", LOGIN_PATH) and not path.startswith("/static/"):
             self._login.check(request)
         if request.method != "POST":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hmac
 import secrets
 import time
-from collections import Counter
+from collections import Counter, OrderedDict
 from hashlib import sha256
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -13,6 +13,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from streamspider.web.api.shapes import Body
 
 MOST_WRONG_TOKENS = 20  # from one address, in a minute
+MOST_LOGINS = 1000  # beyond it, the one that was used longest ago ends
 LOGIN_PATH = "/api/login"
 
 router = APIRouter(tags=["login"])
@@ -24,13 +25,17 @@ class Login:
     def __init__(self, token: str) -> None:
         self.required = bool(token)
         self._token = token
-        # Browsers send a cookie to every port of a host, so it is not the token itself.
-        self._session = secrets.token_urlsafe(32)
+        # The digest of each browser's cookie, the last used last. Browsers send a cookie to every
+        # port of a host, so it is not the token itself.
+        self._logins: OrderedDict[bytes, None] = OrderedDict()
         self._wrong: Counter[str] = Counter()
         self._counted_since = time.monotonic()
 
     def check(self, request: Request) -> None:
-        if not self.required or _same(request.cookies.get(_cookie(request), ""), self._session):
+        if not self.required:
+            return
+        if (login := _login_of(request)) in self._logins:
+            self._logins.move_to_end(login)
             return
         scheme, _, shown = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
@@ -40,10 +45,18 @@ class Login:
     def admit(self, request: Request, token: str, response: Response) -> None:
         if self.required:
             self._check_token(request, token)
+            self.end(request)
+            secret = secrets.token_urlsafe(32)
+            self._logins[_digest(secret)] = None
+            if len(self._logins) > MOST_LOGINS:
+                self._logins.popitem(last=False)
             secure = request.headers.get("origin", "").startswith("https:")
             response.set_cookie(
-                _cookie(request), self._session, httponly=True, samesite="strict", secure=secure
+                _cookie(request), secret, httponly=True, samesite="strict", secure=secure
             )
+
+    def end(self, request: Request) -> None:
+        self._logins.pop(_login_of(request), None)
 
     def _check_token(self, request: Request, shown: str) -> None:
         if time.monotonic() - self._counted_since > 60:
@@ -58,7 +71,15 @@ class Login:
 
 def _same(shown: str, secret: str) -> bool:
     """Compares digests, so that not even the length shows in the time taken."""
-    return hmac.compare_digest(sha256(shown.encode()).digest(), sha256(secret.encode()).digest())
+    return hmac.compare_digest(_digest(shown), _digest(secret))
+
+
+def _digest(secret: str) -> bytes:
+    return sha256(secret.encode()).digest()
+
+
+def _login_of(request: Request) -> bytes:
+    return _digest(request.cookies.get(_cookie(request), ""))
 
 
 def _cookie(request: Request) -> str:
@@ -75,11 +96,12 @@ class Token(Body):
 
 @router.post(LOGIN_PATH, status_code=204)
 async def log_in(request: Request, body: Token, response: Response) -> None:
-    """Trades the token for a cookie, which is good until the dashboard restarts."""
+    """Trades the token for a cookie, which is good until a logout or a restart."""
     request.app.state.login.admit(request, body.token, response)
 
 
 @router.post("/api/logout", status_code=204)
 async def log_out(request: Request, response: Response) -> None:
-    """Removes the cookie from this browser."""
+    """Ends the login whose cookie is sent, and no other."""
+    request.app.state.login.end(request)
     response.delete_cookie(_cookie(request), httponly=True, samesite="strict")

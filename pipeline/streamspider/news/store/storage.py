@@ -29,7 +29,8 @@ STORAGE = Storage(
             attachment=Article,
             write=store_articles,
             fields=article_fields,
-            searched=(articles.c.title, articles.c.source, articles.c.text),
+            searched=(articles.c.title, articles.c.source, articles.c.author, articles.c.text),
+            searched_json=(articles.c.extra,),
             added_fields=added_fields,
             forget=forget_urls,
         )

@@ -7,8 +7,13 @@ export const lines = (text) => text.split("\n").map((line) => line.trim()).filte
 /** Begins each line with a capital, unless it begins with an address or a file's name. */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, (letter) => letter.toUpperCase());
 
-export const moment = (iso) =>
-  iso ? new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "";
+/** A date that came without a time is stored as its midnight, and is the same day in every zone. */
+export function moment(iso) {
+  if (!iso) return "";
+  const [, day] = iso.match(/^(\d{4}-\d\d-\d\d)(?:T00:00:00(?:Z|[+-][\d:]+)?)?$/) ?? [];
+  const style = day ? { timeZone: "UTC" } : { timeStyle: "short" };
+  return new Date(day ?? iso).toLocaleString(undefined, { dateStyle: "medium", ...style });
+}
 
 /** "0.25 s", "90 s", "30 min", "2.5 h". */
 export function duration(seconds) {

@@ -27,6 +27,9 @@ export function keepValue(name, input) {
   return input;
 }
 
+/** The screen that Back leads to, such as "#/results". There is none in a new tab. */
+export const cameFrom = () => place.from;
+
 function note() {
   if (isDrawn) Object.assign(place, wanted ?? { top: scrollY, focus: focusMark() });
 }
@@ -45,7 +48,7 @@ export function arrive() {
   id = history.state?.place ?? `${Date.now()}-${Math.random()}`;
   history.replaceState({ ...history.state, place: id }, "");
   const screen = location.hash.split("?")[0];
-  place = places.get(id) ?? { screen, top: 0, focus: screen === place.screen ? focus : undefined, kept: {} };
+  place = places.get(id) ?? { screen, from: place.screen, top: 0, focus: screen === place.screen ? focus : undefined, kept: {} };
   places.delete(id);
   places.set(id, place);
   if (places.size > MOST_PLACES) places.delete(places.keys().next().value);
