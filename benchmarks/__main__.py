@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 
 from benchmarks import articles, behaviour, growth, rendering, report, speed, startup
-from benchmarks.measure import RejectedRun
-from tests.support.shared import SHARED
+from benchmarks.measure import RejectedRun, Skipped
 
 BENCHMARKS = {
     one.__name__: one
     for one in (
+        speed.real_sites,
         speed.cpu,
         articles.real_pages,
         speed.scrapy_spider,
@@ -49,9 +49,7 @@ def main() -> None:
     names = names or list(BENCHMARKS)
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()}")
-    if not (SHARED / "testweb").is_dir() and set(names) - {"frontier", "idle", *drawn[:-1]}:
-        parser.error(f"the test web, the peers and the real pages are expected in {SHARED}")
-    if not shutil.which("wget2") and {"cpu", "behaviour"} & set(names):
+    if not shutil.which("wget2") and {"real_sites", "cpu", "behaviour"} & set(names):
         parser.error("wget2 is not installed")
     if set(drawn) & set(names) and not all(map(shutil.which, ("npm", rendering.BROWSER))):
         parser.error(f"rendering needs npm and {rendering.BROWSER}")
@@ -60,12 +58,14 @@ def main() -> None:
     saved = flags.out / "results.json"
     results: report.Results = json.loads(saved.read_text()) if saved.exists() else {}
     for name in names:
-        results[name] = _run(name, flags.runs, flags.size)
+        if not (rows := _run(name, flags.runs, flags.size)):
+            continue
+        results[name] = rows
         saved.write_text(json.dumps(results, indent=1))
         (flags.out / "results.md").write_text(report.table(results))
-        if name == "cpu":
+        if name == "real_sites":
             report.plot(results[name], flags.out / "performance.png")
-    print(report.table({name: results[name] for name in names}))
+    print(report.table({name: results[name] for name in names if name in results}))
 
 
 def _run(name: str, runs: int, size: float) -> dict[str, list[report.Figures]]:
@@ -76,6 +76,8 @@ def _run(name: str, runs: int, size: float) -> dict[str, list[report.Figures]]:
                 rows.setdefault(row, []).append(figures)
                 shown = ", ".join(f"{figure} {value:.4g}" for figure, value in figures.items())
                 print(f"{name}: {row}: {shown}", file=sys.stderr, flush=True)
+    except Skipped as reason:
+        print(f"{name}: skipped: {reason}", file=sys.stderr)
     except RejectedRun as error:
         sys.exit(f"{name}: a run is rejected: {error}")
     return rows

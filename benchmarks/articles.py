@@ -12,8 +12,7 @@ import trustme
 
 from benchmarks import crawlers
 from benchmarks.crawlers import Crawler
-from benchmarks.measure import Figures, Rows, beside, cost, require_stored, samples, scratch
-from tests.support.shared import SHARED
+from benchmarks.measure import Figures, Rows, beside, cost, real, require_stored, samples, scratch
 from tests.support.webserver import Answer, WebServer
 
 _LINK_START = re.compile(rb"""(<a\s[^>]*href=["'])(?:https?:/)?/""")
@@ -21,7 +20,7 @@ _LINK_START = re.compile(rb"""(<a\s[^>]*href=["'])(?:https?:/)?/""")
 
 def real_pages(size: float) -> Rows:
     """Real articles, each served several times, and the extractor called alone on the same."""
-    packed = [path.read_bytes() for path in sorted(SHARED.glob("conformance/articles/html/*.gz"))]
+    packed = [path.read_bytes() for path in sorted(real("articles").glob("*.gz"))]
     plain, copies = list(map(gzip.decompress, packed)), max(round(5 * size), 1)
     alone = partial(_extract, [page.decode() for page in plain], copies)
     extracting = {

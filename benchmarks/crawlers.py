@@ -16,7 +16,6 @@ import psutil
 
 from streamspider import Client
 from tests.support.redis_server import RedisServer
-from tests.support.shared import SHARED
 
 PROGRAM = Path(sys.executable).with_name("streamspider")
 # Without bytecode, every Python crawler would compile its imports at each start.
@@ -26,6 +25,8 @@ ENVIRONMENT = {
     if name != "PYTHONDONTWRITEBYTECODE" and not name.startswith("STREAMSPIDER_")
 }
 SCRAPY_SPIDERS = Path(__file__).with_name("scrapy_spiders")
+# wget2 would also fetch what these name, which is no part of the job.
+_NO_LINKS = "img script source form link video audio object embed input use image meta style"
 SITE_RULES = """
 name: site{number}
 start: [{url}]
@@ -138,9 +139,9 @@ def _kind(process: psutil.Process) -> str:
 
 
 @cache
-def peer(name: str, folder: Path = SHARED / "peers") -> tuple[Path, Path]:
+def peer(name: str) -> tuple[Path, Path]:
     """The Python of a peer's own environment, and its script."""
-    script = folder / f"{name}_crawl.py"
+    script = Path(__file__).with_name("peers") / f"{name}_crawl.py"
     uv = {"env": ENVIRONMENT, "check": True, "capture_output": True, "text": True}
     subprocess.run(["uv", "sync", "--compile-bytecode", "--script", script], **uv)
     return Path(
@@ -184,8 +185,8 @@ def ours_with_scrapy_spider(crawler: Crawler, seeds: Path, spider: str) -> None:
 
 def scrapy_redis_with_spider(crawler: Crawler, seeds: Path, spider: str) -> None:
     python, script = peer("scrapy")
-    runner = Path(__file__).with_name("under_scrapy_redis.py")
-    crawler.start(python, runner, script.parent, SCRAPY_SPIDERS, spider, seeds, crawler.redis())
+    runner = script.with_name("under_scrapy_redis.py")
+    crawler.start(python, runner, SCRAPY_SPIDERS, spider, seeds, crawler.redis())
 
 
 def crawlee(crawler: Crawler, seeds: Path, *flags: object, delay: float = 0) -> None:
@@ -194,4 +195,5 @@ def crawlee(crawler: Crawler, seeds: Path, *flags: object, delay: float = 0) -> 
 
 def wget2(crawler: Crawler, seeds: Path) -> None:
     flags = "-q -r -l 0 --no-proxy --no-hsts --no-tcp-fastopen --delete-after -P pages"
-    crawler.start("wget2", *flags.split(), "--stats-site=csv:wget2.csv", "-i", seeds)
+    only_pages = "--ignore-tags=" + ",".join(_NO_LINKS.split())
+    crawler.start("wget2", *flags.split(), only_pages, "--stats-site=csv:wget2.csv", "-i", seeds)

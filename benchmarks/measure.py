@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from benchmarks.crawlers import Crawler
+from tests.support.shared import SHARED
 from tests.support.testweb import GeneratedWeb
 
 Start = Callable[[Crawler, Path], None]
@@ -25,11 +26,22 @@ class RejectedRun(Exception):
     """The crawl missed pages, so its speed means nothing."""
 
 
+class Skipped(Exception):
+    """What the benchmark needs is not on this machine."""
+
+
 @dataclass(frozen=True)
 class Sample:
     at: float
     pages: int
     cpu: Counter[str]
+
+
+def real(name: str) -> Path:
+    """The folder of a set of real pages. They are their publishers', and so not in the project."""
+    if not (folder := SHARED / "conformance" / name / "html").is_dir():
+        raise Skipped(f"it needs the real pages in {folder}")
+    return folder
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import json
 import shutil
 import time
 from functools import partial
-from pathlib import Path
 from statistics import median
 
 from benchmarks.crawlers import peer
@@ -16,7 +15,6 @@ from tests.support.testweb import GeneratedWeb
 from tests.support.waiting import wait_for
 
 BROWSER = "chromium-headless-shell"
-_PEERS = Path(__file__).with_name("browser_peers")
 _AT_ONCE = 4  # pages, as in one of our workers
 _PEER_FLAGS = [
     "--disable-background-networking",
@@ -61,7 +59,7 @@ def _cost_of_peer(name: str, products: int) -> Figures:
     with crawl_of_shops(8, products) as (crawler, shops):
         seeds, out = crawler.folder / "seeds.txt", crawler.folder / "items.jsonl"
         seeds.write_text("\n".join(shops.seeds))
-        crawler.start(*peer(name, _PEERS), seeds, out, _AT_ONCE, json.dumps(launch))
+        crawler.start(*peer(f"{name}_browser"), seeds, out, _AT_ONCE, json.dumps(launch))
         taken = list(samples(crawler, shops.drawn, shops.pages))
         crawler.wait(120)
         shops.require_items(map(json.loads, out.read_text().splitlines()))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from benchmarks import crawlers
-from benchmarks.measure import Rows, beside, cost_on_test_web
+from benchmarks.measure import Rows, beside, cost_on_test_web, real
 
 OURS = "streamspider"
 _ARTICLES = 89  # per site, beside 11 lists
-OTHERS_ON_TEST_WEB = {
+OTHERS = {
     "scrapy-redis": crawlers.scrapy_redis,
     "streamspider, keeping bodies": crawlers.ours,
     "Scrapy": crawlers.scrapy,
@@ -19,11 +19,19 @@ OTHERS_ON_TEST_WEB = {
 }
 
 
+def real_sites(size: float) -> Rows:
+    """20 whole sites of 400 real pages."""
+    pages, sites = real("news-world"), max(round(20 * size), 4)
+    run = partial(cost_on_test_web, sites=sites, articles=400, real=pages)
+    others = {name: partial(run, start) for name, start in OTHERS.items()}
+    return beside(OURS, partial(run, crawlers.ours_without_bodies), others, "cpu_ms")
+
+
 def cpu(size: float) -> Rows:
     """100 sites of 100 pages."""
     sites = max(round(100 * size), 10)
     run = partial(cost_on_test_web, sites=sites)
-    others = {name: partial(run, start) for name, start in OTHERS_ON_TEST_WEB.items()}
+    others = {name: partial(run, start) for name, start in OTHERS.items()}
     others["streamspider, news with site rules"] = partial(
         run, crawlers.ours_with_site_rules, articles=_ARTICLES, stored_articles=_ARTICLES * sites
     )

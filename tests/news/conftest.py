@@ -23,10 +23,5 @@ def _shared_module(relative):
 
 
 @pytest.fixture
-def newssite():
-    return _shared_module("testweb/newssite.py")
-
-
-@pytest.fixture
 def score():
     return _shared_module("conformance/score_articles.py").score

@@ -6,6 +6,7 @@ from streamspider.news.preview import preview
 from streamspider.news.rules.site_rules import parse_rules
 from streamspider.news.suggest import MAX_SAMPLED_PAGES, suggest
 from tests.news.rounds import HTML, links, story
+from tests.support.testweb import newssite
 from tests.support.webserver import WebServer
 
 WORKER, HOSTS = WorkerOptions(), ("127.0.0.1",)
@@ -91,7 +92,7 @@ def test_a_draft_agrees_with_automatic_extraction(site, path):
     assert queries == {"title": "h1", "text": "div.story", "published": "span.time"}
 
 
-def test_a_draft_for_the_generated_site_reads_its_articles(site, newssite):
+def test_a_draft_for_the_generated_site_reads_its_articles(site):
     generated = newssite.Site(articles=89, hub_links=0, offsite="http://other.test")
     for path in generated.paths:
         site.page(path, generated.body(7, path, gzip=False), content_type=HTML)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.testweb import newssite
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer
 
@@ -17,9 +18,7 @@ remove: [div.advert]
 
 
 @pytest.mark.parametrize("rules", [RULES, ""], ids=["rules", "start only"])
-def test_a_site_added_to_a_running_job_gives_each_true_article_and_no_list(
-    rig, site, newssite, rules
-):
+def test_a_site_added_to_a_running_job_gives_each_true_article_and_no_list(rig, site, rules):
     content = newssite.Site(ARTICLES, 0, "http://127.3.0.200")
     for path in content.paths:
         site.route(path, lambda visit, path=path: Answer(content.body(1, path, gzip=False)))

@@ -5,6 +5,7 @@ import pytest
 
 from tests.news.rounds import ORIGIN, read, run
 from tests.support.shared import shared
+from tests.support.testweb import newssite
 
 RULES = "follow: /list/\narticles: '/news/\\d+\\.html'\nfields: {title: h1, text: div.story}"
 
@@ -34,7 +35,7 @@ def test_titles_and_times_of_real_chinese_articles():
 
 
 @pytest.mark.parametrize("rules", [RULES, "", None], ids=["rules", "start only", "plain crawl"])
-def test_generated_site_gives_exactly_its_articles(store, newssite, rules):
+def test_generated_site_gives_exactly_its_articles(store, rules):
     site = newssite.Site(articles=89, hub_links=0, offsite="http://other.test")
     pages = {path: site.body(7, path, gzip=False) for path in site.paths}
     result = run(pages, store, rules)

@@ -1,12 +1,12 @@
-"""The test web of the outside test data: generated news sites that judge their crawler."""
+"""The test web: generated news sites that judge their crawler."""
 
 import json
 import subprocess
 import sys
 from http.client import HTTPConnection
+from pathlib import Path
 
 from tests.support.ports import free_port
-from tests.support.shared import shared
 
 FAULTS = ("missing", "repeats", "disallowed", "before_robots", "not_found", "offsite")
 
@@ -17,7 +17,7 @@ class GeneratedWeb:
     def __init__(self, folder, **options):
         self.port = free_port()
         self.seeds = folder / f"seeds-{self.port}.txt"
-        self._command = [sys.executable, "-B", shared("testweb/testweb.py")]
+        self._command = [sys.executable, "-B", Path(__file__).with_name("server.py")]
         for name, value in {"port": self.port, "seeds": self.seeds, **options}.items():
             self._command += [f"--{name.replace('_', '-')}", str(value)]
 

@@ -1,6 +1,6 @@
 """Runs a spider under scrapy-redis, with the peer's settings and in its environment.
 
-under_scrapy_redis.py PEERS SPIDERS NAME SEEDS REDIS
+under_scrapy_redis.py SPIDERS NAME SEEDS REDIS
 """
 
 import gc
@@ -9,8 +9,8 @@ from argparse import Namespace
 from pathlib import Path
 
 
-def main(peers: str, spiders: str, name: str, seeds: str, redis: str) -> None:
-    sys.path[:1] = [peers, spiders]
+def main(spiders: str, name: str, seeds: str, redis: str) -> None:
+    sys.path.append(spiders)
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy_crawl import settings
 
