@@ -35,6 +35,9 @@ def real_pages(size: float) -> Rows:
         "streamspider, pages with every link new": partial(_crawl, renewed),
         "streamspider, pages over TLS": partial(pages, secure=True),
         "streamspider, pages with a handshake each": partial(pages, secure=True, keep_alive=False),
+        "streamspider, pages with a resumed handshake each": partial(
+            pages, secure=True, keep_alive=False, tickets=2
+        ),
     }
     yield from beside("streamspider, pages", pages, others, "cpu_ms")
 
@@ -45,14 +48,18 @@ def _with_new_links(page: bytes, copy: int) -> bytes:
 
 
 def _crawl(
-    copies: list[list[bytes]], spider: str = "pages", secure: bool = False, keep_alive: bool = True
+    copies: list[list[bytes]],
+    spider: str = "pages",
+    secure: bool = False,
+    keep_alive: bool = True,
+    tickets: int = 0,
 ) -> Figures:
     """The pages are the seeds, and use up the budget. The first copy only warms up."""
     bodies, warm_up = [page for copy in copies for page in copy], len(copies[0])
     headers = {"Content-Encoding": "gzip"} | ({} if keep_alive else {"Connection": "close"})
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
-    tls.num_tickets = 0  # among many sites, a session is seldom resumed
+    tls.num_tickets = tickets  # without one, no session can be resumed
 
     def page(visit):
         if visit.path == "/robots.txt":

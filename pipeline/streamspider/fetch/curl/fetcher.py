@@ -14,6 +14,7 @@ from streamspider.config.settings import WorkerOptions
 from streamspider.fetch.blame import SHORTEST_STALL
 from streamspider.fetch.connections import spare_connections
 from streamspider.fetch.curl.detour import Detour
+from streamspider.fetch.curl.tls_sessions import TlsSessions
 from streamspider.fetch.curl.transfer import StallClock, Transfer
 from streamspider.fetch.incoming import failure
 from streamspider.fetch.outgoing import default_headers
@@ -49,6 +50,7 @@ class CurlFetcher:
         self._finished: list[Finished] = []
         self._next_deadline = math.inf
         self._stalls = StallClock()
+        self._tls_sessions = TlsSessions()
         self._attended = time.monotonic()
         self._behind_since: float | None = None  # the end of the last pass, if it was cut short
         self._served_at: dict[int, float] = {}  # by descriptor, while we are behind
@@ -63,6 +65,7 @@ class CurlFetcher:
         try:
             transfer = self._idle.pop() if self._idle else self._new_transfer()
             transfer.prepare(request, now, sweeps_dns=now - self._dns_swept > _DNS_SWEEP_S)
+            transfer.resume_from(self._tls_sessions.cache_for(request))
             self._multi.add_handle(transfer.handle)
         except (ValueError, TypeError) as error:
             self._finished.append((request, failure(Fault.INVALID, str(error), now)))

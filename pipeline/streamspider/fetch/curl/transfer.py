@@ -58,6 +58,7 @@ class Transfer:
         self._plain_get = True
         self._headers: dict[str, str] | None = None
         self._proxy = self._target = ""
+        self._tls_sessions: pycurl.CurlShare | None = None
         self.sweeps_dns: bool | None = None  # whether it drops old addresses from libcurl's cache
 
         handle = self.handle = pycurl.Curl()
@@ -113,6 +114,13 @@ class Transfer:
         if request.proxy != self._proxy:
             handle.setopt(pycurl.PROXY, request.proxy)
             self._proxy = request.proxy
+
+    def resume_from(self, tls_sessions: pycurl.CurlShare | None) -> None:
+        if tls_sessions is not self._tls_sessions:
+            self.handle.unsetopt(pycurl.SHARE)
+            if tls_sessions is not None:
+                self.handle.setopt(pycurl.SHARE, tls_sessions)
+            self._tls_sessions = tls_sessions
 
     def extend_deadline(self, now: float) -> float:
         """By the time lost to other sockets. A large body comes only as fast as we read it."""
