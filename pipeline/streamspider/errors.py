@@ -17,6 +17,10 @@ class UnknownNameError(InputError):
     """No task, queue or site has this name."""
 
 
+class ConflictError(InputError):
+    """Saving would overwrite what the user has not seen."""
+
+
 class UnavailableError(StreamspiderError):
     """A server does not answer now. Workers wait and try again."""
 

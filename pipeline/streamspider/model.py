@@ -38,6 +38,7 @@ DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
+ARCHIVE_PREFIX = "archive:"  # with a site's name, it begins the id of each of its archive tasks
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
 LEFT_OUT = "left_out:"
 DROPPED = "dropped:"
@@ -478,6 +479,8 @@ class SiteStatus:
     next_round_at: datetime | None
     last_round: str | None
     warning: str | None  # set when its rounds find too little, or it cannot be read
+    archive: TaskStatus | None = None  # the task that is fetching its older pages
+    note: str | None = None  # no fault, but worth knowing
 
 
 @dataclass(frozen=True)

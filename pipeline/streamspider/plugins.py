@@ -38,7 +38,7 @@ class Plugin:
     routes: str = ""
     # (Backend) -> Prometheus metrics.
     metrics: str = ""
-    # (all RepeatingTasks) -> a SiteStatus for each that is one of its sites.
+    # (all RepeatingTasks, TaskStatuses) -> a SiteStatus for each that is one of its sites.
     site_statuses: str = ""
 
 

@@ -182,4 +182,4 @@ def test_the_archive_yields_to_rounds_follows_the_rules_and_goes_with_its_site(r
     assert rig.redis.cli("HGET", f"spider:task:{archive}", "delay") == "3000"
     rig.client.remove_site("daily")
     assert rig.wait(archive).state == "cancelled"
-    assert (rig.client.status().sites, len(articles(rig))) == ([], 7)
+    assert (rig.client.status().sites, len(articles(rig))) == ([], 7 + len(articles(rig, archive)))

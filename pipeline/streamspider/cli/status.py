@@ -62,6 +62,14 @@ def show_sites(sites: Sequence[SiteStatus]) -> None:
             for s in sites
         ),
     )
+    for site in sites:
+        if archive := site.archive:
+            show(
+                f"{site.name}: its archive is {archive.state}, with {archive.items:,} items "
+                f"stored and {archive.pending:,} pages to go ({archive.id})"
+            )
+        if site.note:
+            show(f"{site.name}: {site.note}")
 
 
 def _show_status(found: Status) -> None:

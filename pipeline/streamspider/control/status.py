@@ -86,7 +86,7 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
         tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
     repeats = frontier.schedules.listing()
-    sites = [site for statuses in hooks("site_statuses") for site in statuses(repeats)]
+    sites = [site for statuses in hooks("site_statuses") for site in statuses(repeats, tasks)]
     workers, totals = overview.workers(), overview.totals()
     has_work = any(task.state == "running" and task.pending for task in tasks)
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]

@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from streamspider.config.declare import is_text
 from streamspider.control.backend import Backend
-from streamspider.errors import UnknownNameError
+from streamspider.errors import InputError, StoreUnavailableError, UnknownNameError
 from streamspider.frontier import RepeatingTask
-from streamspider.model import WARNING, Seed, SiteStatus
+from streamspider.model import ARCHIVE_PREFIX, WARNING, Seed, SiteStatus, TaskStatus
 from streamspider.news import SITE_PREFIX
 from streamspider.news.rules.health import counts_so_far, rules_warning
 from streamspider.submission import Submission, new_task_id, submit
 
-_ARCHIVE_PREFIX = "archive:"
+if TYPE_CHECKING:
+    from streamspider.news.rules.site_rules import SiteRules
 
 
-def add_site(backend: Backend, text: str, filename: str) -> tuple[str, int]:
-    """Returns the site's name and version. Wrong rules raise, and change nothing."""
+class Saved(NamedTuple):
+    name: str
+    version: int
+    rules: SiteRules
+    earlier: SiteRules | None  # those that were in force until now
+
+
+def add_site(backend: Backend, text: str, filename: str, replaces: int | None = None) -> Saved:
+    """Wrong rules raise, and change nothing.
+
+    With `replaces`, so does any other version being in force; 0 asks for a new site.
+    """
     from streamspider.news.rules.site_rules import parse_rules  # slow to import
 
     rules = parse_rules(text, filename)
+    try:
+        earlier = rules_in_force(backend, rules.name)
+    except InputError:
+        earlier = None
     version = backend.frontier.definitions.save(
         SITE_PREFIX + rules.name,
         text,
@@ -28,11 +44,37 @@ def add_site(backend: Backend, text: str, filename: str) -> tuple[str, int]:
         options=rules.task_options(),
         every=rules.every,
         timezone=rules.timezone,
+        replaces=replaces,
+        outdated=_counts_of_changed_fields(earlier, rules) if earlier else (),
     )
-    if archive := _archive_task(backend, rules.name):
-        backend.frontier.tasks.change_options(archive, rules.task_options(archive=True))
+    if archive := _archive_of(rules.name, backend.frontier.tasks.live()):
+        backend.frontier.tasks.change_options(archive.id, rules.task_options(archive=True))
     backend.wait_until_saved()
-    return rules.name, version
+    return Saved(rules.name, version, rules, earlier)
+
+
+def _counts_of_changed_fields(earlier: SiteRules, rules: SiteRules) -> list[str]:
+    """A site stays flagged over a save, but not for the misses of a rule that it no longer has."""
+    changed = (name for name, rule in earlier.fields.items() if rules.fields.get(name) != rule)
+    return [f"rule_{kind}:{name}" for name in changed for kind in ("hit", "miss")]
+
+
+def has_outdated_articles(backend: Backend, saved: Saved) -> bool:
+    """Whether articles are stored that this save might read otherwise."""
+    if saved.earlier is None or saved.earlier.reading == saved.rules.reading:
+        return False
+    from streamspider.store.results import Results
+
+    try:
+        return any(Results(backend.store).items(SITE_PREFIX + saved.name))
+    except StoreUnavailableError:  # the rules are saved all the same
+        return True
+
+
+def rules_in_force(backend: Backend, name: str) -> SiteRules:
+    from streamspider.news.rules.site_rules import parse_rules
+
+    return parse_rules(site_text(backend, name), f"the rules of {name}", in_force=True)
 
 
 def site_text(backend: Backend, name: str, version: int | None = None) -> str:
@@ -49,37 +91,34 @@ def site_text(backend: Backend, name: str, version: int | None = None) -> str:
 
 
 def remove_site(backend: Backend, name: str) -> None:
-    """Ends its rounds. Its articles stay."""
+    """Ends its rounds and its archive's task. Its articles stay."""
     site_text(backend, name)
-    tasks = backend.frontier.tasks
-    tasks.control("cancel", SITE_PREFIX + name)
-    for task in tasks.live():
-        if task.site == name:
-            tasks.control("cancel", task.id)
+    backend.frontier.tasks.control("cancel", SITE_PREFIX + name)
 
 
 def fill_archive(backend: Backend, name: str) -> str:
     """Starts the task that fetches a site's older articles whenever its rounds leave room.
 
-    Returns its id, or that of the one already under way.
+    Returns its id, or that of the one already under way. That of a paused site waits with it.
     """
-    from streamspider.news.rules.site_rules import parse_rules
-
-    rules = parse_rules(site_text(backend, name), name)
-    if under_way := _archive_task(backend, name):
-        return under_way
+    rules, frontier = rules_in_force(backend, name), backend.frontier
+    if under_way := _archive_of(name, frontier.tasks.live()):
+        return under_way.id
     seeds, options = map(Seed, rules.start), rules.task_options(archive=True)
-    task = Submission(new_task_id(_ARCHIVE_PREFIX + name), seeds, options, direct=True)
-    submit(backend.frontier, None, task)
+    task = Submission(new_task_id(ARCHIVE_PREFIX + name), seeds, options, direct=True)
+    submit(frontier, None, task)
+    site = frontier.schedules.get(SITE_PREFIX + name)
+    if site is None or site.paused:
+        frontier.tasks.control("pause" if site else "cancel", task.id)
     backend.wait_until_saved()
     return task.id
 
 
-def _archive_task(backend: Backend, site: str) -> str | None:
-    for task in backend.frontier.tasks.live():
+def _archive_of(site: str, tasks: Sequence[TaskStatus]) -> TaskStatus | None:
+    for task in tasks:
         unfinished = task.state in ("running", "paused")
-        if unfinished and task.site == site and task.id.startswith(_ARCHIVE_PREFIX):
-            return task.id
+        if unfinished and task.site == site and task.id.startswith(ARCHIVE_PREFIX):
+            return task
     return None
 
 
@@ -94,7 +133,9 @@ def _warning(counts: Mapping[str, int], task: str) -> str | None:
     return "; ".join(filter(None, [rules_warning(counts), *of_watch])) or None
 
 
-def site_statuses(repeats: list[RepeatingTask]) -> list[SiteStatus]:
+def site_statuses(
+    repeats: list[RepeatingTask], tasks: Sequence[TaskStatus] = ()
+) -> list[SiteStatus]:
     sites = (
         SiteStatus(
             one.site,
@@ -104,6 +145,7 @@ def site_statuses(repeats: list[RepeatingTask]) -> list[SiteStatus]:
             one.next_at,
             one.round,
             _warning(counts_so_far(one), one.id),
+            archive=_archive_of(one.site, tasks),
         )
         for one in repeats
         if one.site

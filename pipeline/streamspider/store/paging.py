@@ -5,26 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, Table, func, literal_column, select, true
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Select,
+    Table,
+    func,
+    literal_column,
+    or_,
+    select,
+    true,
+)
 
-from streamspider.model import ROUND_MARK
 from streamspider.store.database import AnyRow, Database
+from streamspider.store.task_names import series_of
 from streamspider.store.values import clean
 
-_AFTER_ROUND_MARK = chr(ord(ROUND_MARK) + 1)
 _ROUNDS_SEARCHED = 100
 
 
 def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
-    """Rows of this task and of its rounds."""
+    """Rows of this task, of its rounds, and of its archive if it is a site."""
     if task is None:
         return true()
-    return (table.c.task == clean(task)) | _of_rounds(table, task)
-
-
-def _of_rounds(table: FromClause, task: str) -> ColumnElement[bool]:
     task = clean(task)
-    return (table.c.task >= task + ROUND_MARK) & (table.c.task < task + _AFTER_ROUND_MARK)
+    return or_(table.c.task == task, *(series.holds(table.c.task) for series in series_of(task)))
 
 
 def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool]:
@@ -36,18 +41,20 @@ def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool
 def _rounds(
     database: Database, table: Table, task: str, *, backwards: bool, past: str | None = None
 ) -> Iterator[str]:
-    """The names of the task's rounds that have rows, each found by one step in an index."""
+    """The names of the task's rounds that have rows, each found by one step in an index.
+
+    A site's archive tasks count as its first rounds.
+    """
     name = table.c.task
     first = select(name).order_by(name.desc() if backwards else name).limit(1)
-    low, high = name >= task + ROUND_MARK, name < task + _AFTER_ROUND_MARK
-    while True:
-        if past is not None:
-            low, high = (low, name < past) if backwards else (name > past, high)
-        rows = database.rows(first.where(low, high))
-        if not rows:
-            return
-        past = rows[0].task
-        yield rows[0].task
+    for series in series_of(task)[:: -1 if backwards else 1]:
+        if past is not None and not series.has(past):
+            continue
+        after, before = (None, past) if backwards else (past, None)
+        while rows := database.rows(first.where(series.holds(name, after, before))):
+            yield rows[0].task
+            after, before = (None, rows[0].task) if backwards else (rows[0].task, None)
+        past = None
 
 
 def oldest_first(

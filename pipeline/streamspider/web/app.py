@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from streamspider.config.settings import VERSION
 from streamspider.errors import (
+    ConflictError,
     InputError,
     PageError,
     StreamspiderError,
@@ -30,6 +31,7 @@ _STATIC = Path(__file__).parent / "static"
 # The first that fits.
 _STATUS = {
     UnknownNameError: 404,
+    ConflictError: 409,
     InputError: 400,
     UnavailableError: 503,
     PageError: 502,

@@ -15,12 +15,13 @@ import orjson
 
 from streamspider.errors import InputError
 from streamspider.frontier import Frontier, Logged, Place
-from streamspider.model import ROUND_MARK, Page
+from streamspider.model import Page
 from streamspider.outage import Outage
 from streamspider.store.page_items import PageItems
 from streamspider.store.page_lookup import PageId
 from streamspider.store.results import Item, Results
 from streamspider.store.store import Store
+from streamspider.store.task_names import stands_for
 
 T = TypeVar("T")
 
@@ -149,7 +150,7 @@ class Reader(Generic[T]):
 
     def _wants(self, entry: Logged) -> bool:
         task = self._reading.task
-        return task is None or entry.task == task or entry.task.startswith(task + ROUND_MARK)
+        return task is None or stands_for(task, entry.task)
 
     def _note_loss(self, mark: Bookmark, lost: list[Logged]) -> None:
         pass

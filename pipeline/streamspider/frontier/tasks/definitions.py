@@ -10,9 +10,10 @@ import json
 from collections.abc import Sequence
 
 from streamspider.config.settings import TaskOptions
+from streamspider.errors import ConflictError
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.keys import definition_keys
-from streamspider.frontier.tasks.fields import task_fields
+from streamspider.frontier.tasks.fields import SPIDER_COUNT, task_fields
 
 
 class Definitions:
@@ -28,10 +29,16 @@ class Definitions:
         options: TaskOptions,
         every: str,
         timezone: str,
+        replaces: int | None = None,
+        outdated: Sequence[str] = (),
     ) -> int:
-        """Returns the version in force. The same text again changes nothing."""
+        """Returns the version in force. The same text again changes nothing.
+
+        With `replaces`, raises ConflictError unless that version is in force; 0 means none.
+        `outdated` names the spider's counts of earlier rounds that the new text makes void.
+        """
         texts, name, versions = definition_keys(task_id)
-        version = self._connection.run(
+        saved, version = self._connection.run(
             "tasks/save_definition",
             id=task_id,
             text=text,
@@ -42,7 +49,14 @@ class Definitions:
             fields=task_fields(options),
             every=every,
             timezone=timezone,
+            replaces=replaces,
+            outdated={
+                "last_counts": outdated,
+                "last_round": [SPIDER_COUNT + one for one in outdated],
+            },
         )
+        if not saved:
+            raise ConflictError(_conflict(task_id, replaces, version))
         return int(version)
 
     def text(self, task_id: str) -> str | None:
@@ -62,3 +76,12 @@ class Definitions:
         with self._connection.commands() as redis:
             kept = map(json.loads, redis.lrange(definition_keys(task_id)[2], 0, -1))
         return {one["version"]: one["text"] for one in kept}
+
+
+def _conflict(task_id: str, replaces: int | None, in_force: int) -> str:
+    kind, _, name = task_id.partition(":")
+    if not replaces:
+        return f"there is already a {kind} named {name}: edit it, or choose another name"
+    if not in_force:
+        return f"{name} has been removed meanwhile: to have it back, add it as a new {kind}"
+    return f"someone has changed {name} meanwhile: open it again"

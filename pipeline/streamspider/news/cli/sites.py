@@ -14,21 +14,26 @@ from streamspider.parse.urls import seed_url
 
 
 def add(flags: Namespace) -> None:
-    from streamspider.news.rules.site_rules import parse_rules
-
     text = read_rules_file(flags.file)
     with backend_of(flags, create=True) as backend:
-        name, version = sites.add_site(backend, text, flags.file)
+        name, version, rules, earlier = sites.add_site(backend, text, flags.file)
         show(name)
         say(f"Version {version} of {name} is in force.")
-        if watch := parse_rules(text, flags.file).task_options().watch:
+        if earlier and not set(earlier.start) & set(rules.start):
+            say(
+                f"Warning: it replaces rules that started at {earlier.start[0]}. If those were "
+                f"another site's, `streamspider site show {name} --version {version - 1}` prints "
+                'them: give each file its own "name", and add both again.'
+            )
+        if watch := rules.task_options().watch:
             say(f"For its corrections: streamspider export --watch {watch} --changes")
         note_no_worker(backend.frontier.overview.workers())
 
 
 def listing(flags: Namespace) -> None:
     with backend_of(flags) as backend:
-        found = sites.site_statuses(backend.frontier.schedules.listing())
+        frontier = backend.frontier
+        found = sites.site_statuses(frontier.schedules.listing(), frontier.tasks.live())
     if flags.json:
         show_json({"sites": found})
     else:

@@ -13,6 +13,7 @@ import yaml
 from streamspider.config.patterns import compile_pattern
 from streamspider.config.schedule import parse_schedule
 from streamspider.news.extract.selector import Selector, parse_selector
+from streamspider.news.rules.slips import check_not_words, jumbled
 from streamspider.news.rules.values import SEVERAL, SINGLE, Check
 from streamspider.parse.urls import without_route
 
@@ -61,7 +62,8 @@ def _unknown(key: str, known: Iterable[str]) -> str:
 class RuleReader:
     """Turns YAML nodes into values, and notes each fault instead of stopping at it."""
 
-    def __init__(self) -> None:
+    def __init__(self, finds_slips: bool = True) -> None:
+        self._finds_slips = finds_slips
         self.faults: list[tuple[int, str]] = []
 
     def values(self, root: yaml.MappingNode) -> dict[str, Any] | None:
@@ -145,6 +147,8 @@ class RuleReader:
         fields = {}
         for name, name_node, value in self._pairs(node):
             near = get_close_matches(name, STANDARD_FIELDS, 1, cutoff=0.8)
+            if self._finds_slips:
+                near = near or jumbled(name, STANDARD_FIELDS)
             if near and name not in (*STANDARD_FIELDS, "publisher"):
                 self._fault(name_node, f'unknown field "{name}"; did you mean "{near[0]}"?')
             elif name in _KEYS and name not in _ALSO_FIELDS:
@@ -159,9 +163,14 @@ class RuleReader:
         selectors = (self._selector(key, one) for one in self._items(node))
         return tuple(selector for selector in selectors if selector)
 
+    def _plain_selector(self, query: str) -> Selector:
+        if self._finds_slips:
+            check_not_words(query)
+        return parse_selector(query)
+
     def _selector(self, key: str, node: yaml.Node) -> Any:
         if not isinstance(node, yaml.MappingNode):
-            return self._value(key, node, parse_selector)
+            return self._value(key, node, self._plain_selector)
         parts = {}
         for part, part_node, value in self._pairs(node):
             if part in _SELECTOR_KEYS:

@@ -56,6 +56,11 @@ class SiteRules:
         text = repr(self) + ("" if self.render == "never" else self.render)
         return blake2b(text.encode(), digest_size=8).hexdigest()
 
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """The rules by which an article is read from its pages."""
+        return self.fields, self.remove, self.timezone, self.date_order
+
     def task_options(self, archive: bool = False) -> TaskOptions:
         """The options of one round, or of the task that fills in the archive."""
         recheck = 0.0 if archive else self.recheck
@@ -79,13 +84,16 @@ class SiteRules:
         )
 
 
-def parse_rules(text: str, filename: str) -> SiteRules:
-    """Raises InputError that lists the faults, each with its line."""
+def parse_rules(text: str, filename: str, *, in_force: bool = False) -> SiteRules:
+    """Raises InputError that lists the faults, each with its line.
+
+    Rules that are `in_force` are not searched for likely slips, which must not stop their site.
+    """
     root = compose(text, filename)
     if not isinstance(root, yaml.MappingNode):
         line = root.start_mark.line + 1 if root else 1
         raise InputError(f'{filename} line {line}: begin with "start: https://news.example.com/"')
-    reader = RuleReader()
+    reader = RuleReader(finds_slips=not in_force)
     values = reader.values(root)
     if values is None:
         faults = [f"{filename} line {line}: {fault}" for line, fault in sorted(reader.faults)]

@@ -13,9 +13,9 @@ from streamspider.news.model import Article, Correction, is_stated
 from streamspider.news.store.articles import text_hash
 from streamspider.news.store.rows import article_row, read_article
 from streamspider.news.store.tables import aliases, articles
-from streamspider.store.paging import of_task
 from streamspider.store.statements import Values, check_size
 from streamspider.store.store import Store
+from streamspider.store.task_names import Series
 from streamspider.store.values import clean, from_json, long_hash
 
 MOST_RECHECKED = 10_000
@@ -32,7 +32,10 @@ def recent(connection: Connection, site: str, since: datetime, look: str) -> lis
     rounds, earlier = SITE_PREFIX + site, since - _SLACK
     # Both have an index, which `fetched_at` has not. The second finds those of the archive's task.
     first_round = f"{rounds}{ROUND_MARK}{earlier:%Y%m%d}"
-    ways = of_task(articles, rounds) & (_column.task >= first_round), _column.published >= earlier
+    ways = (
+        Series(rounds + ROUND_MARK).holds(_column.task, first_round),
+        _column.published >= earlier,
+    )
     is_young = _column.published_local.is_(None) | (
         _column.published_local >= earlier.replace(tzinfo=None)
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from streamspider.config.settings import TaskOptions
@@ -30,11 +30,20 @@ class Site(BaseModel):
     text: str
 
 
+class SavedSite(Site):
+    offer_reread: bool = Field(description="Whether stored articles were read by other rules")
+
+
 class NewRules(Body):
     text: str
     replaces: int | None = Field(
         default=None,
         description="The version that was edited, or 0 for a new site. Any other in force is kept.",
+    )
+    name: str | None = Field(
+        default=None,
+        description="The site that was edited. Rules without a name keep this one, "
+        "and rules with another are saved only as a new site.",
     )
 
 
@@ -72,18 +81,17 @@ def site(crawl: Crawl, name: str) -> Site:
 
 
 @router.post("/sites")
-def save_site(crawl: Crawl, rules: NewRules) -> Site:
+def save_site(crawl: Crawl, rules: NewRules) -> SavedSite:
     """Puts the rules in force. Wrong ones change nothing."""
-    name = parse_rules(rules.text, RULES).name
-    if rules.replaces is not None and _version(crawl, name) not in (0, rules.replaces):
-        raise HTTPException(
-            409,
-            f"someone has changed {name} meanwhile: open it again"
-            if rules.replaces
-            else f"there is already a site named {name}: edit it, or choose another name",
-        )
-    name, version = sites.add_site(crawl.backend, rules.text, RULES)
-    return Site(name=name, version=version, text=rules.text)
+    text, replaces = rules.text, rules.replaces
+    if rules.name and parse_rules(text, RULES).name != rules.name:
+        if read_draft(text).form.name:
+            replaces = 0
+        else:  # it is named after its host, which has changed
+            text = apply_form(text, SiteForm(name=rules.name))
+    saved = sites.add_site(crawl.backend, text, RULES, replaces)
+    offer = sites.has_outdated_articles(crawl.backend, saved)
+    return SavedSite(name=saved.name, version=saved.version, text=text, offer_reread=offer)
 
 
 @router.delete("/sites/{name}", status_code=204)

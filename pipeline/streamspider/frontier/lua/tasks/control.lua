@@ -1,6 +1,6 @@
 #!lua flags=allow-oom,no-cluster
 -- Pauses, resumes, cancels, stops or moves up a task, or changes its options. For a repeating
--- task this also applies to its round.
+-- task this also applies to its round. A site's other tasks pause, resume and end with it.
 -- In: {action, id, note?, top?, fields?, definition?: {hash, field}}
 -- Out: 'done', 'unknown', or the state that forbids it.
 --@include lifecycle
@@ -64,11 +64,23 @@ end
 local schedule = TaskKey.SCHEDULE .. args.id
 if call('EXISTS', schedule) == 0 then return apply(args.id) end
 local round = call('HGET', schedule, 'round')
+
+local function apply_to_others_of_site()
+  local site = cjson.decode(call('HGET', schedule, 'fields')).site
+  if not site then return end
+  for _, id in ipairs(call('ZRANGE', TaskKey.TASKS, 0, -1)) do
+    if id ~= round and call('HGET', TaskKey.TASK .. id, 'site') == site then apply(id) end
+  end
+end
+
 if args.action == 'pause' then
   call('HSET', schedule, 'paused', 1)
+  apply_to_others_of_site()
 elseif args.action == 'resume' then
   call('HDEL', schedule, 'paused')
+  apply_to_others_of_site()
 elseif args.action == 'cancel' then
+  apply_to_others_of_site()
   if call('HEXISTS', schedule, 'version') == 1 then
     call('HDEL', unpack(args.definition))
   else

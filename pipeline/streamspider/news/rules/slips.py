@@ -1,0 +1,36 @@
+"""What is valid in a rule file, but hardly ever meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+_WORDS = re.compile(r"[^\W_]+(?:,? +[^\W_]+)*")
+_ELEMENTS = frozenset(
+    "a abbr acronym address area article aside audio b base bdi bdo big blockquote body br "  # noqa: SIM905
+    "button canvas caption center cite code col colgroup data datalist dd del details dfn dialog "
+    "dir div dl dt em embed fieldset figcaption figure font footer form frame frameset h1 h2 h3 h4 "
+    "h5 h6 head header hgroup hr html i iframe img input ins kbd label legend li link main map "
+    "mark marquee math menu meta meter nav nobr noframes noscript object ol optgroup option output "
+    "p param path picture pre progress q rp rt ruby s samp script search section select slot small "
+    "source span strike strong style sub summary sup svg table tbody td template textarea tfoot th "
+    "thead time title tr track tt u ul var video wbr".split()
+)
+
+
+def jumbled(name: str, known: Iterable[str]) -> list[str]:
+    """Those with the same letters. In a short word, a swap of two is too much for `difflib`."""
+    return [one for one in known if sorted(one) == sorted(name)]
+
+
+def is_words(query: str) -> bool:
+    """Whether it is plain words, such as "Reuters", of which one names no element of HTML."""
+    return bool(_WORDS.fullmatch(query)) and not set(re.split(",? +", query.lower())) <= _ELEMENTS
+
+
+def check_not_words(query: str) -> None:
+    if is_words(query):
+        raise ValueError(
+            f'"{query}" selects no element of HTML; say where on the page the value stands, as in '
+            f"span.source, or write {{css: '{query}'}} if the site has such a tag"
+        )
