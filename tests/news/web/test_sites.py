@@ -33,7 +33,7 @@ fields:
 def test_the_form_shows_what_it_can_and_names_the_rest():
     draft = read_draft(RULES)
     assert (draft.form.start, draft.form.title) == (["https://news.example.com/"], "h1")
-    assert (draft.form.source, draft.form.author, draft.form.follow) == (None, "", [])
+    assert (draft.form.source, draft.form.author, draft.form.follow) == ("span.from", "", [])
     assert draft.other_keys == ["max_pages", "headers", "fields.section"]
     assert apply_form(RULES, draft.form) == RULES
 

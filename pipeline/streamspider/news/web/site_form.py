@@ -6,20 +6,20 @@ and comments stay as they were.
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, Field
 
-from streamspider.errors import InputError
-from streamspider.news.rules.file import compose
-from streamspider.news.rules.site_rules import MAX_VALUES, STANDARD_FIELDS
+from streamspider.news.extract.selector import parse_selector
+from streamspider.news.rules.editing import rewritten, values_of
+from streamspider.news.rules.site_rules import MAX_VALUES
 from streamspider.web.api.shapes import Body
 
 RULES = "rules"  # stands for a file's name in messages
 _LISTS = ("start", "articles", "follow", "ignore", "remove")
+_FIELDS = ("title", "text", "published", "source", "author")
+_REGEX = "_regex"  # after a field's name, for the part of its text that is kept
 _Lines = list[str] | None
 
 
@@ -44,6 +44,11 @@ class SiteForm(Body):
     next_page: str | None = None
     render: str | None = None
     recheck: str | None = None
+    title_regex: str | None = None
+    text_regex: str | None = None
+    published_regex: str | None = None
+    source_regex: str | None = None
+    author_regex: str | None = None
 
 
 class Draft(BaseModel):
@@ -53,106 +58,88 @@ class Draft(BaseModel):
 
 
 def read_draft(text: str) -> Draft:
-    rules = _rules(_root(text))
+    rules = values_of(text, RULES)
     fields = rules.get("fields", {})
-    others = [key for key in rules if key != "fields" and not _in_form(key, field=False)]
-    others += [f"fields.{name}" for name in fields if not _in_form(name, field=True)]
-    form = {name: _shown(rules, name) for name in SiteForm.model_fields}
+    form = {name: _shown(rules, name) for name in _keys()}
+    others = [key for key in rules if key != "fields" and key not in form]
+    others += [f"fields.{name}" for name in fields if name not in _FIELDS]
+    for name in _FIELDS:
+        form[name], form[name + _REGEX] = _shown_rule(fields.get(name, []))
     return Draft(text=text, form=SiteForm(**form), other_keys=others)
 
 
 def apply_form(text: str, form: SiteForm) -> str:
-    root = _root(text)
-    before, after = _rules(root), _rules(root)
-    for name, typed in form.model_dump(exclude_none=True).items():
-        value = [one.strip() for one in typed if one.strip()] if name in _LISTS else typed.strip()
-        if value == _shown(before, name):
-            continue
-        holder = after.setdefault("fields", {}) if name in STANDARD_FIELDS else after
-        if value:
-            holder[name] = value
-        else:
-            holder.pop(name, None)
-    if after == before:
-        return text
-    if not after.get("fields"):
-        after.pop("fields", None)
-    with suppress(InputError):
-        if _rules(_root(spliced := _splice(text, root, before, after))) == after:
-            return spliced
-    return _written(after)  # its keys are not each on their own lines
+    rules = values_of(text, RULES)
+    for name in _keys():
+        if (typed := getattr(form, name)) is not None:
+            value = list(filter(None, map(str.strip, typed))) if name in _LISTS else typed.strip()
+            if value != _shown(rules, name):
+                _put(rules, name, value)
+    before = rules.get("fields", {})
+    fields = dict(before)
+    for name in _FIELDS:
+        shown = _shown_rule(fields.get(name, []))
+        typed = getattr(form, name), getattr(form, name + _REGEX)
+        query, regex = (
+            old if new is None else new.strip() for old, new in zip(shown, typed, strict=True)
+        )
+        if query is not None and (query, regex) != shown:
+            _put(fields, name, _rule(query, regex or "", fields.get(name)))
+    if fields != before:
+        _put(rules, "fields", fields)
+    return rewritten(text, rules, RULES)
 
 
-def _in_form(name: str, field: bool) -> bool:
-    return name in SiteForm.model_fields and (name in STANDARD_FIELDS) == field
+def _keys() -> list[str]:
+    """The form's names that are keys at the top of the text."""
+    return [name for name in SiteForm.model_fields if name.removesuffix(_REGEX) not in _FIELDS]
+
+
+def _put(holder: dict[str, Any], name: str, value: Any) -> None:
+    if value:
+        holder[name] = value
+    else:
+        holder.pop(name, None)
+
+
+def _is_line(value: Any) -> bool:
+    return isinstance(value, str) and "\n" not in value.strip()
 
 
 def _shown(rules: dict[str, Any], name: str) -> Any:
-    holder = rules.get("fields", {}) if name in STANDARD_FIELDS else rules
-    value = holder.get(name, [])
+    value = rules.get(name, [])
     values = value if isinstance(value, list) else [value]
-    if not all(isinstance(one, str) and "\n" not in one.strip() for one in values):
+    if not all(map(_is_line, values)) or len(values) > (MAX_VALUES if name in _LISTS else 1):
         return None
     values = [one.strip() for one in values]
-    if len(values) > (MAX_VALUES if name in _LISTS else 1):
-        return None
     return values if name in _LISTS else "".join(values)
 
 
-def _root(text: str) -> yaml.MappingNode:
-    root = compose(text, RULES) or yaml.MappingNode("", [])
-    if not isinstance(root, yaml.MappingNode):
-        raise InputError(f'{RULES} line 1: begin with "start: https://news.example.com/"')
-    return root
+def _shown_rule(rule: Any) -> tuple[str, str] | tuple[None, None]:
+    """A field's selector and regular expression."""
+    if isinstance(rule, list) and len(rule) < 2:
+        rule = rule[0] if rule else ""
+    if _is_line(rule):
+        return rule.strip(), ""
+    if not isinstance(rule, dict) or not all(map(_is_line, rule.values())):
+        return None, None
+    parts = {key: value.strip() for key, value in rule.items()}
+    regex = parts.pop("regex", "")
+    if parts.keys() == {"css", "attr"}:
+        return f"{parts['css']}::attr({parts['attr'].removeprefix('@')})", regex
+    if list(parts) in (["css"], ["xpath"]):
+        return parts.popitem()[1], regex
+    return None, None
 
 
-def _rules(root: yaml.MappingNode) -> dict[str, Any]:
-    rules: dict[str, Any] = _data(root)
-    if not isinstance(rules.get("fields", {}), dict):
-        raise InputError('fields: below it, indent lines such as "title: h1"')
-    return rules
-
-
-def _key(node: yaml.Node) -> str:
-    return re.sub(r"[ -]", "_", str(node.value).strip().lower())
-
-
-def _data(node: yaml.Node) -> Any:
-    if isinstance(node, yaml.SequenceNode):
-        return [_data(one) for one in node.value]
-    if not isinstance(node, yaml.MappingNode):
-        return node.value
-    mapping = {}
-    for key, value in node.value:
-        if not isinstance(key, yaml.ScalarNode) or _key(key) in mapping:
-            raise InputError(f"{RULES} line {key.start_mark.line + 1}: give each key once, plainly")
-        mapping[_key(key)] = _data(value)
-    return mapping
-
-
-def _splice(
-    text: str, root: yaml.MappingNode, before: dict[str, Any], after: dict[str, Any]
-) -> str:
-    lines = re.split(r"\r+\n?|\n", text.rstrip()) if text.strip() else []
-    end = len(lines)
-    for node, _ in reversed(root.value):
-        key, start = _key(node), node.start_mark.line
-        if after.get(key) != before[key]:
-            new = _written({key: after[key]}).splitlines() if key in after else []
-            comments = [line for line in lines[start:end] if line.lstrip()[:1] in ("", "#")]
-            lines[start:end] = new + comments
-        end = start
-    added = {key: value for key, value in after.items() if key not in before}
-    return "".join(f"{line}\n" for line in lines) + _written(added)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Rules are read as text, so `2` and `no` need no quotes."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
-
-
-def _written(rules: dict[str, Any]) -> str:
-    if not rules:
-        return ""
-    return yaml.dump(rules, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+def _rule(query: str, regex: str, old: Any) -> str | dict[str, str]:
+    if isinstance(old, dict) and query == _shown_rule(old)[0]:
+        rule = dict(old)
+        _put(rule, "regex", regex)
+        return rule
+    if not (query and regex):
+        return query
+    kind = "css"
+    with suppress(ValueError):  # a wrong selector is named when the rules are tried or saved
+        kind = "xpath" if parse_selector(query).xpath else "css"
+    return {kind: query, "regex": regex}
