@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
+
+from turbohtml import Document
 
 from streamspider.config.settings import TaskOptions, WorkerOptions
 from streamspider.errors import PageError
@@ -44,6 +47,16 @@ class PreviewLink:
 
 
 @dataclass(frozen=True, slots=True)
+class Html:
+    url: str
+    body: bytes = field(repr=False)
+    content_type: str
+
+    def parse(self) -> Document:
+        return parse_html(self.body, self.content_type)
+
+
+@dataclass(frozen=True, slots=True)
 class Preview:
     url: str  # after redirects
     title: str | None
@@ -52,16 +65,18 @@ class Preview:
     links: tuple[PreviewLink, ...]
     note: str | None  # why there is no article
     warning: str | None  # why a drawn page may not be whole
+    html: Html | None = None
+    is_story: bool = False  # an article's page, even if no text was found on it
 
 
 class _Outline(Handler):
     """As much of the spider as `auto` needs to decide as it would in a crawl."""
 
-    def __init__(self, reader: PageReader, seed: bool) -> None:
-        self._reader, self._seed = reader, seed
+    def __init__(self, reader: PageReader) -> None:
+        self._reader, self.seed = reader, False
 
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
-        entry = replace(entry, seed=self._seed)
+        entry = replace(entry, seed=self.seed)
         found = self._reader.read(entry, response, body, self._reader.clock())
         links = [lead.url for lead in found.leads]
         articles = [found.article] if found.article else []
@@ -77,45 +92,76 @@ def preview(
     rules: SiteRules | None, url: str, worker: WorkerOptions, private_hosts: Sequence[str] = ()
 ) -> Preview:
     """As in a site's first round, or in a plain crawl. Raises PageError if the fetch fails."""
-    task = rules.task_options() if rules else TaskOptions(spider="news")
-    routes = task.render != "never"
-    asked = seed_url(url, routes=routes)
-    reader = PageReader(rules, rules is not None, lambda urls: set(), worker.user_agent, routes)
-    clock = reader.clock()
-    seed = rules is None or asked in rules.start
-    task, outline = replace(task, private_hosts=tuple(private_hosts)), _Outline(reader, seed)
-    parse = partial(parse_response, outline, max_body=task.max_body)
-    with PageFetcher(worker, task, parse=parse, aim=outline.aim) as fetcher:
-        page = fetcher.get(Request(asked))
-        entry = replace(page.entry, seed=seed)
-        found = reader.read(entry, page.response, page.body, clock)
-        robots = fetcher.robots(page.url)
-        article = _whole_article(found, reader, fetcher)
-    sitemaps = sitemap_leads(robots.sitemaps, page.url) if seed and reader.discovers else []
-    plan = reader.links.plan(distinct([*sitemaps, *found.leads]), page.url, 0, 0, clock)
-    marks = scope.of_redirected_seed(entry, task.scope) if seed else set()
-    marks.update(*(scope.seed_marks(start, task.scope) for start in (rules.start if rules else ())))
-    policy, referrer = LinkPolicy(task), Referrer.at(page.url, 0, robots)
+    with closing(Previewer(rules, worker, private_hosts)) as previewer:
+        return previewer.preview(url)
 
-    def refusal(lead: Lead) -> str | None:
-        refused = policy.refusal(lead.url, marks, referrer, voucher=lead.voucher)
-        return refused.reason if refused else None
 
-    links = {link.url: link for link in _planned(found, plan, refusal)}
-    content_type = page.response.header("content-type")
-    if is_html(content_type, page.body):
-        document = parse_html(page.body, content_type)
-        offered = LinkFinder(worker.user_agent, routes).find(
-            document, page.url, page.response.headers
+class Previewer:
+    """Previews one page after another, and keeps the delay between them."""
+
+    def __init__(
+        self, rules: SiteRules | None, worker: WorkerOptions, private_hosts: Sequence[str] = ()
+    ) -> None:
+        task = rules.task_options() if rules else TaskOptions(spider="news")
+        self._rules, self._task = rules, replace(task, private_hosts=tuple(private_hosts))
+        self._routes = routes = task.render != "never"
+        self._finder = LinkFinder(worker.user_agent, routes)
+        self._reader = PageReader(
+            rules, rules is not None, lambda urls: set(), worker.user_agent, routes
         )
-        why = 'this page does not match "follow"' if found.is_list else "this page is an article"
-        for link in (*offered.high, *offered.low):
-            links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
-    fields = tuple(_fields(article, found)) if article else ()
-    note = None if article else _why_no_article(found, rules, "" if routes else USE_THE_KEY)
-    doubt = page.response.rendered and page.response.rendered.warning
-    warning = f"this page may not be whole: {doubt}" if doubt else None
-    return Preview(page.url, found.title, article, fields, tuple(links.values()), note, warning)
+        self._outline = _Outline(self._reader)
+        parse = partial(parse_response, self._outline, max_body=task.max_body)
+        self._fetcher = PageFetcher(worker, self._task, parse=parse, aim=self._outline.aim)
+
+    def close(self) -> None:
+        self._fetcher.close()
+
+    def preview(self, url: str, further_pages: bool = True) -> Preview:
+        rules, reader = self._rules, self._reader
+        asked = seed_url(url, routes=self._routes)
+        self._outline.seed = seed = rules is None or asked in rules.start
+        page = self._fetcher.get(Request(asked))
+        entry = replace(page.entry, seed=seed)
+        found = reader.read(entry, page.response, page.body, reader.clock())
+        links = self._links(entry, found, page.url)
+        article = _whole_article(found, reader, self._fetcher) if further_pages else found.article
+        content_type = page.response.header("content-type")
+        html = Html(page.url, page.body, content_type) if is_html(content_type, page.body) else None
+        if html:
+            offered = self._finder.find(html.parse(), page.url, page.response.headers)
+            why = (
+                'this page does not match "follow"' if found.is_list else "this page is an article"
+            )
+            for link in (*offered.high, *offered.low):
+                links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
+        advice = "" if self._routes else USE_THE_KEY
+        doubt = page.response.rendered and page.response.rendered.warning
+        return Preview(
+            url=page.url,
+            title=found.title,
+            article=article,
+            fields=tuple(_fields(article, found)) if article else (),
+            links=tuple(links.values()),
+            note=None if article else _why_no_article(found, rules, advice),
+            warning=f"this page may not be whole: {doubt}" if doubt else None,
+            html=html,
+            is_story=not (found.is_list or found.verdict or found.refresh_to),
+        )
+
+    def _links(self, entry: Entry, found: Findings, url: str) -> dict[str, PreviewLink]:
+        reader, task, robots = self._reader, self._task, self._fetcher.robots(url)
+        sitemaps = sitemap_leads(robots.sitemaps, url) if entry.seed and reader.discovers else []
+        plan = reader.links.plan(distinct([*sitemaps, *found.leads]), url, 0, 0, reader.clock())
+        marks = scope.of_redirected_seed(entry, task.scope) if entry.seed else set()
+        for start in self._rules.start if self._rules else ():
+            marks.update(scope.seed_marks(start, task.scope))
+        policy, referrer = LinkPolicy(task), Referrer.at(url, 0, robots)
+
+        def refusal(lead: Lead) -> str | None:
+            refused = policy.refusal(lead.url, marks, referrer, voucher=lead.voucher)
+            return refused.reason if refused else None
+
+        return {link.url: link for link in _planned(found, plan, refusal)}
 
 
 def _whole_article(found: Findings, reader: PageReader, fetcher: PageFetcher) -> Article | None:

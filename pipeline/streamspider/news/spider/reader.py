@@ -57,14 +57,13 @@ class PageReader:
         self.links = LinkPlanner(rules, bounded, known)
         self._has_paging_rule = bool(rules and rules.next_page)
         self._finder = LinkFinder(user_agent, routes)
-        self._zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
 
     @property
     def discovers(self) -> bool:
         return self.rules is None or self.rules.discover
 
     def clock(self) -> Clock:
-        return Clock(datetime.now(UTC), self._zone, self.rules.date_order if self.rules else "")
+        return clock_of(self.rules)
 
     def read(self, entry: Entry, response: HttpResponse, body: bytes, clock: Clock) -> Findings:
         url, content_type = entry.request.url, response.header("content-type")
@@ -190,6 +189,11 @@ class PageReader:
         if listed and (own is None or (vague and own.date() == listed.when.date())):
             article = replace(article, published=listed.when, published_raw=listed.raw)
         return article, reading.matched
+
+
+def clock_of(rules: SiteRules | None) -> Clock:
+    zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
+    return Clock(datetime.now(UTC), zone, rules.date_order if rules else "")
 
 
 def _has_text(found: Findings) -> bool:

@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter
 
-from streamspider.news.web import articles, sites
+from streamspider.news.web import articles, picking, sites
 
 router = APIRouter()
 router.include_router(sites.router)
+router.include_router(picking.router)
 router.include_router(articles.router)

@@ -13,7 +13,7 @@ from streamspider.errors import InputError
 from streamspider.news import SITE_PREFIX, sites
 from streamspider.news import preview as previewing
 from streamspider.news import suggest as suggesting
-from streamspider.news.rules.site_rules import parse_rules
+from streamspider.news.rules.site_rules import SiteRules, parse_rules
 from streamspider.news.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 from streamspider.parse.urls import seed_url
 from streamspider.web.api.shapes import Body, TaskId
@@ -68,6 +68,7 @@ class Preview(BaseModel):
     title: str | None
     note: str | None = Field(description="Why there is no article")
     warning: str | None = Field(description="Why a drawn page may not be whole")
+    is_story: bool = Field(description="An article's page, even if no text was found on it")
     fields: Sequence[previewing.PreviewField]
     links: Sequence[previewing.PreviewLink] = Field(description="The first of each list")
     link_counts: Mapping[str, int]
@@ -126,13 +127,7 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
     """Fetches one page, and tells what would be kept and where its links would go."""
     url = seed_url(trial.url, routes=True)
     rules = None if trial.text is None else parse_rules(trial.text, RULES)
-    delay = (rules or TaskOptions()).delay
-    if delay > MAX_LOOK_UP_DELAY:
-        raise InputError(
-            f"a preview waits at most {MAX_LOOK_UP_DELAY} s between requests: "
-            "lower the delay while you try the rules"
-        )
-    with crawl.turn_to_fetch(url, delay):
+    with crawl.turn_to_fetch(url, look_up_delay(rules)):
         found = previewing.preview(rules, url, crawl.worker)
     counts: Counter[str] = Counter()
     links = []
@@ -145,10 +140,21 @@ def preview_rules(crawl: Crawl, trial: Trial) -> Preview:
         title=found.title,
         note=found.note,
         warning=found.warning,
+        is_story=found.is_story,
         fields=found.fields,
         links=links,
         link_counts=counts,
     )
+
+
+def look_up_delay(rules: SiteRules | None) -> float:
+    delay = (rules or TaskOptions()).delay
+    if delay > MAX_LOOK_UP_DELAY:
+        raise InputError(
+            f"a preview waits at most {MAX_LOOK_UP_DELAY} s between requests: "
+            "lower the delay while you try the rules"
+        )
+    return delay
 
 
 def _version(crawl: Context, name: str) -> int:

@@ -1,0 +1,1 @@
+"""Draft a field's rule from the element that an editor clicks."""
