@@ -69,6 +69,8 @@ def _by_content(lines: list[tuple[int, str]], separator: str, name: str) -> Layo
         return None
     url = min(scores, key=lambda column: (-scores[column], column))
     data = [(index, cells) for index, cells in data if url < len(cells) and _score(cells[url])]
+    if _are_crowded_lines([cells for _, cells in data]) and data[0][0] == rows[0][0]:
+        return None
     above = [(index, cells) for index, cells in rows if index < data[0][0] and any(cells)]
     if above and len(above[-1][1]) >= len(data[0][1]) > 1 and "/" not in above[-1][1][url][:8]:
         index, cells = above[-1]
@@ -78,6 +80,14 @@ def _by_content(lines: list[tuple[int, str]], separator: str, name: str) -> Layo
     if url and len(data) * 2 < len(rows):
         return None
     return Layout(0, separator, _names([""] * width), url)
+
+
+def _are_crowded_lines(rows: list[list[str]]) -> bool:
+    """Addresses side by side, without the even columns of a table: all but one would be lost."""
+    crowded = [filled for cells in rows if len(filled := [*filter(None, cells)]) > 1]
+    is_even = len(rows) > 1 and len({len(cells) for cells in rows}) == 1
+    alike = (len({*map(_score, cells)}) == 1 for cells in crowded)
+    return bool(crowded) and all(alike) and not is_even
 
 
 def _has_columns(

@@ -19,6 +19,7 @@ import orjson
 from streamspider.errors import InputError
 from streamspider.model import Seed
 from streamspider.parse.seed_layout import Layout, find_layout
+from streamspider.parse.seed_text import check_is_one, check_no_remark
 from streamspider.parse.urls import seed_url
 
 MAX_LINE_LENGTH = 100_000
@@ -31,7 +32,6 @@ _ARRAY_START = re.compile(
 _AROUND_ARRAY = re.compile(r"^[ \t]*+(?:#|//|```).*", re.MULTILINE)
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")
 _TRAILING_COMMENT = re.compile(r"\s#")
-_SECOND_URL = re.compile(r"\shttps?://", re.IGNORECASE)
 _SPREADSHEET_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 _Line = tuple[int, str]
@@ -41,22 +41,28 @@ _Report = Callable[[int, str], None]
 def read_seeds(path: str | Path, on_bad: Callable[[str], None]) -> Iterator[Seed]:
     """The good seeds of a file, or of standard input for "-". Bad lines go to `on_bad`."""
     name = "standard input" if path == "-" else str(path)
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+            yield from _read(stream, name, on_bad)
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
 
+
+def read_pasted(text: str, on_bad: Callable[[str], None]) -> Iterator[Seed]:
+    """As `read_seeds` would read a file with this text."""
+    return _read(io.BytesIO(text.encode(errors="surrogatepass")), "the list", on_bad)
+
+
+def _read(stream: BinaryIO, name: str, on_bad: Callable[[str], None]) -> Iterator[Seed]:
     def report(number: int, problem: str) -> None:
         on_bad(f"{name} line {number}: {problem}")
 
-    try:
-        with (
-            nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream,
-            _text_of(stream, name) as text,
-        ):
-            first = list(islice(_pieces(text), _SAMPLE_LINES))
-            if _ARRAY_START.match(start := "".join(first)):
-                yield from _from_array(start, text, name, on_bad)
-            else:
-                yield from _seeds(_lines(chain(first, _pieces(text)), report), name, report)
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
+    with _text_of(stream, name) as text:
+        first = list(islice(_pieces(text), _SAMPLE_LINES))
+        if _ARRAY_START.match(start := "".join(first)):
+            yield from _from_array(start, text, name, on_bad)
+        else:
+            yield from _seeds(_lines(chain(first, _pieces(text)), report), name, report)
 
 
 @contextmanager
@@ -170,11 +176,14 @@ def _from_line(line: str, layout: Layout) -> Seed | None:
         return None
     if text[0] == "{":
         return _from_json(text)
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+    if is_quoted := len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         text = text[1:-1].replace('""', '"')
     if layout.keyword is not None:
         return _seed("", text, {}) if text.strip() else None
-    return Seed(_url(_TRAILING_COMMENT.split(text, 1)[0])) if text else None
+    if not text:
+        return None
+    text = _TRAILING_COMMENT.split(text, 1)[0]
+    return Seed(_url(text, may_have_spaces=is_quoted))
 
 
 def _from_row(cells: list[str], layout: Layout) -> Seed | None:
@@ -191,6 +200,8 @@ def _from_row(cells: list[str], layout: Layout) -> Seed | None:
     values = {column: cell for column, cell in enumerate(cells) if cell}
     url = "" if layout.url is None else values.pop(layout.url, "")
     keyword = "" if layout.keyword is None else values.pop(layout.keyword, "")
+    if url and not layout.skip:  # no header says that the cell is an address and nothing else
+        url = _url(url, may_have_spaces=False)
     return _seed(url, keyword, {layout.names[column]: cell for column, cell in values.items()})
 
 
@@ -217,7 +228,9 @@ def _seed(url: str, keyword: str, meta: dict[str, Any]) -> Seed:
     return Seed(url and _url(url), keyword, meta)
 
 
-def _url(text: str) -> str:
-    if _SECOND_URL.search(text):
-        raise InputError("it holds several addresses or other text; write one address on each line")
-    return seed_url(text, routes=True)
+def _url(text: str, may_have_spaces: bool = True) -> str:
+    check_is_one(text)
+    url = seed_url(text, routes=True)
+    if not may_have_spaces:
+        check_no_remark(text)
+    return url
