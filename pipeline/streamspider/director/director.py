@@ -44,6 +44,7 @@ class Director:
         frontier = Frontier(config.redis_url)
         store = Store(config.store_url, frontier.notes)
         self._marked_at = -1
+        self._wakeups = frontier.director_wakeups()
         self._frontier, self._store = frontier, store
         seeder = self._seeder = Seeder(config, frontier, store)
         self._spiller = Spiller(frontier, store, config.worker.redis_budget)
@@ -72,13 +73,18 @@ class Director:
 
     def step(self) -> None:
         more = [self._do(chore) for chore in self._chores]
-        time.sleep(0.002 if any(more) else _REST_S)
+        rest = 0.002 if any(more) else _REST_S
+        if any(chore.outage.error for chore in self._chores):
+            time.sleep(rest)
+        else:
+            self._seeder.note_started(self._wakeups.rest(rest))
 
     def close(self) -> None:
         if self._seeder.announced:
             with suppress(UnavailableError):
                 self._frontier.job.note_state("stopped")
         self._seeder.close()
+        self._wakeups.close()
         self._store.close()
         self._frontier.close()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from streamspider.frontier import (
 from streamspider.model import Entry, Page, Record, Request, Seed
 from streamspider.parse.urls import without_credentials
 from streamspider.policy import scope
+from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext, TaskContexts
@@ -32,6 +34,7 @@ from streamspider.worker.spider_thread import Call
 _TIME_S = 0.1  # per step
 _MOST_PER_CALL = 500
 _LONGEST_CALL_S = 1.0
+_MOST_NEWEST = 32
 
 
 class _Starting(NamedTuple):
@@ -49,6 +52,8 @@ class Seeder:
         self._announced_on: int | None = None  # which connection to Redis
         self._status: JobStatus | None = None
         self._turn = 0
+        self._line: deque[str] = deque()  # starting tasks, until each has had a turn
+        self._newest: deque[str] = deque(maxlen=_MOST_NEWEST)
         self._starting: dict[str, _Starting] = {}
         self._waits: dict[str, str] = {}  # why a look cannot begin, by task
         self._hold_ups = HoldUps(frontier)
@@ -70,21 +75,18 @@ class Seeder:
             frontier.tasks.announce(catalog.names(), defaults, catalog.handler(defaults).stages)
             self._announced_on = frontier.connections_made
 
+    def note_started(self, tasks: Sequence[str]) -> None:
+        self._newest += tasks
+
     def admit_seeds(self) -> bool:
         """Takes some seeds of each starting task in turn. True if any made progress."""
-        starting = sorted(self._frontier.seeds.waiting_tasks())
+        if not self._line:
+            self._line_up()
         deadline, progress = time.monotonic() + _TIME_S, False
-        for _ in starting:
-            self._turn += 1
-            task = starting[self._turn % len(starting)]
-            progress |= self.is_ours(task) and self._admit_some(task)
-            if time.monotonic() > deadline:
-                break
-        for ended in self._starting.keys() - starting:
-            del self._starting[ended]
+        while self._line and time.monotonic() < deadline:
+            progress |= self._admit_some(self._next_in_turn())
         if self._open_tasks.is_due:
             self._open_tasks.close_ended()
-        self._waits = {task: why for task, why in self._waits.items() if task in starting}
         busy = (
             one.task.thread.hold_up(one.task.options.spider)
             for one in self._starting.values()
@@ -101,11 +103,26 @@ class Seeder:
         only = self._config.only_task
         return task == only if only else not self._frontier.tasks.is_solo(task)
 
+    def _line_up(self) -> None:
+        starting = set(self._frontier.seeds.waiting_tasks())
+        self._line += sorted(starting)
+        if len(starting) <= _MOST_NEWEST:  # so short a line holds up nobody
+            self._newest.clear()
+        for ended in self._starting.keys() - starting:
+            del self._starting[ended]
+        self._waits = {task: why for task, why in self._waits.items() if task in starting}
+
+    def _next_in_turn(self) -> str:
+        """Every other turn goes to a task that has just started, so it waits for no long line."""
+        self._turn += 1
+        return self._newest.pop() if self._newest and self._turn % 2 else self._line.popleft()
+
     def _admit_some(self, task_id: str) -> bool:
-        status = self._frontier.tasks.get(task_id)
-        if status is None or status.state != "running":
+        only = self._config.only_task
+        waiting = self._frontier.seeds.waiting(task_id) if only in ("", task_id) else None
+        if waiting is None or (waiting.solo and not only):
             return False
-        task = self._contexts.get(task_id, round(status.submitted_at.timestamp() * 1000))
+        task = self._contexts.get(task_id, waiting.submitted)
         if task is None or (task.look and not self._may_look(task)):
             return False
         starting = self._starting.get(task_id)
@@ -142,6 +159,8 @@ class Seeder:
 
 def _admit(seeds: Sequence[Submitted], task: TaskContext) -> tuple[Admitted, list[Page]]:
     """What the first of these seeds come to, and the pages of those that fail."""
+    if urls := _plain_urls(seeds, task):
+        return Admitted(len(urls), marks=admission.marks_of_seeds(urls, task), urls=urls), []
     admitted, failures = Admitted(), []
     deadline = time.monotonic() + _LONGEST_CALL_S
     for seed in seeds:
@@ -167,6 +186,14 @@ def _admit(seeds: Sequence[Submitted], task: TaskContext) -> tuple[Admitted, lis
         if time.monotonic() > deadline:
             break
     return admitted, failures
+
+
+def _plain_urls(seeds: Sequence[Submitted], task: TaskContext) -> list[str]:
+    """Their URLs, if each of the seeds comes to a plain GET. A long list is then far cheaper."""
+    if type(task.handler).start is not Handler.start:
+        return []
+    urls = [one.url for one in seeds if isinstance(one, Seed) and not (one.keyword or one.meta)]
+    return urls if len(urls) == len(seeds) and all(urls) and "#" not in "".join(urls) else []
 
 
 def _failure(seed: Seed, task: TaskContext, error: Exception) -> Page:

@@ -37,6 +37,7 @@ from streamspider.frontier.tasks.schedules import RepeatingTask, Schedules
 from streamspider.frontier.tasks.seed_codec import Inheritance, Submitted, decode_seed, encode_seed
 from streamspider.frontier.tasks.seeds import Admitted, Seeds
 from streamspider.frontier.tasks.tasks import Action, Tasks
+from streamspider.frontier.wakeups import Wakeups
 
 __all__ = [
     "OWN_GROUPS",
@@ -84,6 +85,7 @@ class Frontier:
 
     def __init__(self, url: str) -> None:
         connection = self._connection = Connection(url)
+        self._url = url
         self.address = connection.address  # without the password
 
         self.queues = Queues(connection)
@@ -116,6 +118,14 @@ class Frontier:
 
     def lessons(self, owner: str) -> Lessons:
         return Lessons(self._connection, owner)
+
+    def director_wakeups(self) -> Wakeups:
+        """For tasks that have started or are resumed. The caller closes it."""
+        return Wakeups(self._url, ServerKey.WAKE_DIRECTOR)
+
+    def worker_wakeups(self) -> Wakeups:
+        """For tasks whose domains have become due. The caller closes it."""
+        return Wakeups(self._url, ServerKey.WAKE_WORKERS)
 
     def now(self) -> float:
         """Seconds on Redis's clock, which all machines share."""

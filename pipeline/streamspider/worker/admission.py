@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from streamspider.errors import PageError
 from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
-from streamspider.parse.urls import domain_of, without_route
+from streamspider.parse.urls import domain_of, host_of, without_route
 from streamspider.policy import scope
 from streamspider.policy.redirects import is_return
 from streamspider.policy.rendering import routed
@@ -73,6 +73,12 @@ def marks_of_seed(url: str, task: TaskContext) -> list[str]:
     has_login = task.requests.has_credentials or task.handler.has_session
     home = [scope.home_mark(domain_of(url))] if has_login else []
     return scope.seed_marks(url, task.options.scope) + home
+
+
+def marks_of_seeds(urls: Iterable[str], task: TaskContext) -> list[str]:
+    if task.options.scope != "prefix":  # then only the host counts
+        urls = {host_of(url): url for url in urls}.values()
+    return list({mark for url in urls for mark in marks_of_seed(url, task)})
 
 
 def child_entry(request: Request, parent: Entry, task: TaskContext) -> NewEntry:

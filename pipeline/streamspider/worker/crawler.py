@@ -82,6 +82,7 @@ class Crawler:
         self._unstored: threading.Event | None = None
         self._outage, self._report_outage = Outage(pause=1.0), Outage(pause=1.0)
         self._trimmer = Trimmer()
+        self._wakeups = self._frontier.worker_wakeups()
 
     def step(self, batch: Batch) -> Crawled:
         self._watchdog.worker, self._reports, self._found = batch.worker, [], []
@@ -126,6 +127,7 @@ class Crawler:
         self._tasks.close()
         self._watchdog.close()
         self._fetchers.close()
+        self._wakeups.close()
         self._store.close()
         self._frontier.close()
 
@@ -146,6 +148,10 @@ class Crawler:
         length = _BUSY_STEP_S if self._open else _IDLE_STEP_S
         if batch.next_due is not None:
             length = min(length, max(batch.next_due, _SHORTEST_STEP_S))
+        if batch.asked and not (self._visits or self._reports):  # idle, and Redis answers
+            self._wakeups.rest(length)
+            self._poll(0.0)
+            return
         while (spent := time.monotonic() - start) < max(_FULL_STEP_S, length):
             if not self._ready:
                 self._ready.extend((visit, None) for visit in self._backlog.answered())

@@ -8,7 +8,9 @@ from __future__ import annotations
 import json
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -100,6 +102,25 @@ def for_script(new: NewEntry) -> dict[str, Any]:
     if new.forgets is not None:
         fields["forgets"] = str(new.forgets)
     return fields
+
+
+def seed_urls_for_script(urls: Sequence[str], stage: str) -> dict[str, Any]:
+    """Seeds that are plain GET requests, as lua/both/admit_seeds.lua takes them."""
+    by_domain: dict[tuple[str, str], list[str]] = {}
+    by_host: dict[str, list[str]] = {}
+    for url in urls:
+        if (alike := by_host.get(host := host_of(url))) is None:
+            alike = by_domain.setdefault((top_domain(host), shared_suffix(host)), [])
+            by_host[host] = alike
+        alike.append(url)
+    in_order = list(chain.from_iterable(by_domain.values()))
+    before, _, after = encode(Entry(Request("<url>"), seed=True)).partition("<url>")
+    return {
+        "stage": stage,
+        "lists": [part for place, alike in by_domain.items() for part in (*place, len(alike))],
+        "keys": [str(link_key(url)) for url in in_order],
+        "entries": [f"{before}{url}{after}" for url in in_order],
+    }
 
 
 def is_entry(text: bytes) -> bool:

@@ -53,7 +53,14 @@ def _too_deep(value: object, room: int) -> bool:
     return not room or any(_too_deep(one, room - 1) for one in inner)
 
 
+def is_url(text: bytes) -> bool:
+    """Whether this encoded seed is a URL and no more."""
+    return text.startswith(b"http")
+
+
 def decode_seed(text: bytes) -> Submitted:
+    if is_url(text):
+        return Seed(text.decode())
     if entries.is_entry(text):
         return entries.decode(text, high=True)
     if not text.startswith(b"{"):

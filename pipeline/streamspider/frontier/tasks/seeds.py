@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains.entries import for_script
+from streamspider.frontier.domains.entries import for_script, seed_urls_for_script
 from streamspider.frontier.keys import TaskKey
 from streamspider.frontier.tasks.fields import Stages, stages_field
-from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed
+from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed, is_url
 from streamspider.model import NewEntry, Seed
 
 _MOST_SEEDS = 500
+_MOST_URLS = 2000  # of seeds that are a URL and no more, which cost far less
 _MOST_ENTRIES = 1000  # per call, as Redis serves nobody else meanwhile
 _MOST_BYTES = 256 * 1024
 _SEEDS_SEARCHED = 2000
@@ -27,6 +29,14 @@ class Admitted:
     failed: list[int] = field(default_factory=list)  # keys of the seeds stored as failures
     seen: list[int] = field(default_factory=list)  # keys that the task is not to fetch
     marks: list[str] = field(default_factory=list)  # to add to its scope
+    urls: Sequence[str] = ()  # each is a plain GET for the first stage, in place of an entry
+
+
+class Waiting(NamedTuple):
+    """A task whose seeds are to be admitted."""
+
+    solo: bool
+    submitted: int  # in milliseconds
 
 
 class Seeds:
@@ -38,11 +48,21 @@ class Seeds:
         with self._connection.commands() as redis:
             return [one.decode() for one in redis.smembers(TaskKey.SEEDING)]
 
+    def waiting(self, task: str) -> Waiting | None:
+        """None unless the task is running, and still has seeds to admit."""
+        with self._connection.commands() as redis:
+            state, seeding, solo, submitted = redis.hmget(
+                TaskKey.TASK + task, "state", "seeding", "solo", "submitted"
+            )
+        return Waiting(bool(solo), int(submitted)) if seeding and state == b"running" else None
+
     def next(self, task: str) -> tuple[int, list[Submitted]]:
         """How many were admitted so far, and some of those that follow."""
         with self._connection.commands() as redis:
             offset = int(redis.hget(TaskKey.TASK + task, "seeded") or 0)
             texts = redis.lrange(TaskKey.SEEDS + task, 0, _MOST_SEEDS - 1)
+            if len(texts) == _MOST_SEEDS and all(map(is_url, texts)):
+                texts += redis.lrange(TaskKey.SEEDS + task, _MOST_SEEDS, _MOST_URLS - 1)
         seeds, size = [], 0
         for text in texts:
             seeds.append(decode_seed(text))
@@ -73,12 +93,14 @@ class Seeds:
         self._admit(task, offset, replace(admitted, entries=entries), stages)
 
     def _admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
+        urls = seed_urls_for_script(admitted.urls, next(iter(stages))) if admitted.urls else None
         self._connection.run(
             "both/admit_seeds",
             task=task,
             offset=offset,
             taken=admitted.seeds,
             entries=list(map(for_script, admitted.entries)),
+            urls=urls,
             failed=list(map(str, admitted.failed)),
             seen=list(map(str, admitted.seen)),
             marks=admitted.marks,

@@ -1,18 +1,35 @@
 #!lua flags=allow-oom,no-cluster
 -- Turns the next `taken` seeds of a started task into entries. After the last
 -- of them the task's domains are woken, so that no link is judged against half a scope.
--- In: {task, offset, taken, entries, failed: [key], seen: [key], marks, stages}
+-- In: {task, offset, taken, entries, failed: [key], seen: [key], marks, stages,
+--      urls?: {stage, lists: rows of (domain, suffix, how many), keys, entries: in that order}}
 --@include admit
 --@include lifecycle
 --@include page_log
+--@include waking
 local task, seeds = get_task(args.task), TaskKey.SEEDS .. args.task
 local v = call('HMGET', task.key, 'seeding', 'seeded')
 if not task.open or not v[1] then return call('SREM', TaskKey.SEEDING, task.id) end
 if tonumber(v[2] or 0) ~= args.offset then return end
 
+local function admit_urls(urls)
+  local lists, keys, entries, before = urls.lists, urls.keys, urls.entries, 0
+  expect_seen(task, call('LLEN', seeds))
+  for at = 1, #lists, 3 do
+    local new = {}
+    for i = before + 1, before + lists[at + 2] do
+      if mark_seen(task, keys[i]) then new[#new + 1] = entries[i] end
+    end
+    if #new > 0 then enqueue(task, lists[at], lists[at + 1], HIGH, 'RPUSH', new) end
+    count_pending(task, urls.stage, #new)
+    before = before + lists[at + 2]
+  end
+end
+
+if args.urls then admit_urls(args.urls) end
 for _, new in ipairs(args.entries) do admit(task, new, 'RPUSH') end
 for _, key in ipairs(args.seen) do mark_seen(task, key) end
-for _, mark in ipairs(args.marks) do call('SADD', TaskKey.SCOPE .. task.id, mark) end
+send('SADD', TaskKey.SCOPE .. task.id, args.marks)
 for _, key in ipairs(args.failed) do
   if mark_seen(task, key) then
     count(task, 'failed', 1)
@@ -28,6 +45,7 @@ if call('EXISTS', seeds) == 0 then
   call('HSET', task.key, 'stages', args.stages)
   call('HDEL', task.key, 'seeding')
   call('SREM', TaskKey.SEEDING, task.id)
-  call('HSET', TaskKey.WAKING, task.id, '0')
+  task.active = task.state == 'running'
+  wake_some(task, '0')
   settle_task(task.id)
 end

@@ -20,7 +20,6 @@ local held_key = DomainKey.HELD .. args.worker
 local leases, entries_left = {}, MOST_ENTRIES
 local new_leases, new_tokens = {}, {} -- what `save_leases` writes
 local token_start = args.worker .. '/' .. args.call .. '/'
-local now_text = string.format('%d', now)
 local restarted = last_restart(args.call > 1)
 local own = call('HMGET', ServerKey.WORKER .. args.worker, 'stopped', 'load')
 local behind = own[2] and cjson.decode(own[2]) or { leases = 0, spiders = {} }
@@ -173,25 +172,24 @@ end
 
 -- Leases from the first task that has work. Otherwise says whether some task still waits here.
 local function lease_from(domain)
-  local batch, waiting = tonumber(domain.delay == 0 and domain.batch or domain.skim), false
-  for turn = 1, #domain do
-    local task = domain[turn]
+  local batch, passed = tonumber(domain.delay == 0 and domain.batch or domain.skim), 0
+  for asked = 0, math.huge do
+    local task = task_in_turn(domain, asked, passed)
+    if not task then break end
     local ours = args.only == task.id or (args.only == '' and not task.solo)
     local most = task.budget and math.min(batch, task.budget) or batch
     if ours and most > 0 and not is_behind_with(task) then
       local entries, high, by_hand = take(task, domain.name, most)
       if entries then
-        local token, served = grant(task, domain, entries, high, by_hand), domain.served + 1
-        call('HSET', domain.key, 'busy:' .. domain.connection, token, 'served', served,
-          'task:' .. task.id, served, 'opened:' .. domain.connection, now_text)
+        take_turn(domain, task, grant(task, domain, entries, high, by_hand))
         return 'leased'
       end
-      call('HDEL', domain.key, 'task:' .. task.id)
+      give_up_turn(domain, task)
     else
-      waiting = true
+      passed = passed + 1
     end
   end
-  return waiting and 'waiting' or 'idle'
+  return passed > 0 and 'waiting' or 'idle'
 end
 
 -- Returns the time at which this connection is next due, or nil to leave it out of the due set.

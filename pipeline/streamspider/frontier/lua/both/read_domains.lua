@@ -26,6 +26,9 @@ end
 local rows = {}
 for _, domain in ipairs(args.domains) do
   local state, ids = read_hash(DomainKey.DOMAIN .. domain), { [Constant.DEFAULT_TASK] = true }
+  for _, id in ipairs(call('ZRANGE', DomainKey.TURNS .. domain, 0, -1)) do
+    state['task:' .. id] = '0'
+  end
   for field in pairs(state) do
     if field:sub(1, 5) == 'task:' then ids[field:sub(6)] = true end
   end

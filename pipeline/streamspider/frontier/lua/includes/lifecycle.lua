@@ -1,4 +1,4 @@
---@include base
+--@include wakeups
 -- A task's birth and end, and the events that tell of them.
 
 local function emit(kind, id, stage)
@@ -13,6 +13,7 @@ local function start_task(id)
   call('HSET', TaskKey.TASK .. id, 'state', 'running', 'started', now, 'seeding', 1)
   call('SADD', TaskKey.SEEDING, id)
   emit('started', id)
+  wake_director(id)
 end
 
 -- Starts the head of a queue, unless it has started or is paused.
@@ -45,9 +46,11 @@ local function create_task(id, fields)
   end
 end
 
--- Tells workers that the task's options have changed.
+-- Tells workers that the task's options have changed, and crowd.lua if the task may be in a crowd.
 local function new_version(key)
-  call('HSET', key, 'version', math.max(now, call('HGET', key, 'version') + 1))
+  local version, started, seeding = unpack(call('HMGET', key, 'version', 'started', 'seeding'))
+  call('HSET', key, 'version', math.max(now, (version or 0) + 1))
+  if started and not seeding then call('HINCRBY', ServerKey.STATE, 'option_changes', 1) end
 end
 
 -- A round that was changed on its way says nothing of how its definition works.

@@ -39,6 +39,14 @@ local function split_bucket(task, seen)
   if seen.buckets == 2 * seen.level then seen.level = seen.buckets end
 end
 
+-- A task that has seen nothing yet gets its buckets for so many keys at once, and needs no splits.
+local function expect_seen(task, size)
+  local seen, buckets = task.seen or read_seen(task), math.ceil(size / AVERAGE_BUCKET)
+  if seen.size > 0 or buckets <= seen.buckets then return end
+  call('HSET', task.key, 'buckets', buckets)
+  read_seen(task)
+end
+
 -- True if the key is new.
 local function mark_seen(task, key)
   if call('SADD', bucket_of(task, key), key) == 0 then return false end

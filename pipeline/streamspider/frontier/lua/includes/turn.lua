@@ -1,5 +1,6 @@
---@include enqueue
+--@include crowd
 -- Whose turn it is on a domain, and when.
+local now_text = string.format('%d', now)
 
 -- The two halves of field names such as `task:<id>`, `last:<connection>` and `busy:<connection>`.
 local kinds, subjects = {}, {}
@@ -30,7 +31,7 @@ local function read_domain(name, connection)
     elseif kind == 'task' then
       local task = get_task_to_serve(subjects[field])
       if task.active then
-        domain[#domain + 1], task.rank = task, value + (task.background and 1e14 or 0)
+        domain[#domain + 1], task.rank = task, ranked(task, value)
       else
         call('HDEL', key, field)
       end
@@ -50,11 +51,12 @@ local function read_domain(name, connection)
 end
 
 -- A domain as one of its connections sees it: its stored fields, its `delay`, and how many
--- `connections` it allows. As a list, it is its running tasks in serving order.
+-- `connections` it allows. As a list, it is its running tasks in serving order, but for a crowd.
 -- `known_crawl_delay` is the stored Crawl-delay, kept in the lease. A release that reports the same
 -- value then has less to write. It is false if the domain has a back-off or its leases have grown.
 local function domain_to_serve(name, connection)
   local domain = read_domain(name, connection)
+  if domain.crowd or #domain > MOST_IN_HASH then gather_crowd(domain) end
   local crawl_delay, connections = tonumber(domain.crawl_delay), math.huge
   local imposed = crawl_delay or 0
   if domain.backoff then imposed = math.max(imposed, domain.backoff) end
@@ -65,13 +67,37 @@ local function domain_to_serve(name, connection)
     if task.delay > domain.delay then domain.delay = task.delay end
     if task.connections < connections then connections = task.connections end
   end
-  if #domain > 1 then table.sort(domain, by_rank) end
+  if #domain > 1 and not domain.crowd then table.sort(domain, by_rank) end
   -- Until a page has been fetched, a Crawl-delay may still turn up.
   local failing = (domain.reason or '') ~= ''
   if imposed == 0 and crawl_delay and not failing and #domain > 0 then
     domain.connections = connections
   end
   return domain
+end
+
+-- The task whose turn it is, after `asked` others, of which `passed` have kept their place.
+local function task_in_turn(domain, asked, passed)
+  if domain.crowd then return next_in_crowd(domain, DomainKey.TURNS, passed) end
+  return domain[asked + 1]
+end
+
+local function give_up_turn(domain, task)
+  if domain.crowd then return leave_crowd(domain, task.id) end
+  call('HDEL', domain.key, 'task:' .. task.id)
+end
+
+-- The connection is busy with this lease, and the task goes behind the others.
+local function take_turn(domain, task, token)
+  local served, busy = domain.served + 1, 'busy:' .. domain.connection
+  local opened = 'opened:' .. domain.connection
+  if domain.crowd then
+    call('HSET', domain.key, busy, token, opened, now_text, 'served', served)
+    call('ZADD', DomainKey.TURNS .. domain.name, ranked(task, served), task.id)
+  else
+    call('HSET', domain.key, busy, token, opened, now_text, 'served', served,
+      'task:' .. task.id, served)
+  end
 end
 
 -- When this connection may send its next request; nil while one too many is still busy.

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom,no-cluster
 -- A long-lived job publishes its spiders, and gives the task `default` its options.
 -- In: {spiders, fields}
---@include base
+--@include lifecycle
 local key = TaskKey.TASK .. Constant.DEFAULT_TASK
 call('HSET', ServerKey.STATE, 'spiders', cjson.encode(args.spiders))
 if call('EXISTS', key) == 0 then
@@ -10,4 +10,4 @@ if call('EXISTS', key) == 0 then
 end
 call('HDEL', key, 'max_pages', 'background', 'webhook')
 write_hash(key, args.fields)
-call('HSET', key, 'version', now)
+new_version(key)

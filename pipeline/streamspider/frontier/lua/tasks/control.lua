@@ -18,6 +18,7 @@ function actions.resume(id, key, task)
   emit('resumed', id)
   if not task.started then return advance_queue(task.queue) end
   call('HSET', TaskKey.WAKING, id, '0')
+  wake_director(id)
   settle_task(id)
 end
 

@@ -1,0 +1,11 @@
+--@include base
+-- Ends the rest of an idle director or worker: see frontier/wakeups.py.
+local KEPT_STARTS = 32
+
+local function wake_director(id)
+  call('XADD', ServerKey.WAKE_DIRECTOR, 'MAXLEN', KEPT_STARTS, '*', 'task', id)
+end
+
+local function wake_workers(id)
+  call('XADD', ServerKey.WAKE_WORKERS, 'MAXLEN', 1, '*', 'task', id)
+end
