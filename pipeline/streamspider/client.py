@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from contextvars import ContextVar
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
     from streamspider.store.watches.reading import Watch
 
 EventHandler = Callable[[Event], object]
-_POLL_S = 0.1
+_FIRST_POLL_S, _POLL_S = 0.01, 0.1
 _REFUSALS = {
     "started": "has already started",
     "endless": "never ends; pause it instead",
@@ -54,8 +53,6 @@ _REFUSALS = {
     "cancelled": "is cancelled",
     "no round": "has no round waiting in a queue",
 }
-# The clients whose `batch` this thread is in.
-_batching: ContextVar[tuple[Client, ...]] = ContextVar("batching", default=())
 
 log = logging.getLogger(__name__)
 
@@ -112,13 +109,9 @@ class Client:
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Submissions in this block do not each wait for Redis's disk. Its end waits, once."""
-        token = _batching.set((*_batching.get(), self))
-        try:
+        """Tasks and sites in this block do not each wait for Redis's disk. Its end waits, once."""
+        with self._backend.batch():
             yield
-        finally:
-            _batching.reset(token)
-        self._backend.wait_until_saved()
 
     def retry(
         self,
@@ -169,14 +162,15 @@ class Client:
         if id == DEFAULT_TASK:
             raise InputError(f"task {id} never ends: see `streamspider status`")
         deadline = None if timeout is None else time.monotonic() + timeout
-        task = self.task(id)
+        task, pause = self.task(id), _FIRST_POLL_S
         while task.finished_at is None:
             is_late = deadline is not None and time.monotonic() >= deadline
             with suppress(UnavailableError):
                 self._no_job.look(self._backend.frontier, task.id, last_chance=is_late)
             if is_late:
                 raise TimeoutError(f"task {id} is still {task.state} after {timeout:g} s")
-            time.sleep(_POLL_S)
+            time.sleep(pause)
+            pause = min(pause * 1.5, _POLL_S)
             with suppress(UnavailableError):
                 task = self.task(task.id)  # keeps to one round
         return task
@@ -476,8 +470,7 @@ class Client:
 
     def _submit(self, task: Submission, own_id: bool = True) -> str:
         submit(self._backend.frontier, self._backend.store if own_id else None, task)
-        if self not in _batching.get():
-            self._backend.wait_until_saved()
+        self._backend.wait_until_saved()
         return task.id
 
     def _control(self, action: Action, id: str, **arguments: Any) -> None:

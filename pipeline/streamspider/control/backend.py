@@ -5,17 +5,22 @@ from __future__ import annotations
 import atexit
 import os
 import threading
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
 from streamspider.config.settings import Location, TaskOptions
 from streamspider.errors import InputError, StoreLostError, UnavailableError
 from streamspider.local.files import writing_to
-from streamspider.local.redis import embedded_redis
+from streamspider.local.redis import embedded_redis, own_turn
 
 if TYPE_CHECKING:
     from streamspider.frontier import Frontier
     from streamspider.store.store import Store
+
+# The backends whose `batch` this thread is in.
+_batching: ContextVar[tuple[Backend, ...]] = ContextVar("batching", default=())
 
 
 class Backend:
@@ -83,8 +88,26 @@ class Backend:
         )
 
     def wait_until_saved(self) -> None:
-        """Returns once all earlier writes are on Redis's disk."""
-        self.frontier.wait_until_saved(hurry=not self.location.redis)
+        """Returns once all earlier writes are on Redis's disk, or at once within `batch`."""
+        if self in _batching.get():
+            return
+        frontier = self.frontier
+        if self.location.redis:
+            frontier.wait_until_saved()
+            return
+        self.check_folder()
+        with own_turn(self.location.folder):  # or another's end could undo the hurry too soon
+            frontier.wait_until_saved(hurry=True)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """This thread waits for Redis's disk only once, at the block's end."""
+        token = _batching.set((*_batching.get(), self))
+        try:
+            yield
+        finally:
+            _batching.reset(token)
+        self.wait_until_saved()
 
     def task_options(self, task_id: str) -> TaskOptions:
         """Redis first: a finished task leaves it only after it is in SQL."""

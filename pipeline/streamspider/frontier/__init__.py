@@ -137,7 +137,8 @@ class Frontier:
     def wait_until_saved(self, hurry: bool = False) -> None:
         """Returns once all earlier writes are in Redis's append-only file and replicas, if any.
 
-        `hurry` changes the server's settings meanwhile, so it is for a Redis of our own.
+        `hurry` changes the server's settings meanwhile, so it is for a Redis of our own, and for
+        one caller at a time.
         """
         wait_until_saved(self._connection, hurry)
 

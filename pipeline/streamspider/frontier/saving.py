@@ -18,6 +18,7 @@ _DISK_PATIENCE_S = 36
 _REWRITE_PATIENCE_S = 3  # a large Redis must not hold up a job that is stopping
 _SYNC_WAIT_MS = 1500  # `everysec` starts a sync within a second
 _REPLICA_WAIT_MS = 3000
+_TOUCH = b'{"touch": true}'
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,9 @@ log = logging.getLogger(__name__)
 def wait_until_saved(connection: Connection, hurry: bool = False) -> None:
     with connection.commands() as client:
         info = client.info("persistence", "replication")
-        if info["aof_enabled"] and not (_sync_now(client) if hurry else _await_sync(client)):
+        if info["aof_enabled"] and hurry:
+            _sync_now(client)
+        elif info["aof_enabled"] and not _await_sync(client):
             raise RedisUnavailableError(
                 f"Redis at {connection.address} took this but has not written it to disk:"
                 " check its disk"
@@ -50,15 +53,18 @@ def rewrite_file(connection: Connection) -> None:
 def _after_a_write(client: Any, *command: str | int) -> Any:
     """Redis waits for the writes of the asking connection, and so for all before them."""
     both = client.pipeline(transaction=False)
-    both.eval(script("note").text, 0, b'{"touch": true}')
+    both.eval(script("note").text, 0, _TOUCH)
     return both.execute_command(*command).execute()[1]
 
 
-def _sync_now(client: Any) -> bool:
-    """Left alone, Redis syncs once a second."""
+def _sync_now(client: Any) -> None:
+    """Under `always`, any version answers a write only once its whole file is synced.
+
+    WAITAOF would add nothing, and notices a sync only at Redis's next tick.
+    """
     client.config_set("appendfsync", "always")
     try:
-        return _await_sync(client)
+        client.eval(script("note").text, 0, _TOUCH)
     finally:
         client.config_set("appendfsync", "everysec")
 
