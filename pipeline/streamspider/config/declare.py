@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 from streamspider.errors import InputError
@@ -61,11 +62,7 @@ class Options:
 
     @classmethod
     def declared(cls) -> Iterator[tuple[str, Any, Setting]]:
-        for field in dataclasses.fields(cls):
-            declared: Setting = field.metadata["setting"]
-            if declared.flag == "":
-                declared = dataclasses.replace(declared, flag="--" + field.name.replace("_", "-"))
-            yield field.name, field.default, declared
+        return iter(_declared(cls))
 
     @classmethod
     def public_names(cls) -> list[str]:
@@ -125,6 +122,18 @@ class Options:
             for name, default, _ in self.declared()
             if getattr(self, name) != default
         }
+
+
+@cache
+def _declared(group: type[Options]) -> list[tuple[str, Any, Setting]]:
+    """Cached, since each task has its options made several times."""
+    found = []
+    for field in dataclasses.fields(group):
+        declared: Setting = field.metadata["setting"]
+        if declared.flag == "":
+            declared = dataclasses.replace(declared, flag="--" + field.name.replace("_", "-"))
+        found.append((field.name, field.default, declared))
+    return found
 
 
 def check_names(given: Iterable[str], known: Sequence[str]) -> None:

@@ -1,0 +1,125 @@
+"""Small tasks wait for no timer, and long lists of seeds take few calls. Nothing here is timed."""
+
+import contextlib
+import re
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+
+from streamspider import Client, Seed
+from streamspider.director import director, seeding
+from streamspider.frontier import Frontier
+from streamspider.store.store import Store
+from streamspider.worker import crawler
+from tests.support.waiting import wait_for
+
+RULES = "name: site{0}\nstart: [http://site{0}.test/]\narticles: ['/news/']"
+
+
+def calls(redis, command):
+    return redis.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
+
+
+@contextlib.contextmanager
+def seeder_of(rig):
+    with (
+        contextlib.closing(Frontier(rig.redis.url)) as frontier,
+        Store(rig.store_url) as store,
+        contextlib.closing(seeding.Seeder(rig.config(), frontier, store)) as seeder,
+    ):
+        yield seeder, frontier
+
+
+def test_a_queue_moves_on_though_idle_loops_would_rest_for_ever(rig, site, monkeypatch):
+    monkeypatch.setattr(director, "_REST_S", 600)
+    monkeypatch.setattr(crawler, "_IDLE_STEP_S", 600)
+    url = site.page("/", "")
+    rig.start()
+    try:
+        ids = [rig.submit(url, queue="default") for _ in range(10)]
+        ends = [rig.wait(id, timeout=20) for id in ids]
+    finally:
+        rig._stop.set()
+        for loop in "director", "workers":
+            rig.redis.cli("XADD", f"spider:wake-{loop}", "*", "task", "none")
+    assert [task.fetched for task in ends] == [1] * 10
+    assert all(a.finished_at <= b.started_at for a, b in pairwise(ends))
+
+
+def test_resting_takes_no_commands_and_outlasts_a_restart_of_redis(rig):
+    with contextlib.closing(Frontier(rig.redis.url).director_wakeups()) as wakeups:
+        assert [wakeups.rest(0.001) for _ in range(20)] == [[]] * 20
+        with rig.redis.client() as redis:
+            wait_for(lambda: redis.info()["blocked_clients"] == 1)
+            first = rig.submit("http://a.test/")
+            assert wakeups.rest(30) == [first]
+            assert calls(redis, "xread") <= 2  # some versions count it again as it is unblocked
+        rig.redis.kill()
+        assert wakeups.rest(0.001) == []
+        rig.redis.start()
+        second = rig.submit("http://a.test/")
+        assert wait_for(lambda: wakeups.rest(0.1)) == [second]
+
+
+def test_a_new_task_does_not_wait_for_a_long_line_to_be_started(rig):
+    ids = [rig.submit("http://a.test/", id=f"a{number:02}") for number in range(60)]
+    with seeder_of(rig) as (seeder, _):
+        seeder.note_started([*ids, rig.submit("http://b.test/", id="new")])
+        wait_for(lambda: not seeder.admit_seeds())
+    with rig.redis.client() as redis:
+        due = dict(redis.zrange("spider:due", 0, -1, withscores=True))
+        assert due[b"b.test"] <= due[b"a.test"]
+        assert redis.scard("spider:seeding") == 0
+
+
+@pytest.mark.parametrize("scope", ["site", "prefix"])
+def test_plain_urls_are_queued_as_any_seed_is_but_in_few_calls(rig, monkeypatch, scope):
+    hosts = "a.test", "www.a.test", "me.blogspot.com", "u:p@b.test:8080", "[::1]"
+    urls = [f"http://{hosts[n % 5]}/{n % 7}/{n % 2900}.html?q=1" for n in range(2100)] * 2
+
+    def admitted(id):
+        rig.submit(*urls, id=id, scope=scope, headers=["Authorization: x"])
+        with seeder_of(rig) as (seeder, frontier), rig.redis.client() as redis:
+            steps = sum(1 for _ in iter(seeder.admit_seeds, False))
+            lists = redis.keys(f"spider:higher:{id}/*")
+            return steps, (
+                {key.partition(b"/")[2]: redis.lrange(key, 0, -1) for key in lists},
+                redis.sunion(redis.keys(f"spider:seen:{id}/*")),
+                redis.smembers(f"spider:scope:{id}"),
+                redis.hgetall(f"spider:task-domains:{id}"),
+                (frontier.tasks.get(id).pending, frontier.tasks.get(id).stages),
+            )
+
+    steps, quick = admitted("quick")
+    monkeypatch.setattr(seeding, "_plain_urls", lambda *_: [])
+    assert quick == admitted("usual")[1]
+    assert steps == 3
+    assert quick[-1][0] == 2100
+
+
+def test_a_seed_with_metadata_keeps_its_place_among_plain_ones(rig, site):
+    first, second, third = (site.page(f"/{name}", "") for name in "abc")
+    rig.crawl(first, Seed(second, meta={"row": 2}), third)
+    assert site.paths()[1:] == ["/a", "/b", "/c"]
+
+
+def test_the_embedded_redis_is_synced_once_for_a_batch_of_sites_and_tasks(tmp_path):
+    with Client(data=tmp_path) as client, client._backend.frontier._connection.commands() as redis:
+        with client.batch():
+            for number in range(3):
+                client.add_site(RULES.format(number))
+                client.submit("http://a.test/")
+            assert calls(redis, "config|set") == 0
+        assert calls(redis, "config|set") == 2
+        assert calls(redis, "waitaof") == 0  # it answers only at Redis's next tick
+
+
+def test_no_submitter_undoes_the_sync_of_another(tmp_path):
+    with Client(data=tmp_path) as client, client._backend.frontier._connection.commands() as redis:
+        redis.config_set("slowlog-max-len", 10_000, "slowlog-log-slower-than", 0)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(client.submit, ["http://a.test/"] * 20))
+        commands = b"\n".join(one["command"] for one in reversed(redis.slowlog_get(-1)))
+    steps = re.findall(rb"(?m)(always|everysec|\"touch\": true\})$", commands)
+    assert steps == [b"always", b'"touch": true}', b"everysec"] * 20
