@@ -65,7 +65,6 @@ class Preview:
     links: tuple[PreviewLink, ...]
     note: str | None  # why there is no article
     warning: str | None  # why a drawn page may not be whole
-    html: Html | None = None
     is_story: bool = False  # an article's page, even if no text was found on it
 
 
@@ -93,7 +92,7 @@ def preview(
 ) -> Preview:
     """As in a site's first round, or in a plain crawl. Raises PageError if the fetch fails."""
     with closing(Previewer(rules, worker, private_hosts)) as previewer:
-        return previewer.preview(url)
+        return previewer.preview(url)[0]
 
 
 class Previewer:
@@ -116,7 +115,8 @@ class Previewer:
     def close(self) -> None:
         self._fetcher.close()
 
-    def preview(self, url: str, further_pages: bool = True) -> Preview:
+    def preview(self, url: str, further_pages: bool = True) -> tuple[Preview, Html | None]:
+        """With the page itself, if it is HTML."""
         rules, reader = self._rules, self._reader
         asked = seed_url(url, routes=self._routes)
         self._outline.seed = seed = rules is None or asked in rules.start
@@ -136,7 +136,7 @@ class Previewer:
                 links.setdefault(link, PreviewLink(link, "dropped", f"a round stops here: {why}"))
         advice = "" if self._routes else USE_THE_KEY
         doubt = page.response.rendered and page.response.rendered.warning
-        return Preview(
+        shown = Preview(
             url=page.url,
             title=found.title,
             article=article,
@@ -144,9 +144,9 @@ class Previewer:
             links=tuple(links.values()),
             note=None if article else _why_no_article(found, rules, advice),
             warning=f"this page may not be whole: {doubt}" if doubt else None,
-            html=html,
             is_story=not (found.is_list or found.verdict or found.refresh_to),
         )
+        return shown, html
 
     def _links(self, entry: Entry, found: Findings, url: str) -> dict[str, PreviewLink]:
         reader, task, robots = self._reader, self._task, self._fetcher.robots(url)

@@ -31,14 +31,14 @@ class Samples:
 def fetch_samples(rules: SiteRules | None, url: str, worker: WorkerOptions) -> Samples:
     """Raises PageError if the page itself cannot be fetched."""
     with closing(Previewer(rules, worker)) as previewer:
-        first = previewer.preview(url, further_pages=False)
-        if first.html is None or len(first.html.body) > MAX_SAMPLE_BYTES:
+        first, html = previewer.preview(url, further_pages=False)
+        if html is None or len(html.body) > MAX_SAMPLE_BYTES:
             raise InputError(
                 f"only an HTML page of up to {MAX_SAMPLE_BYTES // 2**20} MB can be shown: "
                 "preview another article"
             )
         starts = list(rules.start) if rules else []
-        return Samples(first.html, tuple(_other_articles(previewer, first, starts, {url})))
+        return Samples(html, tuple(_other_articles(previewer, first, starts, {url})))
 
 
 def _other_articles(
@@ -60,15 +60,15 @@ def _other_articles(
             return
         tried.add(url)
         try:
-            found = previewer.preview(url, further_pages=False)
+            found, html = previewer.preview(url, further_pages=False)
         except PageError:
             continue
         tried.add(found.url)
         links |= _promise_of_links(found)
         is_new = found.is_story and found.url not in articles
-        if is_new and found.html and len(found.html.body) <= MAX_SAMPLE_BYTES:
+        if is_new and html and len(html.body) <= MAX_SAMPLE_BYTES:
             articles.append(found.url)
-            yield found.html
+            yield html
 
 
 def _folders(url: str) -> set[str]:
