@@ -4,6 +4,8 @@ import pytest
 
 from streamspider.errors import InputError
 from streamspider.store import results as results_module
+from streamspider.store.results import Results
+from tests.released.stores import released_rig
 from tests.store.samples import article_record, record
 from tests.store.test_results import search_all
 
@@ -80,6 +82,16 @@ def test_no_match_is_lost_or_repeated_between_calls(store, results, monkeypatch,
     for limit in 29, 500:
         found, _ = search_all(results.search_items, task=task, text="üNÏ", limit=limit)
         assert [item.key for item in found] == list(range(448, -1, -7))
+
+
+def test_a_released_store_is_searched_as_it_is(kind, tmp_path):
+    with released_rig(kind, tmp_path) as rig:
+        results = Results(rig.client._backend.store)
+        articles = [item for item in results.items() if item.article_id]
+        assert articles
+        for article in articles:
+            text = " ".join(reversed(article.fields["title"].upper().split()))
+            assert article in results.search_items(text=text).rows
 
 
 def test_a_search_that_is_too_long_is_refused_and_not_cut(results):

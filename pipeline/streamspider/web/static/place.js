@@ -31,7 +31,8 @@ export function keepValue(name, input) {
 export const cameFrom = () => place.from;
 
 function note() {
-  if (isDrawn) Object.assign(place, wanted ?? { top: scrollY, focus: focusMark() });
+  restore();
+  if (isDrawn) Object.assign(place, { top: wanted?.top ?? scrollY, focus: wanted?.focus ?? focusMark() });
 }
 
 /** Called before the screen is taken away. */
@@ -58,7 +59,7 @@ export function arrive() {
 export function settle() {
   if (isDrawn) return;
   isDrawn = true;
-  wanted = { top: place.top, focus: place.focus };
+  wanted = { top: place.top, focus: place.focus, reached: scrollY };
   const title = document.querySelector("main h1");
   if (title && document.activeElement === document.body) focusPart(title);
   restore();
@@ -66,7 +67,9 @@ export function settle() {
 
 function restore() {
   if (!wanted || !isDrawn) return;
-  scrollTo(0, wanted.top);
+  if (scrollY === wanted.reached) scrollTo(0, wanted.top);
+  else wanted.top = scrollY; // by the scroll bar, which sends no pointer event
+  wanted.reached = scrollY;
   const isInUse = document.activeElement.matches("main :not(h1)");
   if (wanted.focus && (isInUse || focusMarked(wanted.focus))) wanted.focus = undefined;
   if (!wanted.focus && scrollY >= wanted.top - 1) wanted = null;
