@@ -26,7 +26,7 @@ FOUND = {
     0: ["über", "ÜBER", "u\u0308ber", "uber", "STRASSE fluss"],
     1: ["élection", "election PRÉSIDENTIELLE"],
     2: ["москва", "Гостей москва"],
-    3: ["ferry night", " night,  FERRY ", '"night crossing"', "\u201cadds  a\u201d harbour"],
+    3: ["ferry night", " night,  FERRY. ", '"night crossing"', "\u201cadds  a\u201d harbour"],
     4: ["won't", "WON\u2019T"],
     5: ["渡轮", "夜间 渡轮", "夜间渡轮", "航班\uff0c港口", "港"],
     6: ['"', "back\\slash", '"slash and"'],

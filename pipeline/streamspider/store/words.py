@@ -50,7 +50,7 @@ class Words:
         self._phrases = [" ".join(one.split()) for one in _PHRASE.findall(text)]
         found = _WORD.findall(_PHRASE.sub(" ", text))
         self._chinese = [run for run, _ in found if run]
-        self._words = [bare for _, word in found if (bare := word.strip(_PUNCTUATION))]
+        self._words = [bare for _, word in found if (bare := word.strip(_PUNCTUATION).rstrip("."))]
         if not self:
             self._words = text.split()  # the punctuation itself is looked for
 

@@ -12,7 +12,7 @@ const PER_PAGE = 50;
 const SEARCH_MS = 8000;
 // Looking for newer results waits this many times as long as it last took.
 const REST = 10;
-const LONGEST_REST_MS = 30000;
+const LONGEST_REST_MS = 10000;
 const KINDS = [["items", "Articles and items"], ["pages", "Pages"], ["failed", "Failed pages"]];
 const NOTHING = { rows: [], cursor: undefined, wanted: 0 };
 

@@ -56,10 +56,10 @@ export async function watchView(root, name, query) {
     summary,
     h("div.card", h("div.row.spread", h("div.row", kinds, look && h("span", "of the look ", taskLink(look))), (key || look) && whole), news, list, foot));
   const listed = kept("listed") ?? watch.cursor;
-  keep("listed", listed);
   let cursor = listed + 1;
 
   async function loadMore() {
+    const isFirstPage = !list.children.length;
     update(foot, h("small", "Loading…"));
     let failure;
     try {
@@ -71,6 +71,7 @@ export async function watchView(root, name, query) {
       failure = notice("bad", error.message);
     }
     const shown = list.children.length;
+    if (!isFirstPage) keep("listed", listed); // Back and reload then show the same long list
     if (!root.isConnected) return;
     if (!failure && cursor !== null && shown < kept("shown")) return loadMore();
     if (!failure) keep("shown", shown);
