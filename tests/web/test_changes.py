@@ -34,6 +34,9 @@ def test_the_api_pages_through_changes_and_gives_an_items_numbers(web, shop):
     assert [point["value"] for point in series["points"]] == [12.5, None, None, 9.9]
     state = web.get("/api/watches/shop/export", params={"latest": True}).text.splitlines()
     assert len(state) == 4
+    looked = web.get("/api/watches/shop/export", params={"look": last.id}).text.splitlines()
+    assert sorted(json.loads(line)["key"] for line in looked) == ["a", "b"]
+    assert web.get("/api/watches/shop/export?latest=true&kind=new").status_code == 400
     for path in "", "/changes", "/numbers?key=a", "/export":
         answer = web.get(f"/api/watches/shpo{path}")
         assert answer.status_code == 404 and "there are: shop" in answer.json()["detail"]
@@ -68,13 +71,15 @@ def test_changes_are_read_filtered_charted_and_downloaded(web, page, shop):
     expect(page.locator("article")).to_have_count(50)
     press(page, "Show more")
     expect(page.get_by_text("64 changes, newest first")).to_be_visible()
+    page.reload()
+    expect(page.locator("article")).to_have_count(64)
     page.get_by_label("Show", exact=True).select_option("changed")
     expect(page.locator("del")).to_have_text(["£12.50", "3"])
     expect(page.locator("ins")).to_have_text(["£9.90", "<b>5</b>"])
     with page.expect_download() as download:
         follow(page, "JSON Lines")
     lines = download.value.path().read_text().splitlines()
-    assert [json.loads(line)["cursor"] for line in lines] == list(range(1, 65))
+    assert [json.loads(line)["key"] for line in lines] == [NASTY]
 
     page.set_viewport_size({"width": 360, "height": 700})
     follow(page, NASTY)

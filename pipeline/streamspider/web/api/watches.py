@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
-from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from streamspider.control.changes import watch_of
+from streamspider.control.changes import WatchReader, watch_of
+from streamspider.control.selection import check_not_lost
+from streamspider.errors import InputError
+from streamspider.export import export
 from streamspider.export.formats import FORMATS
 from streamspider.model import Change, ChangeKind
 from streamspider.store.results import MAX_SEARCH_LIMIT
@@ -24,6 +26,8 @@ from streamspider.web.download import Download
 _FORMATS = {name: one for name, one in FORMATS.items() if not one.only_pages}
 
 router = APIRouter(prefix="/api/watches", tags=["watches"])
+
+Look = Annotated[str | None, Query(description="Only the changes that this task found")]
 
 
 class WatchRow(BaseModel):
@@ -115,7 +119,7 @@ def changes(
     crawl: Crawl,
     name: str,
     kind: ChangeKind | None = None,
-    look: Annotated[str | None, Query(description="Only those that this task found")] = None,
+    look: Look = None,
     key: str | None = None,
     before: Before = None,
     limit: Limit = 50,
@@ -152,20 +156,29 @@ def download_changes(
     since: Annotated[str | None, Query(description="A cursor, a time or an age")] = None,
     key: str | None = None,
     format: Literal[*_FORMATS] = "jsonl",  # type: ignore[valid-type]
+    kind: ChangeKind | None = None,
+    look: Look = None,
 ) -> Response:
     """What `streamspider export --changes` or `--latest` writes, streamed."""
-    write = partial(
-        crawl.client.export,
-        watch=name,
-        changes=not latest,
-        latest=latest,
-        since=since,
-        key=key,
-        format=format,
-    )
+    if latest and (kind or look):
+        raise InputError("`kind` and `look` choose among changes: leave them out, or `latest`")
+
+    def write(out: BinaryIO) -> int:
+        if latest:
+            return crawl.client.export(
+                out, watch=name, latest=True, since=since, key=key, format=format
+            )
+        check_not_lost(crawl.backend, has_redis=True)
+        reader = WatchReader(crawl.backend.store, name)
+        found = reader.changes(since=since, key=key, task=look)
+        chosen = (change for change in found if kind in (None, change.change))
+        return export.write(
+            out, export.Export("changes", chosen, examples=reader.examples()), format
+        )
+
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", f"{name}-{'latest' if latest else 'changes'}").strip("-")
-    chosen = _FORMATS[format]
-    return Download(write, f"{stem}.{chosen.endings[0]}", chosen.media_type, crawl.downloads)
+    form = _FORMATS[format]
+    return Download(write, f"{stem}.{form.endings[0]}", form.media_type, crawl.downloads)
 
 
 def _row(change: Change) -> ChangeRow:

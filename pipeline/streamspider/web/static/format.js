@@ -10,7 +10,7 @@ export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, 
 /** A date that came without a time is stored as its midnight, and is the same day in every zone. */
 export function moment(iso) {
   if (!iso) return "";
-  const [, day] = iso.match(/^(\d{4}-\d\d-\d\d)(?:T00:00:00(?:Z|[+-][\d:]+)?)?$/) ?? [];
+  const [, day] = String(iso).match(/^(\d{4}-\d\d-\d\d)(?:T00:00:00(?:Z|[+-][\d:]+)?)?$/) ?? [];
   const style = day ? { timeZone: "UTC" } : { timeStyle: "short" };
   return new Date(day ?? iso).toLocaleString(undefined, { dateStyle: "medium", ...style });
 }

@@ -12,11 +12,11 @@ import { taskLink } from "./task-table.js";
 const KINDS = [["", "All changes"], ["new", "New"], ["changed", "Changed"], ["gone", "Gone"]];
 const FORMATS = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"]];
 
-function downloads(path, key) {
-  const target = (format, latest) => address(`api/${path}/export`, { format, latest, key });
+function downloads(path, { key, kind, look }) {
+  const target = (format, latest) => address(`api/${path}/export`, latest ? { format, latest } : { format, key, kind, look });
   const links = FORMATS.map(([format, label]) => h("a.button", { href: target(format), download: true }, label));
   const onchange = (event) => links.forEach((link, at) => link.setAttribute("href", target(FORMATS[at][0], event.target.value)));
-  const what = choice([["", "Download all changes"], ["true", "Download the present items"]], { "aria-label": "Download", onchange });
+  const what = choice([["", `Download ${kind || look ? "these" : "all"} changes`], ["true", "Download the present items"]], { "aria-label": "Download", onchange });
   return [key ? h("small", "Download its history") : what, h("div.row", links)];
 }
 
@@ -52,7 +52,7 @@ export async function watchView(root, name, query) {
   kinds.value = kind;
   const whole = h("a", { href: route("changes", name) }, `All changes of ${name}`);
   root.append(
-    heading(key ? shortKey(key) : name, downloads(path, key), !key && removeButton(name, path)),
+    heading(key ? shortKey(key) : name, downloads(path, { key, kind, look }), !key && removeButton(name, path)),
     summary,
     h("div.card", h("div.row.spread", h("div.row", kinds, look && h("span", "of the look ", taskLink(look))), (key || look) && whole), news, list, foot));
   const listed = kept("listed") ?? watch.cursor;
@@ -60,7 +60,7 @@ export async function watchView(root, name, query) {
 
   async function loadMore() {
     const isFirstPage = !list.children.length;
-    update(foot, h("small", "Loading…"));
+    update(foot, isFirstPage ? h("small", "Loading…") : h("div.row", h("button", "Loading…")));
     let failure;
     try {
       const found = await get(`${path}/changes`, { kind, look, key, before: cursor });
@@ -71,8 +71,8 @@ export async function watchView(root, name, query) {
       failure = notice("bad", error.message);
     }
     const shown = list.children.length;
-    if (!isFirstPage) keep("listed", listed); // Back and reload then show the same long list
     if (!root.isConnected) return;
+    if (!isFirstPage) keep("listed", listed); // Back and reload then show the same long list
     if (!failure && cursor !== null && shown < kept("shown")) return loadMore();
     if (!failure) keep("shown", shown);
     if (cursor !== null) update(foot, failure, h("div.row", h("button", { onclick: loadMore }, failure ? "Try again" : "Show more")));
