@@ -9,7 +9,8 @@ from streamspider.parse.urls import place_of
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?$")
 _LIST = re.compile(
     r"/(?:tags?|topics?|category|categories|authors?|search|lists?|column|channel)(?:[/_?.]|$)"
-    r"|/page/\d|/(?:index|list|node|default)[_-]\d+\.\w+$|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$",
+    r"|/page/\d|/(?:index|list|node|default)[_-]\d+\.\w+$|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$"
+    r"|/index\d\d?\d?\.\w+$|/archives?(?:\.\w+|/)?$",
     re.IGNORECASE,
 )
 _SLUG = re.compile(r"-[^/?&-]+-[^/?&-]+-[^/?&-]|(?<!\d)\d{5}")

@@ -12,8 +12,8 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
 from streamspider.news import SITE_PREFIX, sites
 from streamspider.news import preview as previewing
-from streamspider.news import suggest as suggesting
 from streamspider.news.rules.site_rules import SiteRules, parse_rules
+from streamspider.news.suggest import draft_rules
 from streamspider.news.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 from streamspider.parse.urls import seed_url
 from streamspider.web.api.shapes import Body, TaskId
@@ -56,6 +56,10 @@ class Sampling(Body):
     url: str
     delay: float = Field(default=1.0, ge=0, le=MAX_LOOK_UP_DELAY)
     render: str = "never"
+
+
+class SuggestedDraft(Draft):
+    notes: list[str] = Field(description="What the rules cover, and what they leave out")
 
 
 class Trial(Body):
@@ -114,12 +118,12 @@ def edit_rules(edit: Edit) -> Draft:
 
 
 @router.post("/rules/suggest")
-def suggest_rules(crawl: Crawl, sampling: Sampling) -> Draft:
+def suggest_rules(crawl: Crawl, sampling: Sampling) -> SuggestedDraft:
     """Reads a few pages of a site, politely, and drafts its rules."""
     url = seed_url(sampling.url, routes=True)
     with crawl.turn_to_fetch(url, sampling.delay):
-        text = suggesting.suggest(url, crawl.worker, delay=sampling.delay, render=sampling.render)
-    return read_draft(text)
+        text, notes = draft_rules(url, crawl.worker, delay=sampling.delay, render=sampling.render)
+    return SuggestedDraft(**dict(read_draft(text)), notes=notes)
 
 
 @router.post("/rules/preview")
