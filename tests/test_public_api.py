@@ -31,7 +31,7 @@ def annotations_of(thing):
 def test_the_public_names_are_these_and_all_exist():
     assert " ".join(streamspider.__all__) == (
         "Answer Blocked Change Client Content CrawlResults CrawlWarning "
-        "DomainStatus Element Event FailureGroup InputError Item "
+        "DomainStatus Element Event FailureGroup InputError Item LeftOut "
         "LogGapError LoggedOut Page QueueStatus Refused Rejected Render Reply "
         "Request Response Retry ScheduleStatus Seed Selection SiteStatus "
         "Spider StageStatus Status StreamspiderError SubmitOptions TaskHealth TaskStatus "

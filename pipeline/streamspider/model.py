@@ -19,6 +19,7 @@ EventKind = Literal["started", "stage_completed", "paused", "resumed", "complete
 VerdictKind = Literal["blocked", "consent", "login", "error", "empty", "notice"]
 ChangeKind = Literal["new", "changed", "gone"]
 RenderMode = Literal["never", "auto", "always"]
+LeftOutLinks = Mapping[str, Sequence[str]]  # URLs, by a rule's name in policy/left_out.py
 Sentence = tuple[int, int, bool]  # its hash, its length, and whether it is a bare figure
 
 DomainState = Literal[
@@ -126,6 +127,8 @@ class Entry:
     handovers: int = 0  # times that it was begun again because another session had begun it
     was_redirect: bool = False  # its request is stored, and counted, as a redirect
     was_seen: bool = False  # a redirect's target that another request has led to as well
+    referrer: int | None = None  # the key of the page that first linked to it
+    last_error: str = ""  # of the attempt before
 
 
 class NewEntry(NamedTuple):
@@ -282,6 +285,9 @@ class Page:
     subrequests: int | None = None  # None unless it was rendered
     refused: Sequence[Refused] = ()  # its subrequests that were not sent, or got no answer
     warning: str | None = None  # why it may not be whole
+    referrer: str | None = None  # the URL of the page that first linked to it, if that is stored
+    referrer_key: int | None = None  # and that page's key
+    no_item: str | None = None  # why its spider kept nothing of it
 
 
 class Verdict(NamedTuple):
@@ -348,6 +354,8 @@ class Parsed:
     keeps_body: bool | None = None  # if not None, it overrides --no-body
     lost: str = ""  # an error that has cost some of the page's items or requests
     has_state: bool = False  # what the spider gives may depend on the pages that it has seen
+    left_out: LeftOutLinks | None = None  # links that the spider itself does not follow
+    no_item: str = ""  # why it has kept nothing, if it can tell
 
     @property
     def all_items(self) -> Sequence[object]:
@@ -424,6 +432,31 @@ class TaskHealth:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """How many different URLs one rule has kept out of a task."""
+
+    rule: str
+    reason: str
+    count: int
+    exact: bool  # else there are no more than `count`
+
+
+class UnfetchedUrl(NamedTuple):
+    key: int  # of a plain link to it
+    domain: str
+    rule: str
+    referrer: int | None
+
+
+class Unfetched(NamedTuple):
+    """What is kept for `why` of a task that has ended."""
+
+    urls: Sequence[UnfetchedUrl]
+    scope: Sequence[str] | None  # its marks; None if they are too many to keep, or all is in scope
+    is_whole: bool  # `urls` has all that it met and did not fetch
+
+
+@dataclass(frozen=True, slots=True)
 class TaskStatus:
     """`fetched` includes redirects; `pending` is queued, backing off, spilled or leased."""
 
@@ -444,6 +477,7 @@ class TaskStatus:
     counts: Mapping[str, int] = field(default_factory=dict)
     note: str | None = None
     health: TaskHealth | None = None  # set on all that a `Client` returns
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -30,6 +31,8 @@ class Plugin:
     recent: str = ""
     # (Store, URL) -> what `watched` would have given when a task without `recheck` stored the page.
     watched_earlier: str = ""
+    # Each name in its `Parsed.left_out` that policy/left_out.py lacks, with its reason.
+    link_reasons: str = ""
     # A `store.storage.Storage`: its own tables, and how its attachments get into them.
     storage: str = ""
     # (argparse's subparsers) -> None: adds its commands. Every command imports it: keep it light.
@@ -54,6 +57,7 @@ PLUGINS = {
         watched="streamspider.news.spider.watched:watched",
         recent="streamspider.news.store.corrections:recent",
         watched_earlier="streamspider.news.spider.watched:watched_earlier",
+        link_reasons="streamspider.news.left_out:REASONS",
         storage="streamspider.news.store.storage:STORAGE",
         commands="streamspider.news.cli.parser:add_commands",
         routes="streamspider.news.web.routes:router",
@@ -89,3 +93,8 @@ def hook(spider: str, name: str) -> Any:
 def hooks(name: str) -> list[Any]:
     """What all plug-ins have for a hook."""
     return [found for spider in PLUGINS if (found := hook(spider, name)) is not None]
+
+
+@cache
+def link_reasons() -> dict[str, str]:
+    return {name: text for reasons in hooks("link_reasons") for name, text in reasons.items()}

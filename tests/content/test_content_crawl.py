@@ -119,5 +119,5 @@ def test_try_reads_one_page_or_file_or_sitemap(site, capsys):
 def test_why_says_that_a_page_gave_no_item(rig, site):
     url = site.page("/a.css", "p {}", content_type="text/css")
     rig.crawl(url, site.page("/", "<h1>Tea</h1>"), spider="content")
-    assert rig.client.why(url)[0].explanation.endswith("the spider content found no item in it")
+    assert rig.client.why(url)[0].explanation.endswith("no file whose text can be read")
     assert rig.client.why(site.url("/"))[0].explanation.endswith("UTC")

@@ -47,13 +47,13 @@ def test_pages_export_as_json_lines(store):
     ]
 
 
-def test_what_rendering_adds_comes_last(store):
+def test_what_rendering_adds_comes_after_the_released_columns(store):
     refused = {"url": "http://b.test/ad.js", "reason": "a tracker"}
     store.write([record(1, subrequests=3, refused=[Refused(**refused)], warning="cut"), record(2)])
-    drawn, plain = (list(row.items())[-3:] for row in json_rows(store))
+    drawn, plain = (list(row.items())[-4:-1] for row in json_rows(store))
     assert drawn == [("subrequests", 3), ("refused", [refused]), ("warning", "cut")]
     assert [value for _, value in plain] == [None] * 3
-    assert list(csv_rows(store)[0].values())[-3:] == ["3", json.dumps([refused]), "cut"]
+    assert list(csv_rows(store)[0].values())[-4:-1] == ["3", json.dumps([refused]), "cut"]
     page = parse_length_prefixed(
         type(message("Page")), io.BytesIO(exported(store, format="protobuf"))
     )

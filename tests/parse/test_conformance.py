@@ -144,6 +144,6 @@ def test_real_pages_have_readable_titles_and_links_that_are_no_traps():
         document = parse_html(gzip.decompress(path.read_bytes()), "text/html; charset=utf-8")
         title = title_of(document)
         assert title and not {"\ufffd", "\n", "Ã"} & set(title), path.name
-        high, low, refresh_to = LinkFinder().find(document, "http://a.test/news/1")
+        high, low, refresh_to, _ = LinkFinder().find(document, "http://a.test/news/1")
         assert refresh_to is None
         assert [url for url in high + low if trap_reason(url)] == []

@@ -52,12 +52,13 @@ def json_fields(subject, value, place=""):
             yield from json_fields(subject, one, f"{place}.{name}")
 
 
-def check_outputs(name, today):
+def check_outputs(name, today, corrected=()):
     """Fails unless each output is as the release gave it. Objects may have gained fields."""
     path = FOLDER / "outputs" / f"{name}.json"
     if os.environ.get("RECORD_RELEASE") and not path.exists():
         path.write_text(_one_row_a_line(today) + "\n")
-    found = list(differences(json.loads(path.read_text()), today))
+    released = {k: v for k, v in json.loads(path.read_text()).items() if k not in corrected}
+    found = list(differences(released, today))
     assert not found, "\n".join([f"unlike the release, in {path.name}:", *found[:30]])
 
 

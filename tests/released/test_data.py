@@ -19,6 +19,13 @@ from tests.support.waiting import wait_for
 # A new round reads these again.
 REVISITED = {url("notes", "/daily"), url("news"), url("news", "/list/1")}
 
+# The release answered these vaguely, or by a guess. Its data has no record of links left out.
+CORRECTED = {
+    url("library", "/skip/1"): ("excluded", "it matches --exclude /skip/"),
+    url("library", "/unlinked"): ("not known", "from an earlier release"),
+    url("hook"): ("not known", "record is incomplete"),
+}
+
 
 @pytest.fixture
 def sites():
@@ -55,6 +62,14 @@ def check_the_end(flags, sites, stored):
     assert {request["url"] for request in found["requests"]} & stored == REVISITED
 
 
+def check_the_start(kind, flags, client):
+    found = outputs.before_work(flags, client)
+    for address, (verdict, words) in CORRECTED.items():
+        [answer] = found[f"why {address}"]
+        assert (answer["verdict"], words in answer["explanation"]) == (verdict, True), answer
+    check_outputs(kind, found, corrected=[f"why {address}" for address in CORRECTED])
+
+
 def stored_urls(client):
     """But for the failure that is retried."""
     return {page.url for page in client.pages()} - {url("notes", "/mended")}
@@ -73,7 +88,7 @@ def test_the_check_allows_new_fields_and_names_all_else():
 @pytest.mark.parametrize("kind", KINDS)
 def test_released_data_is_read_and_finished(kind, tmp_path, sites):
     with released_rig(kind, tmp_path) as rig:
-        check_outputs(kind, outputs.before_work(rig.flags, rig.client))
+        check_the_start(kind, rig.flags, rig.client)
         stored = stored_urls(rig.client)
         rig.start(files=[SPIDERS])
         finish(rig.client, sites)
@@ -85,7 +100,7 @@ def test_run_finishes_a_released_data_folder(tmp_path, sites):
     with Shell(tmp_path) as shell:
         flags = ["--data", shutil.copytree(DATA / "sqlite", shell.data)]
         with Client(data=shell.data) as client:
-            check_outputs("sqlite", outputs.before_work(flags, client))
+            check_the_start("sqlite", flags, client)
             stored = stored_urls(client)
             job = shell.start(
                 "run", "--no-web", "--allow-private", "--delay", 0, "--spiders", SPIDERS

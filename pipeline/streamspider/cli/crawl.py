@@ -14,6 +14,7 @@ from streamspider.cli.signals import stop_signal
 from streamspider.cli.terminal import say
 from streamspider.config.settings import Location, TaskOptions
 from streamspider.control.backend import Backend
+from streamspider.control.left_out import left_out_lines
 from streamspider.errors import InputError
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
@@ -65,6 +66,8 @@ def _report(backend: Backend, task: TaskStatus) -> None:
 
     say(headline(task))
     for line in shortfalls(task, Results(backend.store).failures(task.id, SHOWN_FAILURES)):
+        say(f"  {line}")
+    for line in left_out_lines(task):
         say(f"  {line}")
     for remark in leftovers(backend, task):
         say(remark)

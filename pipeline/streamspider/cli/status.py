@@ -31,6 +31,8 @@ def why(flags: Namespace) -> None:
     for answer in answers:
         task = f" (task {answer.task})" if answer.task else ""
         show(f"{answer.verdict}: {answer.explanation}{task}")
+        if answer.referrer:
+            show(f"  Linked from {answer.referrer}")
 
 
 def show_tasks(tasks: Sequence[TaskStatus]) -> None:

@@ -15,6 +15,7 @@ from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
 from streamspider.config.settings import TaskOptions
 from streamspider.control.choices import choices
+from streamspider.control.left_out import left_out_lines
 from streamspider.errors import InputError, UnknownNameError
 from streamspider.model import Seed, TaskStatus, WorkerStatus
 from streamspider.plugins import PLUGINS, RESERVED_NAMES
@@ -128,13 +129,10 @@ def show(flags: Namespace) -> None:
         show_line()
         rows = [(one.name, one.state, one.crawled, one.uncrawled) for one in task.stages]
         show_table(("STAGE", "STATE", "CRAWLED", "UNCRAWLED"), rows)
-    copies, left_out = task.counts.get("copies", 0), task.counts.get("links_to_copies", 0)
-    if copies or left_out:
+    if copies := task.counts.get("copies"):
         show_line()
-        show_line(
-            f"Copies: {copies:,}. Links left out because they lead to more copies: {left_out:,}."
-        )
-    if lines := choices(task):
+        show_line(f"Copies: {copies:,}.")
+    if lines := choices(task) + left_out_lines(task):
         show_line()
         for line in lines:
             show_line(line)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from streamspider.config.settings import TaskOptions
 from streamspider.content.items import item_of, with_warning
@@ -37,10 +38,12 @@ class ContentHandler(Handler):
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         url, content_type = entry.request.url, response.header("content-type")
         if listed := listed_pages(entry, body, content_type, self._finder.routes):
-            return listed
+            return replace(listed, no_item="it is a sitemap or feed")
         if is_pdf(body) or not is_html(content_type, body):
             content = content_of_file(body, content_type, url)
-            return screened(_parsed(content, Links([], [], None)), content) if content else Parsed()
+            if content is None:
+                return Parsed(no_item="it is no web page, and no file whose text can be read")
+            return screened(_parsed(content, Links([], [], None)), content)
         document = parse_html(body, content_type)
         links = self._finder.find(document, url, response.headers)
         if links.refresh_to:
@@ -57,7 +60,10 @@ class ContentHandler(Handler):
 def _parsed(content: Content, links: Links, requests: Sequence[Request] = ()) -> Parsed:
     item = item_of(content)
     counts = {"incomplete_items": 1} if item["warning"] else {}
-    return Parsed(content.title, links.high, links.low, requests, [item], counts=counts)
+    left_out = {"nofollow": links.nofollow} if links.nofollow else None
+    return Parsed(
+        content.title, links.high, links.low, requests, [item], counts=counts, left_out=left_out
+    )
 
 
 def make_handler(options: TaskOptions, services: Services) -> Handler:

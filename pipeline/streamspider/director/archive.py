@@ -22,7 +22,8 @@ def archive_finished(frontier: Frontier, store: Store) -> bool:
     for task_id in finished:
         status, options = tasks.get(task_id), tasks.stored_options(task_id)
         if status and options is not None:
-            store.save_task(status, _for_store(frontier, status, options))
+            unfetched = frontier.left_out.of_ended(status, options.get("scope") == "any")
+            store.save_task(status, _for_store(frontier, status, options), unfetched)
         while not tasks.free(task_id):
             if time.monotonic() > deadline:
                 return True

@@ -14,7 +14,7 @@ from streamspider.store.results import Item
 
 _PAGE_FIELDS = (
     *("task", "url", "status", "title", "error", "stage", "depth", "redirect_to", "body"),
-    *("verdict", "duplicate_of", "subrequests", "warning"),
+    *("verdict", "duplicate_of", "subrequests", "warning", "referrer"),
 )
 
 

@@ -13,7 +13,7 @@ PAGE_COLUMNS = (
     *("seconds", "method", "content_type", "redirect_to", "meta"),
 )
 # After the body, so that no column moves.
-ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of", "subrequests", "refused", "warning")
+ADDED_PAGE_COLUMNS = ("verdict", "duplicate_of", "subrequests", "refused", "warning", "referrer")
 ITEM_COLUMNS = ("task", "stage", "fetched_at", "page_url", "meta")
 CHANGE_COLUMNS = (
     *("change", "url", "key", "at", "before", "after", "diff", "cursor"),

@@ -31,8 +31,10 @@ def write(out: BinaryIO, export: Export) -> int:
     count = 0
     for page in export.records:
         assert isinstance(page, Page)
-        url = _escape(_UNSAFE_IN_TOKEN, _CREDENTIALS.sub("", page.url, count=1), "utf-8")
         date = page.fetched_at.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+        fields = {"WARC-Date": date}
+        if page.referrer:
+            fields["WARC-Referrer"] = _address(page.referrer)
         kind: dict[str, Any]
         if page.body is not None and page.status is not None:
             payload = page.body
@@ -41,15 +43,19 @@ def write(out: BinaryIO, export: Export) -> int:
             payload = _outcome(page)
             kind = {"record_type": "metadata", "warc_content_type": "application/json"}
         record = writer.create_warc_record(
-            url,
+            _address(page.url),
             payload=BytesIO(payload),
             length=len(payload),
-            warc_headers_dict={"WARC-Date": date},
+            warc_headers_dict=fields,
             **kind,
         )
         writer.write_record(record)
         count += 1
     return count
+
+
+def _address(url: str) -> str:
+    return _escape(_UNSAFE_IN_TOKEN, _CREDENTIALS.sub("", url, count=1), "utf-8")
 
 
 def _http_headers(page: Page, length: int) -> Any:

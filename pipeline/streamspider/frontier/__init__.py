@@ -13,6 +13,7 @@ from streamspider.frontier.connection import Connection
 from streamspider.frontier.constants import ROBOTS_FRESH_S, START_WINDOW_S
 from streamspider.frontier.domains.entries import request_key
 from streamspider.frontier.domains.leases import Batch, Lease, Leases, Load
+from streamspider.frontier.domains.left_out import LeftOutNotes, url_key
 from streamspider.frontier.domains.lists import Lists, NewLinks
 from streamspider.frontier.domains.memory import MemoryMeter
 from streamspider.frontier.domains.origins import Origins
@@ -38,6 +39,7 @@ from streamspider.frontier.tasks.seed_codec import Inheritance, Submitted, decod
 from streamspider.frontier.tasks.seeds import Admitted, Seeds
 from streamspider.frontier.tasks.tasks import Action, Tasks
 from streamspider.frontier.wakeups import Wakeups
+from streamspider.frontier.whereabouts import Holder, Waiting, Whereabouts
 
 __all__ = [
     "OWN_GROUPS",
@@ -51,6 +53,7 @@ __all__ = [
     "Drained",
     "EventReader",
     "Frontier",
+    "Holder",
     "InboxMessage",
     "Inheritance",
     "JobStatus",
@@ -67,9 +70,11 @@ __all__ = [
     "Submitted",
     "Ticket",
     "Trouble",
+    "Waiting",
     "decode_seed",
     "encode_seed",
     "request_key",
+    "url_key",
 ]
 
 # For messages that tell users where to look.
@@ -103,12 +108,14 @@ class Frontier:
 
         self.leases = Leases(connection)
         self.lists = Lists(connection, self.leases)
+        self.left_out = LeftOutNotes(connection)
         self.origins = Origins(connection)
         self.subrequests = Subrequests(connection)
         self.overflow = Overflow(connection)
         self.memory = MemoryMeter(connection)
 
         self.overview = Overview(connection)
+        self.whereabouts = Whereabouts(connection)
         self.notes = Notes(connection)
 
     @property

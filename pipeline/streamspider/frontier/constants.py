@@ -20,6 +20,9 @@ ROBOTS_FRESH_S = 86400
 ENTRY_MARK = "@1"
 # The task `default` keeps its entries in `<domain>.higher` and `<domain>.lower`.
 HIGH, LOW = "higher", "lower"
+# Fields of a task's hash, each followed by a rule: the links that it has left out and noted, and
+# those that were only counted.
+NOTED, UNNOTED = "left_out:", "left_out_more:"
 
 FOR_SCRIPTS: dict[str, str | int] = {
     "FORMAT": FORMAT,
@@ -28,6 +31,8 @@ FOR_SCRIPTS: dict[str, str | int] = {
     "ENTRY_MARK": ENTRY_MARK,
     "HIGH": HIGH,
     "LOW": LOW,
+    "NOTED": NOTED,
+    "UNNOTED": UNNOTED,
     "START_WINDOW_MS": round(START_WINDOW_S * 1000),
     "LEASE_LIFETIME_MS": round(LEASE_LIFETIME_S * 1000),
     "ROBOTS_FRESH_MS": ROBOTS_FRESH_S * 1000,

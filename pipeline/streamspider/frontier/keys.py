@@ -59,6 +59,7 @@ class DomainKey(StrEnum):
     RETRY_DOMAINS = "spider:later-domains:"
     RETRY_TASKS = "spider:later"
     SEEN = "spider:seen:"
+    LEFT_OUT = "spider:left-out:"
     SUBREQUESTS = "spider:subrequests:"
     COOKIES = "spider:cookies:"
     LEASE = "spider:lease:"

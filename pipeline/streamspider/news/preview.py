@@ -16,7 +16,7 @@ from streamspider.model import Entry, HttpResponse, Parsed, Request
 from streamspider.news.model import Article
 from streamspider.news.rules.site_rules import STANDARD_FIELDS, USE_THE_KEY, SiteRules
 from streamspider.news.spider.leads import distinct, sitemap_leads
-from streamspider.news.spider.links import Lead, Plan
+from streamspider.news.spider.links import DROP_REASONS, Lead, Plan
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.parse.html import is_html, parse_html
@@ -191,8 +191,9 @@ def _planned(
             else:
                 yield PreviewLink(lead.url, "high" if leads is plan.high else "low")
     for lead in plan.postponed:
-        yield PreviewLink(lead.url, "dropped", 'it is past "depth" or "max_pages" for this round')
-    yield from (PreviewLink(lead.url, "dropped", reason) for lead, reason in plan.dropped)
+        yield PreviewLink(lead.url, "dropped", DROP_REASONS["postponed"])
+    for lead, rule in plan.dropped:
+        yield PreviewLink(lead.url, "dropped", DROP_REASONS[rule])
 
 
 def _fields(article: Article, found: Findings) -> Iterator[PreviewField]:

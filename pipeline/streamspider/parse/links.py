@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
 from turbohtml import Document, Element, Namespace
 
+from streamspider.errors import PageError
 from streamspider.model import Headers
 from streamspider.parse.hrefs import Resolver
 from streamspider.parse.robots import agent_name, says_nofollow
@@ -32,6 +33,7 @@ class Links(NamedTuple):
     high: list[str]  # pagination
     low: list[str]
     refresh_to: str | None
+    nofollow: Sequence[str] = ()  # those that the page asks crawlers not to follow
 
 
 class LinkFinder:
@@ -42,20 +44,23 @@ class LinkFinder:
         base = base_of(document, url)
         inert = inert_elements(document)
         refresh_to = _refresh_target(document, url, base, headers, self.routes)
-        if self._forbids_following(document, headers, inert):
-            return Links([], [], refresh_to)
-        anchors, to_next = _anchors(document, inert)
+        anchors, to_next, marked = _anchors(document, inert)
         frames = document.select("frame[src]") + document.select("iframe[src]")
         frames = [frame for frame in frames if frame not in inert]
         resolver = (
             RouteResolver(base, document) if self.routes else Resolver(base, document.encoding)
         )
-        urls = resolver.urls(chain(_values(anchors, "href"), _values(frames, "src")))
+        hrefs = chain(_values(anchors, "href"), _values(frames, "src"))
+        if self._forbids_following(document, headers, inert):
+            held_back = _held_back(resolver, chain(hrefs, _values(marked, "href")))
+            return Links([], [], refresh_to, held_back)
+        urls = resolver.urls(hrefs)
         paging = resolver.numbered.union(resolver.urls(_values(to_next, "href")) if to_next else ())
+        nofollow = _held_back(resolver, _values(marked, "href")) if marked else ()
         if not paging:
-            return Links([], list(urls), refresh_to)
+            return Links([], list(urls), refresh_to, nofollow)
         high = [url for url in urls if url in paging]
-        return Links(high, [url for url in urls if url not in paging], refresh_to)
+        return Links(high, [url for url in urls if url not in paging], refresh_to, nofollow)
 
     def _forbids_following(self, document: Document, headers: Headers, inert: set[Element]) -> bool:
         values = [value for name, value in headers if name == "x-robots-tag"]
@@ -88,21 +93,30 @@ def _values(elements: list[Element], name: str) -> Iterator[str | None]:
     return map(Element.attr, elements, repeat(name))
 
 
-def _anchors(document: Document, inert: set[Element]) -> tuple[list[Element], list[Element]]:
-    """The elements to follow, and those that are marked or labelled as the next page."""
+def _held_back(resolver: Resolver, hrefs: Iterator[str | None]) -> list[str]:
+    try:
+        return list(resolver.urls(hrefs))
+    except PageError:  # too many, but links that are not followed must not fail their page
+        return []
+
+
+def _anchors(
+    document: Document, inert: set[Element]
+) -> tuple[list[Element], list[Element], list[Element]]:
+    """The elements to follow, those that lead to the next page, and those marked nofollow."""
     anchors = document.select("a[href]")
     to_next = _labelled_next(document, anchors)
     areas = document.select("area[href]")
     anchors += areas
-    skipped = set(inert)
+    nofollow: list[Element] = []
     for tag in ("a", "area", "link") if areas else ("a", "link"):
         if document.select_one(f"{tag}[rel]"):
-            skipped.update(document.select(f'{tag}[rel*="nofollow" i]'))
+            nofollow += document.select(f'{tag}[rel*="nofollow" i]')
             anchors += (marked := document.select(f'{tag}[rel~="next" i][href]'))
             to_next += marked
-    if skipped:
+    if skipped := inert.union(nofollow):
         anchors = [anchor for anchor in anchors if anchor not in skipped]
-    return anchors, to_next
+    return anchors, to_next, [one for one in nofollow if one not in inert]
 
 
 def _labelled_next(document: Document, anchors: list[Element]) -> list[Element]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from streamspider.policy.links import LinkPolicy, Referrer, Refusal
 
 NOT_DOWNLOADED = f"{LEFT_OUT}--download does not take this file"
-_HINTS = {"out of scope": "; offsite=True or response.download would fetch it"}
+_HINTS = {"scope": "; offsite=True or response.download would fetch it"}
 
 
 def without_refused(
@@ -24,12 +24,14 @@ def without_refused(
 ) -> Parsed:
     """Those that are left out are counted, each under its reason."""
     kept, counts = [], Counter(parsed.counts)
+    left_out: dict[str, list[str]] = {}
     for one in vouching_for_files(parsed.requests, download):
         if refusal := links.refusal(one.url, scope, referrer, chosen=True, voucher=voucher_of(one)):
-            counts[LEFT_OUT + refusal.reason + _HINTS.get(refusal.kind, "")] += 1
+            counts[LEFT_OUT + refusal.reason + _HINTS.get(refusal.rule, "")] += 1
+            left_out.setdefault(refusal.rule, []).append(one.url)
         else:
             kept.append(one)
-    return replace(parsed, requests=kept, counts=counts)
+    return replace(parsed, requests=kept, counts=counts, left_out=left_out)
 
 
 def redirect_left_out(refusal: Refusal) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from streamspider.model import Entry, Request
@@ -12,6 +13,7 @@ from streamspider.policy.robots import DISALLOWED, robots_refusal
 
 MAX_KILLS = 2  # deaths of a worker while it parsed the page, after a first that blames no page
 MAX_CRASHES = 50  # for a page that kills its worker before parsing begins
+_LONGEST_ERROR = 200  # in an entry that waits
 
 
 class Decision(NamedTuple):
@@ -61,6 +63,11 @@ def after_problem(
     if attempts < allowed:
         return Decision("retry", problem.error, min(patience / 30 * 2**attempts, patience))
     return Decision("fail", problem.error)
+
+
+def with_error(entry: Entry, error: str) -> Entry:
+    """An entry that is to be tried again, so that `why` can say what went wrong."""
+    return replace(entry, last_error=error.partition("\n")[0][:_LONGEST_ERROR])
 
 
 def _not_requested(health: Health) -> str:

@@ -10,6 +10,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.parse.robots import Robots
 from streamspider.parse.urls import origin_of
 from streamspider.policy.files import EMBEDDED, FILE_VOUCHERS
+from streamspider.policy.left_out import REASONS
 from streamspider.policy.listings import CHOSEN, CONTINUED
 from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.policy.scope import marks_of
@@ -17,7 +18,7 @@ from streamspider.policy.traps import trap_reason
 
 
 class Refusal(NamedTuple):
-    kind: Literal["out of scope", "excluded", "disallowed", "trap", "too deep"]
+    rule: Literal["scope", "include", "exclude", "robots", "trap", "depth"]
     reason: str
 
 
@@ -62,20 +63,19 @@ class LinkPolicy:
         `voucher` may lie outside the scope.
         """
         if self.scope != "any" and not voucher and scope.isdisjoint(marks_of(url, self.scope)):
-            return Refusal("out of scope", f'it is outside the scope "{self.scope}"')
-        lacks_match = (
-            self._included and voucher not in (EMBEDDED, CHOSEN) and not self._included(url)
-        )
-        if lacks_match or (self._excluded and self._excluded(url)):
-            return Refusal("excluded", "--include or --exclude leaves it out")
+            return Refusal("scope", f'it is outside the scope "{self.scope}"')
+        if self._excluded and self._excluded(url):
+            return Refusal("exclude", REASONS["exclude"])
+        if self._included and voucher not in (EMBEDDED, CHOSEN) and not self._included(url):
+            return Refusal("include", REASONS["include"])
         if referrer is None or voucher in FILE_VOUCHERS:
             return None
         if not chosen and voucher != CONTINUED:
             robots = referrer.robots if url.startswith(referrer.root) else None
             if robots and robots_refusal(robots, url) == DISALLOWED:
-                return Refusal("disallowed", "robots.txt disallows it")
+                return Refusal("robots", REASONS["robots"])
             if reason := trap_reason(url):
                 return Refusal("trap", reason)
         if not self.goes_on_from(referrer.depth):
-            return Refusal("too deep", f"it is more than {self._max_depth} links from a seed")
+            return Refusal("depth", f"it is more than {self._max_depth} links from a seed")
         return None

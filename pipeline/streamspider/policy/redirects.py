@@ -78,6 +78,7 @@ def _follow(entry: Entry, status: int, target: str | None) -> Entry | str:
         earlier_attempts=entry.earlier_attempts,
         logouts=entry.logouts,
         handovers=entry.handovers,
+        referrer=entry.referrer,
     )
 
 
@@ -118,6 +119,7 @@ def begun_again(entry: Entry, *, logged_out: bool = False) -> Entry:
         logouts=entry.logouts,
         handovers=entry.handovers,
         was_redirect=True,
+        referrer=entry.referrer,
     )
 
 

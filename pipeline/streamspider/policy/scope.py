@@ -35,6 +35,10 @@ def home_mark(domain: str) -> str:
     return "@" + domain
 
 
+def domain_of_mark(mark: str) -> str:
+    return top_domain(mark.lstrip("=@").partition("/")[0])
+
+
 def marks_of(url: str, scope: str) -> tuple[str, ...]:
     if scope == "any":
         return ()
@@ -43,6 +47,11 @@ def marks_of(url: str, scope: str) -> tuple[str, ...]:
         path = place_of(url).partition("?")[0] + "/"
         return tuple(_bare(host) + path[: at + 1] for at, char in enumerate(path) if char == "/")
     return _host_marks(host, scope)
+
+
+def all_marks_of(url: str) -> list[str]:
+    """Under any kind of scope."""
+    return [mark for scope in ("site", "domain", "prefix") for mark in marks_of(url, scope)]
 
 
 @lru_cache(maxsize=4096)

@@ -23,7 +23,8 @@ class PagesHandler(Handler):
         if not is_html(content_type, body):
             return Parsed()
         document = parse_html(body, content_type)
-        high, low, refresh_to = self._finder.find(document, entry.request.url, response.headers)
+        url = entry.request.url
+        high, low, refresh_to, nofollow = self._finder.find(document, url, response.headers)
         title = title_of(document)
         return Parsed(
             title,
@@ -31,7 +32,8 @@ class PagesHandler(Handler):
             low,
             refresh_to=refresh_to,
             verdict=verdict_of(document, title, len(high) + len(low)),
-            canonical=canonical_of(document, entry.request.url),
+            canonical=canonical_of(document, url),
+            left_out={"nofollow": nofollow} if nofollow else None,
         )
 
 

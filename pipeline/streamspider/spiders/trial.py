@@ -170,7 +170,7 @@ def judged_links(
             refusal = policy.refusal(one.url, marks, referrer, chosen=chosen, voucher=voucher)
             if refusal is None:
                 yield replace(one, high=one.high or policy.is_high(one.url)), ""
-            elif is_guess and refusal.kind == "out of scope":
+            elif is_guess and refusal.rule == "scope":
                 yield one, f"{refusal.reason}, unless a seed is on its site"
             else:
                 yield one, refusal.reason

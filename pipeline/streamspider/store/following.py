@@ -17,8 +17,8 @@ from streamspider.model import Page
 from streamspider.store import tables
 from streamspider.store.database import AnyRow
 from streamspider.store.paging import oldest_first, rows_after
+from streamspider.store.referrers import read_pages
 from streamspider.store.results import Item, Results, is_no_repeat
-from streamspider.store.rows import read_page
 from streamspider.store.store import Store
 
 _ROWS = 100
@@ -74,7 +74,7 @@ class Follower(Results):
 
     def _read(self, row: AnyRow) -> Page | Item | None:
         if self._table is tables.pages:
-            return self._with_body(read_page(row))
+            return self._with_body(read_pages(self._database, [row])[0])
         return next(self._read_items([row]), None)
 
 

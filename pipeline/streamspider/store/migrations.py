@@ -11,7 +11,7 @@ from streamspider.errors import InputError, StoreUnavailableError
 from streamspider.store.changes import add_columns, add_table
 from streamspider.store.engines import PATIENCE, describe
 from streamspider.store.storage import all_tables, storages
-from streamspider.store.tables import fingerprints, identity, items, pages, schema
+from streamspider.store.tables import fingerprints, identity, items, left_out, pages, schema, tasks
 from streamspider.store.watches import tables as watch_tables
 
 
@@ -22,9 +22,15 @@ def _to_version_2(connection: Connection) -> None:
     add_columns(connection, items, "duplicate_of")
 
 
+def _to_version_3(connection: Connection) -> None:
+    add_table(connection, left_out)
+    add_columns(connection, pages, "referrer_key", "no_item")
+    add_columns(connection, tasks, "left_out")
+
+
 # STEPS[0] turns version 1 into version 2, and so on; a new store is created at the last version.
 # MySQL commits each DDL statement, so a step must bear being run again after a crash.
-STEPS: Sequence[Callable[[Connection], None]] = (_to_version_2,)
+STEPS: Sequence[Callable[[Connection], None]] = (_to_version_2, _to_version_3)
 
 _POSTGRESQL_LOCK = 0x73747265616D7370
 _MYSQL_LOCK = "CONCAT('streamspider.', CRC32(DATABASE()))"

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from streamspider.store.database import Database
 from streamspider.store.page_lookup import keys_by_task
 from streamspider.store.storage import item_tables, storages
-from streamspider.store.tables import bodies, fingerprints, items, pages, tasks
+from streamspider.store.tables import bodies, fingerprints, items, left_out, pages, tasks
 from streamspider.store.values import in_groups
 from streamspider.store.watches.tables import changes, watches
 
@@ -49,6 +49,7 @@ def _prune(database: Database, older_than: datetime, tight: bool) -> dict[str, i
         for name, table in storage.pruned.items():
             counts[name] = sweep(table, (table.c.fetched_at < older_than) & _is_unused(table))
     counts["tasks"] = sweep(tasks, finished & (ended < older_than) & ~_is_named_by_watch())
+    sweep(left_out, left_out.c.written_at < older_than)
     if database.kind == "sqlite":
         most = _FILE_PAGES_FREED // (_TIGHT_DIVISOR if tight else 1)
         while _in_turn(database, tight, partial(_shrink_file, most)):

@@ -19,6 +19,7 @@ from streamspider.store import tables
 from streamspider.store.database import AnyRow
 from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.paging import newest_first, of_task, oldest_first
+from streamspider.store.referrers import read_pages
 from streamspider.store.rows import read_page
 from streamspider.store.search import (
     SEARCHED_OF_PAGES,
@@ -104,7 +105,7 @@ class Results:
             _is_wanted(tables.pages, unique, stage), _FAILED if failed_only else true()
         )
         for rows in oldest_first(self._database, tables.pages, query, task, 500):
-            for page in map(read_page, matching_pages(words, rows)):
+            for page in read_pages(self._database, list(matching_pages(words, rows))):
                 yield self._with_body(page) if bodies else page
 
     def items(
@@ -170,18 +171,19 @@ class Results:
         column = tables.pages.c
         query = select(tables.pages).where(column.url_hash == short_hash(url))
         rows = self._database.rows(query.order_by(column.id.desc()).limit(limit))
-        return [read_page(row) for row in rows if row.url == url]
+        return read_pages(self._database, [row for row in rows if row.url == url])
 
     def pages_by_id(self, ids: Sequence[PageId], bodies: bool = False) -> dict[PageId, Page]:
         """By task and key, in the order asked. Pages that are not stored are left out."""
         column = tables.pages.c
-        found = {
-            (row.task, row.page_key): read_page(row)
+        rows = [
+            row
             for task, keys in keys_by_task(id for id in ids if fits(id[1]))
             for row in self._database.rows(
                 select(tables.pages).where(column.task == clean(task), column.page_key.in_(keys))
             )
-        }
+        ]
+        found = {(page.task, page.key): page for page in read_pages(self._database, rows)}
         return {
             id: self._with_body(found[id]) if bodies else found[id] for id in ids if id in found
         }
@@ -213,14 +215,15 @@ class Results:
 
         if not words:
             rows, cursor = step(before, limit)
-            return Found([read_page(row) for row in rows], cursor)
+            return Found(read_pages(self._database, rows), cursor)
         matching = partial(matching_pages, words)
         rows, cursor = sift(
             step, matching, before=before, limit=limit, effort=_PAGES_SEARCHED, batch=2000
         )
         query = select(tables.pages).where(column.id.in_([row.id for row in rows]))
-        whole = {row.id: read_page(row) for row in self._database.rows(query)}
-        return Found([whole[row.id] for row in rows if row.id in whole], cursor)
+        whole = {row.id: row for row in self._database.rows(query)}
+        rows = [whole[row.id] for row in rows if row.id in whole]
+        return Found(read_pages(self._database, rows), cursor)
 
     def search_items(
         self,

@@ -6,6 +6,8 @@ import math
 from dataclasses import asdict
 
 from streamspider.model import Json, Page, Refused, StageStatus, TaskStatus
+from streamspider.plugins import link_reasons
+from streamspider.policy.left_out import tally
 from streamspider.store.database import AnyRow
 from streamspider.store.statements import Values
 from streamspider.store.values import (
@@ -45,10 +47,12 @@ def page_row(page: Page) -> Values:
         "subrequests": page.subrequests,
         "refused": to_json([one._asdict() for one in page.refused]) if page.refused else None,
         "warning": clean_optional(page.warning),
+        "referrer_key": page.referrer_key,
+        "no_item": clean_optional(page.no_item),
     }
 
 
-def read_page(row: AnyRow) -> Page:
+def read_page(row: AnyRow, referrer: str | None = None) -> Page:
     return Page(
         task=row.task,
         key=row.page_key,
@@ -71,6 +75,9 @@ def read_page(row: AnyRow) -> Page:
         subrequests=row.subrequests,
         refused=tuple(Refused(**one) for one in from_json(row.refused)) if row.refused else (),
         warning=row.warning,
+        referrer=referrer,
+        referrer_key=row.referrer_key,
+        no_item=row.no_item,
     )
 
 
@@ -113,6 +120,7 @@ def task_row(status: TaskStatus, options: Json) -> Values:
         **{name: clean(value) if isinstance(value, str) else value for name, value in row.items()},
         "stages": to_json([asdict(stage) for stage in status.stages]),
         "counts": to_json(status.counts),
+        "left_out": to_json({one.rule: (one.count, one.exact) for one in status.left_out}),
         "options": to_json(options),
     }
 
@@ -122,4 +130,5 @@ def read_task(row: AnyRow) -> TaskStatus:
     del values["options"]
     values["stages"] = tuple(StageStatus(**stage) for stage in from_json(row.stages))
     values["counts"] = from_json(row.counts)
+    values["left_out"] = tally(from_json(row.left_out or "{}"), link_reasons())
     return TaskStatus(**values)

@@ -11,8 +11,8 @@ from typing import Self
 import zstandard
 from sqlalchemy import Connection, delete, select
 
-from streamspider.model import Json, Record, TaskStatus
-from streamspider.store import identity, tables
+from streamspider.model import Json, Record, TaskStatus, Unfetched
+from streamspider.store import identity, left_out, tables
 from streamspider.store.database import Database
 from streamspider.store.page_lookup import PageId
 from streamspider.store.prune import prune
@@ -83,9 +83,17 @@ class Store:
         """As `write`, and also tells which pages are copies or notices."""
         return write(self.database, records)
 
-    def save_task(self, status: TaskStatus, options: Json) -> None:
+    def save_task(
+        self, status: TaskStatus, options: Json, unfetched: Unfetched | None = None
+    ) -> None:
         row = task_row(status, options)
-        self.database.transact(lambda connection: _put_task(connection, [row]))
+
+        def save(connection: Connection) -> None:
+            _put_task(connection, [row])
+            if unfetched:
+                left_out.keep(connection, status, unfetched)
+
+        self.database.transact(save)
 
     def task(self, id: str) -> TaskStatus | None:
         rows = self.database.rows(select(tables.tasks).where(tables.tasks.c.id == clean(id)))

@@ -70,6 +70,8 @@ pages = table(
     Column("subrequests", Integer),
     Column("refused", JSON),
     Column("warning", TEXT),
+    Column("referrer_key", BigInteger),
+    Column("no_item", TEXT),
     UniqueConstraint("task", "page_key", name="pages_by_key"),
     paging_index("pages_by_task"),
     Index("pages_by_url", "url_hash"),
@@ -146,9 +148,24 @@ tasks = table(
     required("stages", JSON),
     required("counts", JSON),
     required("options", JSON),
+    Column("left_out", JSON),  # null if the task ended before links that it left out were kept
     Index("tasks_by_time", "submitted_at", "id"),
     Index("tasks_by_queue", "queue", "submitted_at", "id"),
     Index("tasks_by_site", "site", "submitted_at", "id"),
+)
+
+# What a task, or all rounds of a repeating one, did not fetch on one top domain: see `left_out.py`.
+left_out = table(
+    "left_out_links",
+    metadata,
+    id_column(),
+    required("domain_hash", BigInteger),
+    required("series", name_type(255)),
+    required("written_at", Instant),
+    required("is_whole", Boolean),
+    Column("scope", JSON),
+    required("links", BYTES),
+    UniqueConstraint("domain_hash", "series", name="left_out_links_by_domain"),
 )
 
 overflow = table(

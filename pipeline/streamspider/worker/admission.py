@@ -81,7 +81,7 @@ def marks_of_seeds(urls: Iterable[str], task: TaskContext) -> list[str]:
     return list({mark for url in urls for mark in marks_of_seed(url, task)})
 
 
-def child_entry(request: Request, parent: Entry, task: TaskContext) -> NewEntry:
+def child_entry(request: Request, parent: Entry, parent_key: int, task: TaskContext) -> NewEntry:
     digest = parent.request.key.partition(_KEY_MARK)[0] if task.handler.chooses_requests else ""
     request = replace(
         request,
@@ -89,7 +89,7 @@ def child_entry(request: Request, parent: Entry, task: TaskContext) -> NewEntry:
         meta={**parent.request.meta, **request.meta},
         key=_joined(digest, request.key),
     )
-    return new_entry(Entry(request, parent.depth + 1), task)
+    return new_entry(Entry(request, parent.depth + 1, referrer=parent_key), task)
 
 
 def seed_digest(seed: Seed) -> str:

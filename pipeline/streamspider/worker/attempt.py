@@ -165,13 +165,17 @@ class Attempt:
         return without_refused(parsed, task.links, task.options.download, in_scope, referrer)
 
     def _follow(self, parsed: Parsed, outcome: Outcome) -> None:
-        entry = self._entry
-        if not (goes_on := self._task.links.goes_on_from(entry.depth)):
+        entry, task = self._entry, self._task
+        if task.options.max_depth == 0:  # such a task asks for no links, so none is left out
             parsed = Parsed(requests=[*filter(files.is_file_request, parsed.requests)])
-        if goes_on or parsed.requests:
-            page = self._domain.lease, self._task, entry, self._domain.robots
-            links = parsed.high_links, parsed.low_links, parsed.requests
-            self._found.append(Found(*page, *links, key=outcome.key, is_stub=bool(parsed.verdict)))
+            if not parsed.requests:
+                return
+        elif not task.links.goes_on_from(entry.depth) and (parsed.high_links or parsed.low_links):
+            too_deep = {**(parsed.left_out or {}), "depth": [*parsed.high_links, *parsed.low_links]}
+            parsed = Parsed(requests=parsed.requests, left_out=too_deep)
+        page = self._domain.lease, task, entry, self._domain.robots
+        links = parsed.high_links, parsed.low_links, parsed.requests
+        self._found.append(Found(*page, *links, outcome.key, bool(parsed.verdict), parsed.left_out))
 
     def _read(self, entry: Entry, result: Result) -> Steps[Parsed | Problem]:
         handler, max_body = self._task.handler, self._task.options.max_body
@@ -222,7 +226,9 @@ class Attempt:
             in_scope = yield from outlasting(lambda: self._in_scope(*marks) or ask(task.id, marks))
             if refusal := task.links.refusal(url, in_scope, None, voucher=voucher):
                 counts = redirect_left_out(refusal) if task.handler.chooses_requests else {}
-                return outcomes.redirected(response, url, [])._replace(counts=counts)
+                outcome = outcomes.redirected(response, url, [])._replace(counts=counts)
+                self._follow(Parsed(left_out={refusal.rule: [url]}), outcome)
+                return outcome
         return outcomes.redirected(response, url, [admission.redirect_entry(target, task)])
 
     def _after_problem(self, problem: Problem, result: Result) -> Steps[Outcome]:
@@ -239,7 +245,7 @@ class Attempt:
         elif decision.action == "retry":
             # Without a cause, that Retry-After is a subrequest's, and may be another domain's.
             wait = max(decision.seconds, 0.0 if problem.cause else problem.retry_after)
-            outcome = outcomes.later(wait, attempted=True)
+            outcome = outcomes.later(wait, decision.reason)
         else:
             outcome = outcomes.failed(decision.reason, result, problem.verdict)
             if not problem.raised:

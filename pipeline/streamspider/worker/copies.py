@@ -31,7 +31,9 @@ class Copies:
             left_out |= looping_links(found.parent.request.url, [*found.high, *found.low], copies)
         if not left_out:
             return found
+        to_copies = [url for url in (*found.high, *found.low) if url in left_out]
         return found._replace(
+            left_out={**(found.left_out or {}), "copies": to_copies},
             high=[url for url in found.high if url not in left_out],
             low=[url for url in found.low if url not in left_out],
         )

@@ -10,7 +10,8 @@ from typing import Any, Literal
 from streamspider.frontier import encode_seed, request_key
 from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
 from streamspider.parse.urls import without_credentials
-from streamspider.policy.decisions import Decision
+from streamspider.policy.decisions import Decision, with_error
+from streamspider.policy.no_item import why_no_item
 from streamspider.policy.redirects import begun_again, is_return
 from streamspider.worker.context import TaskContext
 
@@ -22,9 +23,13 @@ class Outcomes:
 
     def fetched(self, response: HttpResponse | None, parsed: Parsed) -> Outcome:
         verdict = parsed.verdict and parsed.verdict.kind
-        page = self._page(response, parsed.keeps_body, title=parsed.title, verdict=verdict)
-        record = parsed.record(page)
-        return self._stored("fetched", record, items=len(parsed.all_items), counts=parsed.counts)
+        items, no_item = len(parsed.all_items), None
+        if not items and self._task.options.spider != "pages":  # which keeps only pages
+            no_item = why_no_item(parsed, response, self._stage)
+        page = self._page(
+            response, parsed.keeps_body, title=parsed.title, verdict=verdict, no_item=no_item
+        )
+        return self._stored("fetched", parsed.record(page), items=items, counts=parsed.counts)
 
     def unless_notice(
         self, fetched: Outcome, response: HttpResponse, decision: Decision
@@ -37,7 +42,7 @@ class Outcomes:
             as_notice=failed.record.page, counted={**counted, "wait": decision.seconds}
         )
         instead = (
-            self.later(decision.seconds, attempted=True) if decision.action == "retry" else failed
+            self.later(decision.seconds, decision.reason) if decision.action == "retry" else failed
         )
         return fetched._replace(record=replace(record, likeness=likeness), as_notice=instead)
 
@@ -53,15 +58,20 @@ class Outcomes:
         entry = self._entry
         if entry.robots_for:  # no page of the task
             return self.replaced_by()
-        again = encode_seed(Entry(begun_again(entry).request, entry.depth, seed=entry.seed))
-        page = self._page(result, error=error, entry=again, verdict=verdict)
+        again = Entry(
+            begun_again(entry).request, entry.depth, seed=entry.seed, referrer=entry.referrer
+        )
+        page = self._page(result, error=error, entry=encode_seed(again), verdict=verdict)
         return self._stored("failed", Record(page))
 
     def skipped(self, reason: str) -> Outcome:
         return self._stored("skipped", Record(self._page(None, error=reason)))
 
-    def later(self, seconds: float, *, attempted: bool = False) -> Outcome:
-        entry = replace(self._entry, attempts=self._entry.attempts + attempted)
+    def later(self, seconds: float, error: str | None = None) -> Outcome:
+        """With an `error`, this has been an attempt."""
+        entry = self._entry
+        if error is not None:
+            entry = with_error(replace(entry, attempts=entry.attempts + 1), error)
         return self.replaced_by(NewEntry(entry, self._stage, even_if_seen=True, wait=seconds))
 
     def begun_again(self, first: Entry, wait: float | None) -> Outcome:
@@ -123,6 +133,7 @@ class Outcomes:
             seconds=result.seconds if result else 0.0,
             method=request.method,
             meta=request.meta,
+            referrer_key=entry.referrer,
             **fields,
         )
 

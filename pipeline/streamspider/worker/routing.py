@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
 from streamspider.frontier import Frontier, Lease, NewLinks
-from streamspider.model import Entry, Request
+from streamspider.model import Entry, LeftOutLinks, Request
 from streamspider.parse.robots import Robots
 from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
 from streamspider.policy.scope import marks_of
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
+from streamspider.worker.left_out import Dropped, LeftOutReporter
 from streamspider.worker.link_memory import LinkMemory
 from streamspider.worker.scopes import ScopeCache
 
@@ -24,6 +26,8 @@ T = TypeVar("T")
 
 _LINKS_PER_CALL = 500
 _REMEMBERED_TASKS = 500
+# Links that are left out for these have not met the policy, whose own reason would come first.
+_UNJUDGED = ("depth", "nofollow")
 
 
 class Found(NamedTuple):
@@ -38,6 +42,7 @@ class Found(NamedTuple):
     requests: Sequence[Request] = ()
     key: int = 0  # of the page
     is_stub: bool = False
+    left_out: LeftOutLinks | None = None
 
     @property
     def size(self) -> int:
@@ -48,30 +53,42 @@ class Router:
     def __init__(self, frontier: Frontier) -> None:
         self._lists, self._scopes = frontier.lists, ScopeCache(frontier)
         self._memories: LRUCache[tuple[str, int], LinkMemory] = LRUCache(_REMEMBERED_TASKS)
+        self._reporter = LeftOutReporter(frontier)
         self.waiting: deque[Found] = deque()
 
     def accept(self, found: Found) -> None:
         """Drops the links that this worker has dealt with, and cuts the rest into parts."""
         memory = self._memory(found.lease)
-        high, low, page = memory.fresh(found.high), memory.fresh(found.low), found[:4]
+        high, low = memory.fresh(found.high), memory.fresh(found.low)
+        part = partial(Found, *found[:4], key=found.key)
         if len(high) + len(low) + len(found.requests) > _LINKS_PER_CALL:
-            self.waiting += (Found(*page, requests=some) for some in _parts(found.requests))
-            self.waiting += (Found(*page, high=some) for some in _parts(high))
-            self.waiting += (Found(*page, low=some) for some in _parts(low))
+            self.waiting += (part(requests=some) for some in _parts(found.requests))
+            self.waiting += (part(high=some) for some in _parts(high))
+            self.waiting += (part(low=some) for some in _parts(low))
         elif high or low or found.requests:
-            self.waiting.append(Found(*page, high, low, found.requests))
+            self.waiting.append(part(high, low, found.requests))
+        for rule, urls in found.left_out.items() if found.left_out else ():
+            untold = self._reporter.untold(found.lease, memory.fresh(urls))
+            self.waiting += (part(left_out={rule: some}) for some in _parts(untold))
 
     def send_some(self) -> int:
         """Returns how many links were new. After an outage, they are all still waiting."""
         some, size = [], 0
         for found in self.waiting:
             some.append((found, self._memory(found.lease)))
-            if (size := size + found.size) >= _LINKS_PER_CALL:
+            size += sum(map(len, found.left_out.values())) if found.left_out else found.size
+            if size >= _LINKS_PER_CALL:
                 break
         taken: dict[str, set[str]] = {}  # by lease, since Redis may refuse one lease alone
+        dropped: list[Dropped] = []
         results = self._lists.add(
-            [self._judge(*pair, taken.setdefault(pair[0].lease.token, set())) for pair in some]
+            [
+                self._judge(found, memory, taken.setdefault(found.lease.token, set()), dropped)
+                for found, memory in some
+            ]
         )
+        if dropped:
+            self._reporter.tell(dropped)
         stale = {one.lease.token for (one, _), new in zip(some, results, strict=True) if new < 0}
         for found, memory in some:
             self.waiting.popleft()
@@ -84,32 +101,48 @@ class Router:
         memory = self._memories.get(task) or self._memories.setdefault(task, LinkMemory())
         return memory.for_lease(lease)
 
-    def _judge(self, found: Found, memory: LinkMemory, taken: set[str]) -> NewLinks:
+    def _judge(
+        self, found: Found, memory: LinkMemory, taken: set[str], dropped: list[Dropped]
+    ) -> NewLinks:
+        """Adds what is left out to `dropped`."""
         lease, task, parent, robots = found[:4]
         policy, referrer = task.links, Referrer.at(parent.request.url, parent.depth, robots)
         urls = [url for url in memory.fresh(chain(found.high, found.low)) if url not in taken]
         taken.update(urls)
         judged = task.handler.chooses_requests  # by the visit, which counts what is left out
         every = chain(urls, () if judged else (request.url for request in found.requests))
+        if found.left_out and not judged:
+            every = chain(every, *(found.left_out.get(rule, ()) for rule in _UNJUDGED))
         marks = {mark for url in every for mark in marks_of(url, policy.scope)}
         scope = self._scopes.present(task.id, memory.generation, marks)
 
         high: list[str] = []
         low: list[str] = []
         marked_high = set(found.high)
+        refused: defaultdict[str, list[str]] = defaultdict(list)
         for url in urls:
-            if not policy.refusal(url, scope, referrer):
+            if refusal := policy.refusal(url, scope, referrer):
+                refused[refusal.rule].append(url)
+            else:
                 (high if url in marked_high or policy.is_high(url) else low).append(url)
-        requests = [
-            one
-            for one in found.requests
-            if judged or not policy.refusal(one.url, scope, referrer, voucher=voucher_of(one))
-        ]
+        requests = list(found.requests) if judged else []
+        for one in () if judged else found.requests:
+            if refusal := policy.refusal(one.url, scope, referrer, voucher=voucher_of(one)):
+                refused[refusal.rule].append(one.url)
+            else:
+                requests.append(one)
+        for rule, links in found.left_out.items() if found.left_out else ():
+            is_settled = judged or rule not in _UNJUDGED
+            for url in links:
+                refusal = None if is_settled else policy.refusal(url, scope, referrer)
+                refused[refusal.rule if refusal else rule].append(url)
+        if refused:
+            dropped += (Dropped(lease, found.key, *pair) for pair in refused.items())
         if parent.request.meta:  # a plain link cannot carry it on
             requests += [*(Request(url, high=True) for url in high), *map(Request, low)]
             high, low = [], []
-        entries = [admission.child_entry(request, parent, task) for request in requests]
-        return NewLinks(lease, parent.depth + 1, task.first_stage, high, low, entries)
+        entries = [admission.child_entry(one, parent, found.key, task) for one in requests]
+        return NewLinks(lease, parent.depth + 1, task.first_stage, high, low, entries, found.key)
 
 
 def _parts(links: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from streamspider.frontier import request_key
 from streamspider.model import DEFAULT_TASK, Entry, Failure, HttpResponse, Outcome, Page
 from streamspider.policy import logins, redirects
-from streamspider.policy.decisions import after_problem
+from streamspider.policy.decisions import after_problem, with_error
 from streamspider.policy.problems import Problem
 from streamspider.store.results import Results
 from streamspider.worker.domain import LeasedDomain
@@ -66,7 +66,7 @@ class WrongPages:
         if decision.action != "retry":
             return outcomes.of(first).failed(decision.reason, result)
         again = replace(first, attempts=0, earlier_attempts=attempts + 1)
-        return outcomes.begun_again(again, decision.seconds)
+        return outcomes.begun_again(with_error(again, decision.reason), decision.seconds)
 
     def logged_out(
         self, entry: Entry, problem: Problem, result: HttpResponse | Failure, outcomes: Outcomes

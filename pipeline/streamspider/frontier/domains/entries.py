@@ -1,6 +1,7 @@
 """How requests are written in Redis lists, and the keys that tell them apart.
 
-An entry is `@1 <depth> <crashes> <kills> <url>`, then a space and a JSON object if it has more.
+An entry is `@1 <depth> <crashes> <kills> <url>`. Each after a space, its referrer's key in Base64
+follows if it has one, and a JSON object if it has more.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from base64 import b64decode, b64encode
+from binascii import a2b_base64
 from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import chain
@@ -22,9 +24,9 @@ from streamspider.parse.urls import host_of
 _REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
 _COUNTS = ("attempts", "earlier_attempts", "logouts", "handovers")
 _FLAGS = ("seed", "was_redirect", "was_seen")
-_ENTRY_FIELDS = (*_COUNTS, *_FLAGS, "chain", "robots_for")
+_ENTRY_FIELDS = (*_COUNTS, *_FLAGS, "chain", "robots_for", "last_error")
 _KINDS = {
-    **dict.fromkeys(("stage", "key", "method", "body", "robots_for"), str),
+    **dict.fromkeys(("stage", "key", "method", "body", "robots_for", "last_error"), str),
     **dict.fromkeys(("headers", "meta", "context"), dict),
     **dict.fromkeys(_COUNTS, int),
     **dict.fromkeys(_FLAGS, bool),
@@ -56,8 +58,19 @@ def _in_order(url: str) -> str:
     return f"{start}?{urlencode(pairs, encoding='latin-1')}" if pairs else start
 
 
-def link_entry(url: str, depth: int) -> str:
-    return f"{ENTRY_MARK} {depth} 0 0 {url}"
+def around_links(depth: int, referrer: int | None) -> tuple[str, str]:
+    """What stands before and after the URL, in the entry of each plain link of one page."""
+    return f"{ENTRY_MARK} {depth} 0 0 ", _referrer_text(referrer)
+
+
+def _referrer_text(key: int | None) -> str:
+    return "" if key is None else " " + b64encode(key.to_bytes(8, signed=True)).decode()[:-1]
+
+
+def _referrer_key(text: str) -> int:
+    if len(key := a2b_base64(text + "=", strict_mode=True)) != 8:
+        raise ValueError("no referrer's key")
+    return int.from_bytes(key, signed=True)
 
 
 def encode(entry: Entry) -> str:
@@ -71,6 +84,7 @@ def encode(entry: Entry) -> str:
     if first := entry.beginning:
         more["beginning"] = [*first[:3], b64encode(first.body).decode(), *first[4:]]
     text = f"{ENTRY_MARK} {entry.depth} {entry.crashes} {entry.kills} {request.url}"
+    text += _referrer_text(entry.referrer)
     if not more:
         return text
     return f"{text} {json.dumps(more, separators=(',', ':'), default=dict)}"
@@ -133,6 +147,9 @@ def decode(text: bytes, high: bool) -> Entry:
     if not _has_host(url):
         raise ValueError("no http(s) address")
     history: dict[str, Any] = {"crashes": int(crashes), "kills": int(kills)}
+    if rest and not rest[0].startswith("{"):
+        referrer, *rest = rest[0].split(" ", 1)
+        history["referrer"] = _referrer_key(referrer)
     if not rest:
         return Entry(Request(url, high=high), int(depth), **history)
     try:

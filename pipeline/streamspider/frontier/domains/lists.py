@@ -29,6 +29,7 @@ class NewLinks(NamedTuple):
     high: Sequence[str] = ()  # plain GET requests for the first stage
     low: Sequence[str] = ()
     entries: Sequence[NewEntry] = ()  # any other requests
+    referrer: int | None = None  # the page's key
 
 
 class Lists:
@@ -109,8 +110,8 @@ def _by_list(page: NewLinks) -> dict[tuple[str, ...], tuple[list[str], list[str]
         request = new.entry.request
         key, text = entries.request_key(request), entries.encode(new.entry)
         add(request.url, HIGH if request.high else LOW, new.stage, key, text)
+    before, after = entries.around_links(page.depth, page.referrer)
     for urls, priority in (page.high, HIGH), (page.low, LOW):
         for url in urls:
-            key, text = entries.link_key(url), entries.link_entry(url, page.depth)
-            add(url, priority, page.first_stage, key, text)
+            add(url, priority, page.first_stage, entries.link_key(url), f"{before}{url}{after}")
     return lists

@@ -10,7 +10,10 @@ from typing import Any, cast
 
 from streamspider.config.settings import TaskOptions
 from streamspider.frontier.connection import moment
-from streamspider.model import Outcome, StageStatus, TaskState, TaskStatus
+from streamspider.frontier.constants import NOTED, UNNOTED
+from streamspider.model import LeftOut, Outcome, StageStatus, TaskState, TaskStatus
+from streamspider.plugins import link_reasons
+from streamspider.policy.left_out import tally
 
 # Each stage, first one first, with the stages that can feed it.
 Stages = Mapping[str, Sequence[str]]
@@ -90,7 +93,27 @@ def task_status(task_id: str, fields: Mapping[str, str]) -> TaskStatus:
         stages=tuple(_stage(name, fields) for name, _ in json.loads(fields.get("stages", "[]"))),
         counts=spider_counts(fields),
         note=fields.get("note") or None,
+        left_out=_left_out(fields),
     )
+
+
+def ending_rule(fields: Mapping[str, str]) -> str:
+    """Why a task that has ended, or is cancelled, does not fetch what is still queued."""
+    if fields["state"] == "cancelled":
+        return "cancelled"
+    return "stopped" if fields.get("max_pages") == "0" else "max_pages"
+
+
+def _left_out(fields: Mapping[str, str]) -> tuple[LeftOut, ...]:
+    counts: dict[str, tuple[int, bool]] = {}
+    for name in fields:
+        if name.startswith((NOTED, UNNOTED)):
+            rule = name.partition(":")[2]
+            noted, more = (int(fields.get(kind + rule, 0)) for kind in (NOTED, UNNOTED))
+            counts[rule] = noted + more, not more
+    if unfetched := int(fields.get("unfetched", 0)):
+        counts[ending_rule(fields)] = unfetched, True
+    return tally(counts, link_reasons())
 
 
 def _stage(name: str, fields: Mapping[str, str]) -> StageStatus:

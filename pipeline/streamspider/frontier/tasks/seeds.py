@@ -11,13 +11,12 @@ from streamspider.frontier.domains.entries import for_script, seed_urls_for_scri
 from streamspider.frontier.keys import TaskKey
 from streamspider.frontier.tasks.fields import Stages, stages_field
 from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed, is_url
-from streamspider.model import NewEntry, Seed
+from streamspider.model import NewEntry
 
 _MOST_SEEDS = 500
 _MOST_URLS = 2000  # of seeds that are a URL and no more, which cost far less
 _MOST_ENTRIES = 1000  # per call, as Redis serves nobody else meanwhile
 _MOST_BYTES = 256 * 1024
-_SEEDS_SEARCHED = 2000
 
 
 @dataclass
@@ -70,13 +69,6 @@ class Seeds:
             if size > _MOST_BYTES:
                 break
         return offset, seeds
-
-    def holds(self, task: str, url: str) -> bool:
-        """Whether the URL is among the first seeds that the task has yet to admit."""
-        with self._connection.commands() as redis:
-            texts = redis.lrange(TaskKey.SEEDS + task, 0, _SEEDS_SEARCHED - 1)
-        likely = (decode_seed(text) for text in texts if url.encode() in text)
-        return any(isinstance(seed, Seed) and seed.url == url for seed in likely)
 
     def admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
         """Does nothing if the seeds at `offset` were admitted meanwhile.

@@ -28,6 +28,8 @@ from streamspider.spiders.files import with_files
 from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
+_IN_PARTS = "it is one page of an article, which is stored with another of its pages"
+
 
 class NewsHandler(Handler):
     """With `options.site`, a round or the archive of that site; without, a plain crawl."""
@@ -83,7 +85,17 @@ class NewsHandler(Handler):
                 group=self._site,
                 own=article.videos,
             )
-        return replace(parsed, verdict=found.verdict, likeness=likeness, canonical=found.canonical)
+        left_out = parsed.left_out
+        if found.nofollow:
+            left_out = {**(left_out or {}), "nofollow": found.nofollow}
+        return replace(
+            parsed,
+            verdict=found.verdict,
+            likeness=likeness,
+            canonical=found.canonical,
+            left_out=left_out,
+            no_item=_IN_PARTS if found.article else found.no_article,
+        )
 
     def _as_rechecked(self, parsed: Parsed, article: Article, entry: Entry) -> Parsed:
         """An old article says nothing of whether the rules fit new ones, so it is not counted."""
@@ -136,7 +148,15 @@ class NewsHandler(Handler):
         tally = {name: int(count) for name, count in counts.items() if count}
         kept = Sequel(article) if article and is_sequel else article
         attachments: list[Attachment] = [one for one in (kept, memo) if one]
-        return Parsed(found.title, high, low, requests, attachments=attachments, counts=tally)
+        return Parsed(
+            found.title,
+            high,
+            low,
+            requests,
+            attachments=attachments,
+            counts=tally,
+            left_out=plan.left_out(),
+        )
 
     def _stores_early(self, request: Request) -> bool:
         """Whether the pages before this one are stored, since the task may end without it.

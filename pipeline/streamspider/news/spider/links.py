@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 
 from streamspider.news.extract.dates import Clock, date_in_url
+from streamspider.news.left_out import REASONS
 from streamspider.news.rules.site_rules import SiteRules
 from streamspider.news.spider.roles import CACHED_URLS, Role, Roles
 from streamspider.parse.domains import top_domain
@@ -37,22 +38,34 @@ class Lead(NamedTuple):
 class Plan:
     high: list[Lead] = field(default_factory=list)
     low: list[Lead] = field(default_factory=list)
-    dropped: list[tuple[Lead, str]] = field(default_factory=list)
+    dropped: list[tuple[Lead, str]] = field(default_factory=list)  # each with its rule
     postponed: list[Lead] = field(default_factory=list)  # a later round may take these
     article_links: int = 0
     share: int = 0  # of the page budget, for each sitemap among the leads
+    resting: set[str] = field(default_factory=set)  # among the postponed
+
+    def left_out(self) -> dict[str, list[str]]:
+        """By rule, but for the articles that the store has."""
+        found: dict[str, list[str]] = {}
+        for lead, rule in self.dropped:
+            if rule != _STORED:
+                found.setdefault(rule, []).append(lead.url)
+        for lead in self.postponed:
+            rule = "resting" if lead.url in self.resting else "postponed"
+            found.setdefault(rule, []).append(lead.url)
+        return found
 
     def postpone(self, urls: set[str]) -> None:
+        self.resting |= urls
         self.postponed += [lead for lead in (*self.high, *self.low) if lead.url in urls]
         self.high = [lead for lead in self.high if lead.url not in urls]
         self.low = [lead for lead in self.low if lead.url not in urls]
 
 
 _STORIES = (Role.ARTICLE, Role.PROBABLE)
-_REFUSED = {
-    Role.IGNORED: 'it matches "ignore"',
-    Role.UNMATCHED: 'it matches neither "follow" nor "articles"',
-}
+_REFUSED = {Role.IGNORED: "ignore", Role.UNMATCHED: "unmatched"}
+_STORED = "stored"
+DROP_REASONS = REASONS | {_STORED: "the store has it", "scope": "it is on another site"}
 
 
 class LinkPlanner:
@@ -77,7 +90,7 @@ class LinkPlanner:
         candidates = self._recent(wanted, rules, plan, clock) if self._bounded else list(wanted)
         known = self._known(self._possible_articles(candidates))
         if known:
-            plan.dropped += [(lead, "the store has it") for lead in candidates if lead.url in known]
+            plan.dropped += [(lead, _STORED) for lead in candidates if lead.url in known]
             plan.article_links += sum(self.role(url) is Role.UNSURE for url in known)
             candidates = [lead for lead in candidates if lead.url not in known]
         if self._bounded:
@@ -111,7 +124,7 @@ class LinkPlanner:
             target, kind = lead.url, lead.kind
             near = anywhere or lead.voucher or target.startswith(here)
             if not (near or top_domain(host_of(target)) in domains):
-                plan.dropped.append((lead, "it is on another site"))
+                plan.dropped.append((lead, "scope"))
                 continue
             role = self.role(target)
             if role in _STORIES:
@@ -122,7 +135,7 @@ class LinkPlanner:
             ):
                 plan.dropped.append((lead, _REFUSED[role]))
             elif kind == "story" and rules and rules.articles and role is Role.LIST:
-                plan.dropped.append((lead, 'it does not match "articles"'))
+                plan.dropped.append((lead, "no_article"))
             else:
                 plan.article_links += kind == "story" and role is not Role.LIST
                 yield lead
@@ -159,7 +172,7 @@ class LinkPlanner:
             elif lead.changed is None:
                 undated.append(lead)
             elif lead.changed < oldest:
-                plan.dropped.append((lead, 'it is older than "max_age"'))
+                plan.dropped.append((lead, "max_age"))
             else:
                 dated.append(lead)
         dated.sort(key=lambda lead: -(lead.changed or 0))
@@ -170,7 +183,7 @@ class LinkPlanner:
             undated = [lead for lead in ends if lead]
             undated.sort(key=lambda lead: -(self._day_in(lead.url, clock) or oldest))
         entries = dated + undated
-        plan.dropped += [(lead, "it is left to the archive") for lead in entries[MAX_CANDIDATES:]]
+        plan.dropped += [(lead, "archive") for lead in entries[MAX_CANDIDATES:]]
         return links + entries[:MAX_CANDIDATES]
 
     def _route_sitemaps(self, leads: list[Lead], share: int, plan: Plan) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -29,6 +29,8 @@ from streamspider.parse.links import LinkFinder
 from streamspider.policy.listings import CONTINUED, voucher_of
 
 _LONGEST_STUB = 200
+_LIST = "its rules make it a list"
+_NO_STORY = "it does not look like an article"
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Findings:
     refresh_to: str | None = None
     verdict: Verdict | None = None
     canonical: str | None = None
+    nofollow: Sequence[str] = ()
+    no_article: str = ""  # why there is none
 
 
 class PageReader:
@@ -70,10 +74,10 @@ class PageReader:
         body = gunzip_if_needed(body, MAX_SITEMAP_BYTES)
         if is_listing(body):
             leads = listing_leads(body, content_type, entry, clock, self._finder.routes)
-            return Findings(leads=leads, is_list=True)
+            return Findings(leads=leads, is_list=True, no_article="it is a feed or sitemap")
         earlier = news_parts.earlier_pages(entry.request.context)
         if not is_html(content_type, body):
-            return Findings(article=earlier)
+            return Findings(article=earlier, no_article="it is no web page")
         document = parse_html(body, content_type)
         # These are read before the tree is cut down.
         title = title_of(document)
@@ -110,12 +114,13 @@ class PageReader:
             links = self._finder.find(document, url, response.headers)
             if links.refresh_to:
                 return Findings(found.title, refresh_to=links.refresh_to)
-            leads = page_leads(links)
+            leads, found.nofollow = page_leads(links), links.nofollow
             feeds = feed_leads(document, url, entry.seed) if self.discovers else []
         for first in first_pages:
             is_story = self.links.role(first) in (Role.ARTICLE, Role.PROBABLE)
             if is_story and any(lead.url == first for lead in leads):
-                return Findings(found.title, leads=[Lead(first)])
+                why = f"it is a further page of {first}"
+                return Findings(found.title, leads=[Lead(first)], no_article=why)
         if expect:
             next_url = self._next_url(document, url, url)
             found.article, found.matched = self._article(entry, document, clock, expect)
@@ -123,6 +128,8 @@ class PageReader:
                 found.next_page = news_parts.request_for(
                     found.article, next_url, self._voucher(entry)
                 )
+        if found.article is None:
+            found.no_article = self._why_no_article(url, expect)
         if found.next_page:
             leads = [lead for lead in leads if lead.url != found.next_page.url]
             if not self._has_paging_rule:
@@ -162,6 +169,17 @@ class PageReader:
             return None
         vouched = "published" in entry.request.context or (entry.seed and not is_manual(document))
         return Expect.LIKELY if vouched else Expect.UNKNOWN
+
+    def _why_no_article(self, url: str, expect: Expect | None) -> str:
+        if expect is None:
+            return (
+                'it does not match "articles"' if self.links.role(url) is Role.UNMATCHED else _LIST
+            )
+        if expect is Expect.ARTICLE:
+            return 'it matches "articles", but no text was found in it'
+        if expect is Expect.UNKNOWN:
+            return f"{_NO_STORY}; a seed, a feed's entry or a rule's match needs fewer signs of one"
+        return _NO_STORY
 
     def _next_url(self, document: Document, url: str, first: str) -> str | None:
         if self.rules and self._has_paging_rule:

@@ -60,6 +60,7 @@ class PageRow(BaseModel):
     subrequests: int | None = Field(description="Null unless it was rendered")
     refused: list[RefusedRow] = Field(description="Subrequests that were not sent, or not answered")
     warning: str | None = Field(description="Why it may not be whole")
+    referrer: str | None = Field(description="The page that first linked to it")
 
 
 class Pages(BaseModel):

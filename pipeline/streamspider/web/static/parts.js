@@ -22,6 +22,8 @@ export function badge(state, tone = Object.keys(TONES).find((key) => TONES[key].
   return h(tone ? `span.badge.${tone}` : "span.badge", state);
 }
 
+export const linkedFrom = ({ referrer }) => referrer && h("small", "Linked from ", outsideLink(referrer));
+
 /** A link to a crawled page, or plain text if it is not http(s). */
 export function outsideLink(url, text = url) {
   if (!/^https?:\/\//i.test(url)) return h("span", text);

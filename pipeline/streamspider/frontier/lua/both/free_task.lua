@@ -9,6 +9,9 @@ local ROUND_TOMBSTONE = 2000 -- a round is named after its second, and by nobody
 local id, key = args.task, TaskKey.TASK .. args.task
 local domains = DomainKey.TASK_DOMAINS .. id
 
+-- What it has left out is in the store now, and must not be gathered again from the remains.
+if call('EXISTS', key) == 1 then call('HSET', key, 'freeing', 1) end
+call('UNLINK', DomainKey.LEFT_OUT .. id)
 for _, domain in ipairs(call('HRANDFIELD', domains, SLICE)) do
   for _, priority in ipairs({ HIGH, LOW }) do
     local list = list_key(id, domain, priority)

@@ -1,4 +1,5 @@
 --@include seen
+--@include left_out
 --@include enqueue
 --@include retries
 -- Queues one new entry: {domain, suffix, priority, entry, stage, key?, even_if_seen?,
@@ -14,6 +15,7 @@ local function admit(task, new, command)
     if not new.if_seen then return end
     new = new.if_seen
   end
+  if new.key and has_left_out(task) then take_back(task, { new.key }) end
   count_pending(task, new.stage, 1)
   if new.wait then
     -- The serial number keeps equal entries apart.

@@ -64,7 +64,7 @@ end
 local function finish_task(id, task, state)
   local key = TaskKey.TASK .. id
   call('HINCRBY', key, 'skipped', task.pending or 0)
-  call('HSET', key, 'state', state, 'finished', now, 'pending', 0)
+  call('HSET', key, 'state', state, 'finished', now, 'pending', 0, 'unfetched', task.pending or 0)
   call('SADD', TaskKey.FINISHED, id)
   if task.schedule and state == 'completed' then keep_last_round(task) end
   emit(state, id)

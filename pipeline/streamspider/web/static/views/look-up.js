@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { h, update } from "../dom.js";
 import { sentence } from "../format.js";
-import { badge, form, notice, route, table } from "../parts.js";
+import { badge, form, linkedFrom, notice, route, table } from "../parts.js";
 import { taskLink } from "./task-table.js";
 
 // A look-up may read long lists, so it waits this many times as long as it last took.
@@ -11,7 +11,7 @@ const REST = 5;
 
 const answerTable = (answers) => table([
   ["This page", (answer) => badge(answer.verdict)],
-  ["Why", (answer) => sentence(answer.explanation), "wide"],
+  ["Why", (answer) => [sentence(answer.explanation), linkedFrom(answer)], "wide"],
   ["Task", (answer) => answer.task && taskLink(answer.task)],
 ], answers);
 
