@@ -23,7 +23,7 @@ LAYERS = [
     "frontier spiders",
     "render",
     "store fetch",
-    "policy",
+    "policy health",
     "extract",
     "parse",
     "config plugins outage model errors",

@@ -18,11 +18,13 @@ from streamspider.config.declare import is_text
 from streamspider.config.settings import Location, SubmitOptions, TaskOptions
 from streamspider.control import status
 from streamspider.control.backend import Backend
+from streamspider.control.health import with_health
 from streamspider.control.status import QueueStatus, Status
-from streamspider.control.waiting import NoJobWarning
+from streamspider.control.waiting import NoJobWarning, StuckWarning
 from streamspider.errors import InputError, UnavailableError, UnknownNameError
 from streamspider.export.files import replacing
 from streamspider.export.formats import checked_format, format_of, is_compressed
+from streamspider.health import before_round
 from streamspider.model import (
     DEFAULT_TASK,
     Change,
@@ -136,17 +138,8 @@ class Client:
 
     def task(self, id: str) -> TaskStatus:
         """For a repeating task, its newest round."""
-        found = self._backend.frontier.tasks.get(_task_id(id))
-        if found is None and (repeat := self._backend.frontier.schedules.get(id)):
-            if repeat.round:
-                with suppress(UnknownNameError):  # pruned
-                    return self.task(repeat.round)
-            state: TaskState = "paused" if repeat.paused else "queued"
-            return TaskStatus(id, state, repeat.submitted_at, repeat.queue, repeat.spider)
-        found = found or self._backend.store.task(id)
-        if found is None:
-            raise UnknownNameError(f"there is no task {id!r}: see `streamspider status`")
-        return found
+        task = self._task(id)
+        return with_health(self._backend.frontier, [task])[0]
 
     def tasks(self, *, queue: str | None = None, finished: int = 100) -> list[TaskStatus]:
         """All unfinished tasks and the newest finished ones, in the order of their submission."""
@@ -157,22 +150,23 @@ class Client:
     def wait(self, id: str, *, timeout: float | None = None) -> TaskStatus:
         """Returns when the task has ended and its counts are final. Raises TimeoutError.
 
-        It waits out an outage that begins meanwhile, and logs a warning if no job is running.
+        It waits out an outage that begins meanwhile, and warns if the task is stuck or has no job.
         """
         if id == DEFAULT_TASK:
             raise InputError(f"task {id} never ends: see `streamspider status`")
         deadline = None if timeout is None else time.monotonic() + timeout
-        task, pause = self.task(id), _FIRST_POLL_S
+        task, pause, stuck = self._task(id), _FIRST_POLL_S, StuckWarning()
         while task.finished_at is None:
             is_late = deadline is not None and time.monotonic() >= deadline
             with suppress(UnavailableError):
                 self._no_job.look(self._backend.frontier, task.id, last_chance=is_late)
+                stuck.look(self._backend.frontier, task)
             if is_late:
                 raise TimeoutError(f"task {id} is still {task.state} after {timeout:g} s")
             time.sleep(pause)
             pause = min(pause * 1.5, _POLL_S)
             with suppress(UnavailableError):
-                task = self.task(task.id)  # keeps to one round
+                task = self._task(task.id)  # keeps to one round
         return task
 
     def pause(self, id: str) -> None:
@@ -408,6 +402,21 @@ class Client:
         from streamspider.store.results import Results
 
         return Results(self._backend.store)
+
+    def _task(self, id: str) -> TaskStatus:
+        found = self._backend.frontier.tasks.get(_task_id(id))
+        if found is None and (repeat := self._backend.frontier.schedules.get(id)):
+            if repeat.round:
+                with suppress(UnknownNameError):  # pruned
+                    return self._task(repeat.round)
+            state: TaskState = "paused" if repeat.paused else "queued"
+            health = before_round(repeat.paused, repeat.next_at)
+            known = repeat.submitted_at, repeat.queue, repeat.spider
+            return TaskStatus(id, state, *known, health=health)
+        found = found or self._backend.store.task(id)
+        if found is None:
+            raise UnknownNameError(f"there is no task {id!r}: see `streamspider status`")
+        return found
 
     def _is_file(self, spider: str) -> bool:
         """A Scrapy spider may be named after a domain that ends in .py."""

@@ -14,7 +14,9 @@ Json = Mapping[str, Any]
 Headers = Sequence[tuple[str, str]]
 TaskState = Literal["queued", "running", "paused", "completed", "cancelled"]
 HealthState = Literal["progressing", "waiting", "stuck", "warnings", "ended"]
-EventKind = Literal["started", "stage_completed", "paused", "resumed", "completed", "cancelled"]
+EventKind = Literal[
+    "started", "stage_completed", "paused", "resumed", "stuck", "unstuck", "completed", "cancelled"
+]
 
 VerdictKind = Literal["blocked", "consent", "login", "error", "empty", "notice"]
 ChangeKind = Literal["new", "changed", "gone"]
@@ -409,6 +411,8 @@ class StageStatus:
     state: Literal["waiting", "running", "paused", "completed", "cancelled"]
     crawled: int
     uncrawled: int
+    # Of the crawled: redirects, and pages that failed or were skipped.
+    unread: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -478,6 +482,7 @@ class TaskStatus:
     note: str | None = None
     health: TaskHealth | None = None  # set on all that a `Client` returns
     left_out: tuple[LeftOut, ...] = ()
+    to_go: int = 0  # of the pending, as many as its limit of pages leaves room for
 
 
 @dataclass(frozen=True)
@@ -515,6 +520,7 @@ class SiteStatus:
     warning: str | None  # set when its rounds find too little, or it cannot be read
     archive: TaskStatus | None = None  # the task that is fetching its older pages
     note: str | None = None  # no fault, but worth knowing
+    warning_kind: Literal["rules", "failing", "other"] | None = None
 
 
 @dataclass(frozen=True)
@@ -539,3 +545,4 @@ class Event:
     skipped: int = 0
     pending: int = 0
     items: int = 0
+    health: TaskHealth | None = None  # for `stuck`, `unstuck`, `completed` and `cancelled`

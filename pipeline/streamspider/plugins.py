@@ -21,6 +21,11 @@ class Plugin:
     handler: str
     # A user's spider may have the same name, and then that name means the user's.
     yields_name: bool = False
+    # It is worth a warning if a task of this spider gives none.
+    gives_items: bool = True
+    # (a completed TaskStatus) -> its own TaskWarnings.
+    warnings: str = ""
+    warning_kinds: tuple[str, ...] = ()  # that only it gives
     # Task ids that begin with this are the plug-in's own, and users cannot submit them.
     id_prefix: str = ""
     # (RepeatingTask) -> counts: what a repeating task carries into its next round.
@@ -48,10 +53,14 @@ class Plugin:
 PLUGINS = {
     "pages": Plugin(
         handler="streamspider.spiders.pages:make_handler",
+        gives_items=False,
         watched="streamspider.watch.pages:watched",
     ),
     "news": Plugin(
         handler="streamspider.news.spider.handler:make_handler",
+        gives_items=False,  # not on a quiet day
+        warnings="streamspider.news.rules.health:news_warnings",
+        warning_kinds=("rules",),
         id_prefix="site:",
         carry_counts="streamspider.news.rules.health:counts_so_far",
         watched="streamspider.news.spider.watched:watched",
@@ -82,6 +91,10 @@ def with_settled_spider(options: TaskOptions, job_has: Collection[str]) -> TaskO
     if name not in PLUGINS or name in RESERVED_NAMES or name in job_has:
         return options
     return replace(options, built_in="always" if job_has else "by default")
+
+
+def should_give_items(spider: str) -> bool:
+    return spider not in PLUGINS or PLUGINS[spider].gives_items
 
 
 def hook(spider: str, name: str) -> Any:

@@ -25,7 +25,8 @@ GROUPS = {
 HEAD = """# Reference
 
 Data goes to stdout and progress to stderr. The exit status is 0 when done, 1 on failure, 2 for bad
-usage or input, and 130 when interrupted. A `crawl` that fetched no page at all has failed.
+usage or input, and 130 when interrupted. [Health](health.md#exit-status) says when
+a task has failed.
 
 ## Commands
 

@@ -45,7 +45,8 @@ def before_work(flags, client):
         "task show done",
         "task show staged",
     ):
-        found[words] = run(flags, *words.split()).out.splitlines()
+        lines = run(flags, *words.split()).out.splitlines()
+        found[words] = [line for line in lines if not line.startswith("Health: ")]  # a new line
     for address in (url(site, path) for site, paths in _ASKED.items() for path in paths):
         found[f"why {address}"] = run(flags, "why", address, "--json").json
     found["Client.task"] = [client.task(id) for id in ("half-done", "repeating", "site:daily")]

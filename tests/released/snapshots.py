@@ -58,8 +58,25 @@ def check_outputs(name, today, corrected=()):
     if os.environ.get("RECORD_RELEASE") and not path.exists():
         path.write_text(_one_row_a_line(today) + "\n")
     released = {k: v for k, v in json.loads(path.read_text()).items() if k not in corrected}
-    found = list(differences(released, today))
+    found = list(differences(_put_right(released), today))
     assert not found, "\n".join([f"unlike the release, in {path.name}:", *found[:30]])
+
+
+def _put_right(released):
+    """Where the release was wrong, what it should have given."""
+    if isinstance(released, str):  # editors read this warning in the dashboard
+        return released.removesuffix(" (try `streamspider site test`)")
+    if isinstance(released, list):
+        return list(map(_put_right, released))
+    if not isinstance(released, dict):
+        return released
+    found = {name: _put_right(value) for name, value in released.items()}
+    for stage in found.get("stages", ()):  # they went on running after their task had stopped
+        if found["state"] in ("paused", "cancelled") and stage["state"] == "running":
+            stage["state"] = found["state"]
+        if found["state"] in ("completed", "cancelled"):
+            stage["uncrawled"] = 0
+    return found
 
 
 def differences(released, today, place=""):

@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 
+from streamspider.health import judged
 from streamspider.model import StageStatus, TaskStatus
 from streamspider.news.model import Memo
 from streamspider.store import prune
@@ -25,7 +26,7 @@ def test_a_task_is_saved_and_updated(store):
         note="😀",
     )
     store.save_task(done, {"delay": 2})
-    assert (store.task("新@1"), store.task_options("新@1")) == (done, {"delay": 2})
+    assert (store.task("新@1"), store.task_options("新@1")) == (judged(done), {"delay": 2})
     assert store.task("新") is store.task_options("新") is None
 
 

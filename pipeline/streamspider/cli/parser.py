@@ -101,10 +101,17 @@ def _job_flags(parser: ArgumentParser) -> None:
     WorkerOptions.add_flags(parser, "worker options")
 
 
+def _strict_flag(parser: Any) -> None:
+    parser.add_argument(
+        "--strict", action="store_true", help="exit with 1 if the task has ended with warnings"
+    )
+
+
 def _crawling(commands: Any) -> None:
     crawl = _command(commands, "crawl", "crawl.crawl", "crawl here until done, or resume doing so")
     _seed_flags(crawl)
     _accept_store_flag(crawl)
+    _strict_flag(crawl)
     output = crawl.add_argument_group("export when the crawl has completed")
     _output_flags(output, "its items, or pages; under --watch, the whole present state")
     output.add_argument("--changes", action="store_true", help="only this look's changes")
@@ -208,8 +215,8 @@ def _tasks(commands: Any) -> None:
             "resume": "go on with a paused task",
             "cancel": "end a waiting, running or repeating task",
             "move-up": "move a waiting task up in its queue",
-            "wait": "wait until a task has ended; fails if it was cancelled",
-            "show": "show a task with its stages and failures",
+            "wait": "wait until a task has ended; fails if it was cancelled or has failed",
+            "show": "show a task with its health, stages and failures",
         }.items()
     }
     for parser in made.values():
@@ -218,6 +225,7 @@ def _tasks(commands: Any) -> None:
     made["wait"].add_argument(
         "--timeout", type=within(0, 10**9), metavar="S", help="give up after S seconds"
     )
+    _strict_flag(made["wait"])
     json_flag(made["show"])
 
 

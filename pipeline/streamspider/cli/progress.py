@@ -44,7 +44,7 @@ class Progress:
             self._samples.popleft()
         then, done_then = self._samples[0]
         rate = max(done - done_then, 0) / (now - then) if now > then else 0.0
-        line = f"{task.fetched:,} fetched, {task.failed:,} failed, {task.pending:,} to go"
+        line = f"{task.fetched:,} fetched, {task.failed:,} failed, {task.to_go:,} to go"
         self.text(f"{line}, {rate:.1f} pages/s{note and '; ' + note}")
 
     def text(self, text: str) -> None:

@@ -9,7 +9,11 @@ from streamspider.cli.inputs import client_of
 from streamspider.cli.terminal import show, show_json, show_table
 from streamspider.control.status import Status
 from streamspider.frontier import REJECTED_STREAM
+from streamspider.health import described
 from streamspider.model import SiteStatus, TaskStatus
+from streamspider.runner.summary import warning_lines
+
+_HEADS = ("TASK", "STATE", "QUEUE", "FETCHED", "FAILED", "SKIPPED", "PENDING", "ITEMS")
 
 
 def status(flags: Namespace) -> None:
@@ -36,24 +40,27 @@ def why(flags: Namespace) -> None:
 
 
 def show_tasks(tasks: Sequence[TaskStatus]) -> None:
-    heads = ("TASK", "STATE", "QUEUE", "FETCHED", "FAILED", "SKIPPED", "PENDING", "ITEMS", "")
-    show_table(
-        heads,
-        (
-            (
-                t.id,
-                t.state,
-                t.queue,
-                t.fetched,
-                t.failed,
-                t.skipped,
-                t.pending,
-                t.items,
-                t.note or "",
-            )
-            for t in tasks
-        ),
-    )
+    show_table((*_HEADS, "HEALTH"), ((*_cells(task), _health(task)) for task in tasks))
+
+
+def show_task(task: TaskStatus) -> None:
+    show_table((*_HEADS, ""), [(*_cells(task), task.note or "")])
+    if task.health:
+        show(f"Health: {described(task.health)}")
+    for line in warning_lines(task):
+        show(line)
+
+
+def _cells(task: TaskStatus) -> tuple[object, ...]:
+    counts = task.fetched, task.failed, task.skipped, task.pending, task.items
+    return task.id, task.state, task.queue, *counts
+
+
+def _health(task: TaskStatus) -> str:
+    line = described(task.health) if task.health else ""
+    if task.health and task.health.warnings and not task.finished_at:
+        line += f"; so far, {task.health.warnings[0].text}"
+    return line if not task.note or task.note in line else f"{line}; {task.note}"
 
 
 def show_sites(sites: Sequence[SiteStatus]) -> None:

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout, suppress
 from itertools import chain
 
 from streamspider.cli.inputs import backend_of, client_of, has_seeds, seeds_of
-from streamspider.cli.status import show_tasks
+from streamspider.cli.status import show_task
 from streamspider.cli.terminal import say, show_json, show_table
 from streamspider.cli.terminal import show as show_line
 from streamspider.client import Client
@@ -19,6 +19,7 @@ from streamspider.control.left_out import left_out_lines
 from streamspider.errors import InputError, UnknownNameError
 from streamspider.model import Seed, TaskStatus, WorkerStatus
 from streamspider.plugins import PLUGINS, RESERVED_NAMES
+from streamspider.runner.summary import exit_status
 from streamspider.submission import names_file
 
 
@@ -102,9 +103,9 @@ def move_up(flags: Namespace) -> None:
 def wait(flags: Namespace) -> int:
     with client_of(flags) as client:
         task = client.wait(flags.id, timeout=flags.timeout)
-        show_tasks([task])
+        show_task(task)
         _say_leftovers(flags, task)
-    return 0 if task.state == "completed" else 1
+    return exit_status(task, flags.strict)
 
 
 def _say_leftovers(flags: Namespace, task: TaskStatus) -> None:
@@ -124,7 +125,7 @@ def show(flags: Namespace) -> None:
             return
         failures = client.failures(task.id)
         _say_leftovers(flags, task)
-    show_tasks([task])
+    show_task(task)
     if task.stages:
         show_line()
         rows = [(one.name, one.state, one.crawled, one.uncrawled) for one in task.stages]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from streamspider.model import DROPPED, LEFT_FOR_LATER, LEFT_OUT, SHELLS, WARNING, TaskStatus
+from streamspider.model import DROPPED, LEFT_FOR_LATER, LEFT_OUT, SHELLS, TaskStatus
 from streamspider.policy.subrequests import REFUSED, RENDERED, WARNED
 from streamspider.render.auto import LEFT_PLAIN
 
@@ -24,11 +24,6 @@ def shell_line(count_name: str) -> str:
 def choices(task: TaskStatus) -> list[str]:
     """A line for each reason, the most common first."""
     lines = [
-        f"Warning: {count:,} x {name.removeprefix(WARNING)}"
-        for name, count in task.counts.items()
-        if name.startswith(WARNING)
-    ]
-    lines += [
         f"{count:,} x {shell_line(name)}"
         for name, count in task.counts.items()
         if name.startswith(SHELLS) and count

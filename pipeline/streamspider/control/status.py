@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from streamspider.control.backend import Backend
+from streamspider.control.health import with_health
 from streamspider.control.machine import check_store, full_disks
 from streamspider.control.waiting import missing_spiders
 from streamspider.errors import InputError, StoreLostError, StoreUnavailableError
@@ -51,7 +52,8 @@ class Status:
 
 
 def queue_status(backend: Backend, name: str) -> QueueStatus:
-    members = backend.frontier.tasks.many(backend.frontier.queues.task_ids(name))
+    frontier = backend.frontier
+    members = with_health(frontier, frontier.tasks.many(frontier.queues.task_ids(name)))
     return QueueStatus(name, members, sum(task.pending for task in members))
 
 
@@ -126,9 +128,10 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
 
 def _live_tasks(backend: Backend, queue: str | None = None) -> list[TaskStatus]:
     """The task `default` is left out until something has been pushed to it."""
-    return [
+    shown = [
         task
         for task in backend.frontier.tasks.live()
         if queue in (None, task.queue)
         and (task.id != DEFAULT_TASK or task.fetched + task.failed + task.skipped + task.pending)
     ]
+    return with_health(backend.frontier, shown)

@@ -1,4 +1,4 @@
-"""Warns those who wait for a task that no job will run."""
+"""Warns those who wait for a task that is stuck, or that no job will run."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from streamspider.control.health import with_health
+from streamspider.health import described
+from streamspider.model import TaskStatus
 from streamspider.plugins import PLUGINS, RESERVED_NAMES
 
 if TYPE_CHECKING:
@@ -39,6 +42,23 @@ class NoJobWarning:
         if not self._said and now - since >= grace:
             self._said = True
             log.warning("No job is running, so task %s waits: start `streamspider run`.", task)
+
+
+class StuckWarning:
+    """Given each time that a task gets stuck while a job is running."""
+
+    def __init__(self) -> None:
+        self._look_at, self._said = time.monotonic() + _GRACE_S, False
+
+    def look(self, frontier: Frontier, task: TaskStatus) -> None:
+        if time.monotonic() < self._look_at:
+            return
+        self._look_at = time.monotonic() + _GRACE_S
+        health = with_health(frontier, [task])[0].health
+        is_stuck = health and health.state == "stuck" and frontier.overview.workers()
+        if health and is_stuck and not self._said:
+            log.warning("Task %s is %s.", task.id, described(health))
+        self._said = bool(is_stuck)
 
 
 def missing_spiders(frontier: Frontier, waiting: Sequence[tuple[str, str]]) -> list[str]:

@@ -24,6 +24,8 @@ def archive_finished(frontier: Frontier, store: Store) -> bool:
         if status and options is not None:
             unfetched = frontier.left_out.of_ended(status, options.get("scope") == "any")
             store.save_task(status, _for_store(frontier, status, options), unfetched)
+            if status.health and status.health.warnings:
+                frontier.activities.count_warnings(task_id, status.health)
         while not tasks.free(task_id):
             if time.monotonic() > deadline:
                 return True

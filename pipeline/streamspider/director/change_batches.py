@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import NamedTuple
 
-from streamspider.model import WARNING, Change, Event, Json
+from streamspider.health import noted_warnings
+from streamspider.model import Change, Event, Json
 from streamspider.store.watches.reading import Changes, Watch
 from streamspider.watch.diff import diff_text
 
@@ -30,11 +31,7 @@ def batches(
     if watch is None:
         return
     first = next(changes.oldest_first(name, look=event.task), None)
-    warning = "\n".join(
-        f"{count:,} x {text.removeprefix(WARNING)}"
-        for text, count in counts.items()
-        if text.startswith(WARNING)
-    )
+    warning = "\n".join(noted_warnings(counts))
 
     def batch(rows: list[Json], after: int, cursor: int, is_last: bool) -> Batch:
         # With all the fields of an event, for a receiver that reads them whatever the kind.

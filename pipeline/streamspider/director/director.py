@@ -15,13 +15,13 @@ from streamspider.config.schedule import parse_schedule
 from streamspider.config.settings import JobConfig
 from streamspider.director.archive import archive_finished
 from streamspider.director.callbacks import Callbacks
+from streamspider.director.health import StuckTasks, carried_counts
 from streamspider.director.inbox import InboxReader
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
 from streamspider.errors import UnavailableError
 from streamspider.frontier import Frontier
 from streamspider.outage import Outage
-from streamspider.plugins import hook
 from streamspider.store.store import Store
 
 _REST_S = 0.2
@@ -59,6 +59,7 @@ class Director:
             _Chore(1, frontier.code.free_unused),
             _Chore(1, self._mark_store),
             _Chore(2, self._trim),
+            _Chore(2, StuckTasks(frontier, config.only_task).step),
             _Chore(10, self._spiller.sweep),
             _Chore(3600, lambda: frontier.tasks.note_user_agent(config.worker.user_agent)),
         ]
@@ -119,8 +120,8 @@ class Director:
                 log.error("%s is paused: %s", repeat.id, error)
                 self._frontier.tasks.control("pause", repeat.id)
             else:
-                carry = hook(repeat.spider, "carry_counts")
-                schedules.start_round(repeat, now, following, carry(repeat) if carry else {})
+                if (counts := carried_counts(self._frontier, self._store, repeat)) is not None:
+                    schedules.start_round(repeat, now, following, counts)
 
     def _mark_store(self) -> None:
         totals = self._frontier.overview.totals()

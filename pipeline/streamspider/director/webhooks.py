@@ -9,6 +9,7 @@ import os
 import ssl
 import time
 from dataclasses import asdict
+from datetime import datetime
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -34,12 +35,12 @@ def signature(secret: str, timestamp: str, body: bytes) -> str:
 
 
 def post(url: str, event: Event, secret: str, options: WorkerOptions) -> None:
-    post_json(url, asdict(event) | {"at": event.at.isoformat()}, secret, options)
+    post_json(url, asdict(event), secret, options)
 
 
 def post_json(url: str, message: Json, secret: str, options: WorkerOptions) -> None:
     """Raises unless the answer is 2xx. The error never holds the URL, which may hold a token."""
-    body = json.dumps(message).encode()
+    body = json.dumps(message, default=datetime.isoformat).encode()
     timestamp = str(int(time.time()))
     headers = {
         "Content-Type": "application/json",

@@ -24,6 +24,7 @@ from streamspider.frontier.keys import ServerKey
 from streamspider.frontier.notes import Notes
 from streamspider.frontier.overview import Overview
 from streamspider.frontier.saving import rewrite_file, wait_until_saved
+from streamspider.frontier.tasks.activity import Activities
 from streamspider.frontier.tasks.code import Code
 from streamspider.frontier.tasks.definitions import Definitions
 from streamspider.frontier.tasks.drained import Drained, DrainedTasks
@@ -95,6 +96,7 @@ class Frontier:
 
         self.queues = Queues(connection)
         self.tasks = Tasks(connection, self.queues)
+        self.activities = Activities(connection)
         self.seeds = Seeds(connection)
         self.drained = DrainedTasks(connection)
         self.schedules = Schedules(connection)

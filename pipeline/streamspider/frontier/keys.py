@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from enum import StrEnum
 
+from streamspider.model import DEFAULT_TASK
+
 PREFIX = "spider:"
 
 
@@ -88,6 +90,13 @@ class ServerKey(StrEnum):
     HOLD_UPS = "spider:hold-ups"
     REJECTED = "spider:rejected"
     MISPLACED = "spider:misplaced:"
+
+
+def list_key(task_id: str, domain: str, priority: str) -> str:
+    """As in lua/includes/lists.lua."""
+    if task_id == DEFAULT_TASK:
+        return f"{domain}.{priority}"
+    return f"{PREFIX}{priority}:{task_id}/{domain}"
 
 
 def definition_keys(task_id: str) -> tuple[str, str, str]:

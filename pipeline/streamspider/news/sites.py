@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamspider.config.declare import is_text
 from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StoreUnavailableError, UnknownNameError
 from streamspider.frontier import RepeatingTask
-from streamspider.model import ARCHIVE_PREFIX, WARNING, Seed, SiteStatus, TaskStatus
+from streamspider.model import ARCHIVE_PREFIX, Seed, SiteStatus, TaskStatus
 from streamspider.news import SITE_PREFIX
-from streamspider.news.rules.health import counts_so_far, rules_warning
+from streamspider.news.rules.health import counts_so_far, site_warning
 from streamspider.submission import Submission, new_task_id, submit
 
 if TYPE_CHECKING:
@@ -122,17 +122,6 @@ def _archive_of(site: str, tasks: Sequence[TaskStatus]) -> TaskStatus | None:
     return None
 
 
-def _warning(counts: Mapping[str, int], task: str) -> str | None:
-    if counts.get("failed") and not counts.get("lists") and not counts.get("articles"):
-        return f"its last round could read no page (see `streamspider task show {task}`)"
-    of_watch = (
-        f"{n:,} x {name.removeprefix(WARNING)}"
-        for name, n in counts.items()
-        if name.startswith(WARNING)
-    )
-    return "; ".join(filter(None, [rules_warning(counts), *of_watch])) or None
-
-
 def site_statuses(
     repeats: list[RepeatingTask], tasks: Sequence[TaskStatus] = ()
 ) -> list[SiteStatus]:
@@ -144,7 +133,7 @@ def site_statuses(
             one.paused,
             one.next_at,
             one.round,
-            _warning(counts_so_far(one), one.id),
+            **site_warning(counts_so_far(one)),
             archive=_archive_of(one.site, tasks),
         )
         for one in repeats

@@ -15,7 +15,7 @@ SHOWN_FAILURES = 10
 
 
 def headline(task: TaskStatus) -> str:
-    extra = {"skipped": task.skipped, "items": task.items, "to go": task.pending}
+    extra = {"skipped": task.skipped, "items": task.items, "to go": task.to_go}
     counts = "".join(f", {count:,} {name}" for name, count in extra.items() if count)
     state = task.state.capitalize() if task.finished_at else "Stopped"
     note = f" Ended early: {task.note}" if task.state == "completed" and task.note else ""
@@ -39,4 +39,15 @@ def shortfalls(task: TaskStatus, failures: Sequence[FailureGroup]) -> list[str]:
     ]
     if incomplete := task.counts.get("incomplete_items"):
         lines.append(f'{incomplete:,} x an item lacks part of its page: see its field "warning"')
-    return lines + choices(task)
+    return lines + choices(task) + warning_lines(task)
+
+
+def warning_lines(task: TaskStatus) -> list[str]:
+    return [f"Warning: {one.text}" for one in task.health.warnings] if task.health else []
+
+
+def exit_status(task: TaskStatus, strict: bool) -> int:
+    """Of a command that has waited for the task."""
+    health = task.health
+    is_amiss = health and (health.failed or (strict and health.warnings))
+    return 1 if task.state != "completed" or is_amiss else 0

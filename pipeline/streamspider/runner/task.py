@@ -12,11 +12,13 @@ from typing import Protocol, Self
 from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.control.backend import Backend
 from streamspider.control.credentials import has_login, secrets_of
+from streamspider.control.health import with_health
 from streamspider.control.machine import check_store, settle_store
 from streamspider.errors import StreamspiderError, UnavailableError
 from streamspider.flink.local.job import LocalJob
 from streamspider.flink.local.lock import crawl_lock
 from streamspider.flink.local.output import Stream
+from streamspider.health import described
 from streamspider.model import Seed, TaskStatus
 from streamspider.runner.crashes import Crashes
 from streamspider.runner.job import Watch, local_job
@@ -61,6 +63,7 @@ class TaskRun:
 
     def __init__(self, backend: Backend, config: JobConfig, plan: Plan, console: Console) -> None:
         self._backend, self._config, self._plan, self._console = backend, config, plan, console
+        self._had_workers = False
 
     def __enter__(self) -> Self:
         backend, plan = self._backend, self._plan
@@ -96,7 +99,7 @@ class TaskRun:
         from streamspider.director.archive import archive_finished
 
         check_store(self._backend)
-        task = self._status()
+        [task] = with_health(self._backend.frontier, [self._status()])
         while archive_finished(self._backend.frontier, self._backend.store):
             pass
         if task.finished_at and self._has_secrets():
@@ -156,14 +159,17 @@ class TaskRun:
         return None
 
     def _trouble(self, task: TaskStatus, watch: Watch) -> str:
-        overview = self._backend.frontier.overview
-        if task.state == "paused":
-            return "the task is paused"
         if watch.warnings:
             return watch.warnings[0]
-        first = overview.domains(overview.domain_names([], 1), [])
-        unusual = first and (first[0].state in ("unreachable", "blocked") or first[0].delay > 5)
-        return f"{first[0].name}: {first[0].reason}" if unusual else ""
+        frontier = self._backend.frontier
+        self._had_workers = self._had_workers or bool(frontier.overview.workers())
+        if not self._had_workers:  # they are still starting
+            return ""
+        health = with_health(frontier, [task])[0].health
+        assert health
+        if health.state == "progressing":
+            return health.warnings[0].text if health.warnings else ""
+        return described(health)
 
     def _wait_for_spider(self, stop: threading.Event) -> None:
         """It may have work at its task's end, such as a file to finish."""

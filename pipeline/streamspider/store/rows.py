@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import asdict
 
+from streamspider.health import judged
 from streamspider.model import Json, Page, Refused, StageStatus, TaskStatus
 from streamspider.plugins import link_reasons
 from streamspider.policy.left_out import tally
@@ -115,7 +116,7 @@ def item_row(page: Values, position: int, fields: Json, points_at: int | None = 
 
 def task_row(status: TaskStatus, options: Json) -> Values:
     row = {name: getattr(status, name) for name in TaskStatus.__dataclass_fields__}
-    del row["health"]  # it follows from the rest
+    del row["health"], row["to_go"]  # they follow from the rest
     return {
         **{name: clean(value) if isinstance(value, str) else value for name, value in row.items()},
         "stages": to_json([asdict(stage) for stage in status.stages]),
@@ -131,4 +132,4 @@ def read_task(row: AnyRow) -> TaskStatus:
     values["stages"] = tuple(StageStatus(**stage) for stage in from_json(row.stages))
     values["counts"] = from_json(row.counts)
     values["left_out"] = tally(from_json(row.left_out or "{}"), link_reasons())
-    return TaskStatus(**values)
+    return judged(TaskStatus(**values))

@@ -13,11 +13,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from streamspider.control.backend import Backend
+from streamspider.control.health import with_health
 from streamspider.errors import UnavailableError
 from streamspider.frontier import REJECTED_STREAM
 from streamspider.model import DEFAULT_TASK
 from streamspider.plugins import hooks
 from streamspider.web.context import Crawl
+
+_OVERDUE_S = 60
 
 router = APIRouter(tags=["metrics"])
 
@@ -38,6 +41,7 @@ class _CrawlCollector(Collector):
         store_up = False
         with suppress(UnavailableError):
             found = [*_of_frontier(self._backend), *_of_tasks(self._backend)]
+            found += _of_outcomes(self._backend)
             for of_plugin in hooks("metrics"):
                 found += of_plugin(self._backend)
         with suppress(UnavailableError):
@@ -84,8 +88,26 @@ def _of_tasks(backend: Backend) -> Iterator[Metric]:
     yield gauge("requests_pending", "Requests not yet done.", sum(one.pending for one in live))
     by_state = {state: states[state] for state in ("queued", "running", "paused")}
     yield _gauges("tasks", "Unfinished tasks.", "state", by_state)
+    verdicts = [one.health for one in with_health(backend.frontier, live) if one.health]
+    healths: Counter[str] = Counter(one.state for one in verdicts)
+    by_health = {state: healths[state] for state in ("progressing", "waiting", "stuck")}
+    yield _gauges("task_health", "Unfinished tasks by their health.", "health", by_health)
+    warned = sum(bool(one.warnings) for one in verdicts)
+    yield gauge("tasks_warned", "Unfinished tasks that have a warning.", warned)
     by_queue = {name: queues[name] for name in backend.frontier.queues.names()}
     yield _gauges("queue_tasks", "Unfinished tasks in a queue.", "queue", by_queue)
+
+
+def _of_outcomes(backend: Backend) -> Iterator[Metric]:
+    frontier = backend.frontier
+    help = "Tasks that have ended with a warning of this kind."
+    family = CounterMetricFamily("streamspider_task_warnings", help, labels=["kind"])
+    for kind, total in frontier.activities.warning_totals().items():
+        family.add_metric([kind], total)
+    yield family
+    due = frontier.schedules.listing(due_by=frontier.now() - _OVERDUE_S)
+    overdue = sum(not one.paused for one in due)
+    yield gauge("rounds_overdue", "Repeating tasks whose next round is late.", overdue)
 
 
 def gauge(name: str, help: str, value: float) -> Metric:

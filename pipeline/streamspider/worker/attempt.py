@@ -23,7 +23,7 @@ from streamspider.spiders.handler import (
 from streamspider.worker import admission
 from streamspider.worker.domain import LeasedDomain
 from streamspider.worker.fetchers import Session
-from streamspider.worker.outcomes import Outcomes, with_items
+from streamspider.worker.outcomes import Outcomes, with_items, with_raise_counted
 from streamspider.worker.routing import Found
 from streamspider.worker.sending import send
 from streamspider.worker.shared import Shared
@@ -100,7 +100,9 @@ class Attempt:
         else:
             parsed = yield from self._read(read_as, result)
         if isinstance(parsed, Problem):
-            return (yield from self._after_problem(parsed, result))
+            outcome = yield from self._after_problem(parsed, result)
+            is_spiders = parsed.raised and task.handler.chooses_requests
+            return with_raise_counted(outcome) if is_spiders else outcome
         assert isinstance(result, HttpResponse)
         if parsed.refresh_to not in (None, entry.request.url):
             target = redirects.follow_refresh(entry, parsed.refresh_to)

@@ -15,6 +15,7 @@ from streamspider.config.settings import JobConfig, TaskOptions
 from streamspider.errors import PageError, UnavailableError
 from streamspider.fetch.building import RequestBuilder
 from streamspider.frontier import Frontier
+from streamspider.health import Evidence
 from streamspider.model import Request
 from streamspider.policy.links import LinkPolicy
 from streamspider.spiders.handler import Handler, Services
@@ -49,6 +50,10 @@ class TaskContext:
     def first_stage(self) -> str:
         return next(iter(self.handler.stages))
 
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.id, self.options)
+
     def stage_of(self, request: Request) -> str:
         return request.stage or self.first_stage
 
@@ -60,7 +65,7 @@ class TaskContexts:
         self._worker, self._tasks = config.worker, frontier.tasks
         self._known: LRUCache[str, TaskContext] = LRUCache(_KEPT_TASKS)
         self.robots = RobotsCache(frontier, config.worker.user_agent)
-        definitions = DefinitionCache(frontier)
+        definitions = self._definitions = DefinitionCache(frontier)
         services = Services(config.worker.user_agent, store, definitions.get, self.robots.sitemaps)
         self.spiders = LoadedSpiders(config.id, config.sources, services, watchdog)
         self._submitted = SubmittedSpiders(config, frontier, services, watchdog)
@@ -109,6 +114,7 @@ class TaskContexts:
         if (found := self._tasks.options(task)) is None:
             return None
         options, started = found
+        self._definitions.outdate()
         spiders, spider = self.spiders, options.spider
         if options.code:
             if (submitted := self._submitted.get(options.code)) is None:

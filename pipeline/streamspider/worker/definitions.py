@@ -20,6 +20,10 @@ class DefinitionCache:
         self._used: set[str] = set()
         self._read_at = -math.inf
 
+    def outdate(self) -> None:
+        """A round that a new definition has started must not run under the old one."""
+        self._fresh.clear()
+
     def get(self, task_id: str) -> str | None:
         if (now := time.monotonic()) - self._read_at >= _FRESH_S:
             ids = {*self._used, task_id}

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from streamspider.frontier import encode_seed, request_key
+from streamspider.health import RAISED, wall_count
 from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
 from streamspider.parse.urls import without_credentials
 from streamspider.policy.decisions import Decision, with_error
@@ -29,7 +30,8 @@ class Outcomes:
         page = self._page(
             response, parsed.keeps_body, title=parsed.title, verdict=verdict, no_item=no_item
         )
-        return self._stored("fetched", parsed.record(page), items=items, counts=parsed.counts)
+        counts = self._task.evidence.counts_of(parsed)
+        return self._stored("fetched", parsed.record(page), items=items, counts=counts)
 
     def unless_notice(
         self, fetched: Outcome, response: HttpResponse, decision: Decision
@@ -62,7 +64,7 @@ class Outcomes:
             begun_again(entry).request, entry.depth, seed=entry.seed, referrer=entry.referrer
         )
         page = self._page(result, error=error, entry=encode_seed(again), verdict=verdict)
-        return self._stored("failed", Record(page))
+        return self._stored("failed", Record(page), counts=wall_count(verdict))
 
     def skipped(self, reason: str) -> Outcome:
         return self._stored("skipped", Record(self._page(None, error=reason)))
@@ -144,3 +146,10 @@ def with_items(outcome: Outcome, parsed: Parsed) -> Outcome:
         outcome.record, items=parsed.items, items_from=parsed.items_from
     )
     return outcome._replace(record=record, items=len(parsed.items), counts=parsed.counts)
+
+
+def with_raise_counted(outcome: Outcome) -> Outcome:
+    """For a page on which its stage has raised an exception."""
+    if outcome.result != "failed":
+        return outcome
+    return outcome._replace(counts={**outcome.counts, RAISED + outcome.stage: 1})

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import cast
@@ -11,7 +13,9 @@ from redis import ResponseError
 
 from streamspider.frontier.connection import Connection, moment, text_hash
 from streamspider.frontier.keys import TaskKey
-from streamspider.model import Event, EventKind
+from streamspider.frontier.tasks.activity import read_health
+from streamspider.frontier.tasks.fields import task_status
+from streamspider.model import Event, EventKind, TaskHealth
 
 _STREAM = TaskKey.EVENTS
 OWN_GROUPS = "streamspider:"  # how the names of the job's consumer groups begin
@@ -36,11 +40,18 @@ def _notice(event_id: bytes, raw: dict[bytes, bytes]) -> Notice:
         at=cast(datetime, moment(event_id.split(b"-")[0])),
         queue=fields["queue"] or None,
         stage=fields["stage"] or None,
+        health=_health(fields),
         **{
             name: int(fields[name]) for name in ("fetched", "failed", "skipped", "pending", "items")
         },
     )
     return Notice(event, fields["webhook"], fields.get("watch", ""))
+
+
+def _health(fields: Mapping[str, str]) -> TaskHealth | None:
+    if "ended" in fields:
+        return task_status(fields["task"], json.loads(fields["ended"])).health
+    return read_health(fields["health"]) if "health" in fields else None
 
 
 def _position(event_id: bytes) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from typing import Any, cast
 from streamspider.config.settings import TaskOptions
 from streamspider.frontier.connection import moment
 from streamspider.frontier.constants import NOTED, UNNOTED
+from streamspider.health import judged
 from streamspider.model import LeftOut, Outcome, StageStatus, TaskState, TaskStatus
 from streamspider.plugins import link_reasons
 from streamspider.policy.left_out import tally
@@ -64,6 +65,8 @@ def increments(outcome: Outcome) -> dict[str, int]:
         counts.subtract(redirect)
     else:
         counts[f"crawled:{outcome.stage}"] = 1
+    is_unread = outcome.result not in ("fetched", "left")
+    counts[f"unread:{outcome.stage}"] = is_unread - outcome.replaces_redirect
     return {name: amount for name, amount in counts.items() if amount}
 
 
@@ -76,7 +79,7 @@ def spider_counts(fields: Mapping[str, str]) -> dict[str, int]:
 
 
 def task_status(task_id: str, fields: Mapping[str, str]) -> TaskStatus:
-    return TaskStatus(
+    status = TaskStatus(
         id=task_id,
         state=cast(TaskState, fields["state"]),
         submitted_at=cast(datetime, moment(fields["submitted"])),
@@ -94,7 +97,19 @@ def task_status(task_id: str, fields: Mapping[str, str]) -> TaskStatus:
         counts=spider_counts(fields),
         note=fields.get("note") or None,
         left_out=_left_out(fields),
+        to_go=_to_go(fields),
     )
+    return judged(status)
+
+
+def _to_go(fields: Mapping[str, str]) -> int:
+    pending = 0 if fields["state"] == "cancelled" else int(fields.get("pending", 0))
+    if "max_pages" not in fields:
+        return pending
+    fetched, failed, redirects = (
+        int(fields.get(one, 0)) for one in ("fetched", "failed", "redirects")
+    )
+    return max(min(pending, int(fields["max_pages"]) - fetched - failed + redirects), 0)
 
 
 def ending_rule(fields: Mapping[str, str]) -> str:
@@ -119,6 +134,8 @@ def _left_out(fields: Mapping[str, str]) -> tuple[LeftOut, ...]:
 def _stage(name: str, fields: Mapping[str, str]) -> StageStatus:
     crawled = int(fields.get(f"crawled:{name}", 0))
     uncrawled = int(fields.get(f"uncrawled:{name}", 0))
+    unread = max(int(fields.get(f"unread:{name}", 0)), 0)
     if f"completed:{name}" in fields:
-        return StageStatus(name, "completed", crawled, uncrawled)
-    return StageStatus(name, "running" if crawled or uncrawled else "waiting", crawled, uncrawled)
+        return StageStatus(name, "completed", crawled, uncrawled, unread)
+    is_running = crawled or uncrawled
+    return StageStatus(name, "running" if is_running else "waiting", crawled, uncrawled, unread)

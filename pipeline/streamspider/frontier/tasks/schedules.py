@@ -10,7 +10,8 @@ from typing import cast
 
 from streamspider.frontier.connection import Connection, moment, text_hash
 from streamspider.frontier.keys import TaskKey
-from streamspider.frontier.tasks.fields import spider_counts
+from streamspider.frontier.tasks.fields import SPIDER_COUNT, spider_counts
+from streamspider.health import USUAL
 from streamspider.model import ROUND_MARK
 
 
@@ -28,8 +29,9 @@ class RepeatingTask:
     site: str | None
     version: int | None  # of its definition, if it has one
     carried_counts: Mapping[str, int]  # as they were given to `start_round`
-    # The spider's counts and `failed`, if the newest round has completed under one definition.
+    # The spider's counts, `fetched` and `failed`, if the newest round has completed unchanged.
     round_counts: Mapping[str, int] | None
+    watch: str | None = None
 
 
 class Schedules:
@@ -49,13 +51,17 @@ class Schedules:
     def start_round(
         self, task: RepeatingTask, now: float, following: float, counts: Mapping[str, int]
     ) -> bool:
-        """`counts` become its `carried_counts`. False if no round is due, or `task` is outdated."""
+        """False if no round is due, or `task` is outdated.
+
+        `counts` become its `carried_counts`, and the round begins with those of what is usual.
+        """
         started = self._connection.run(
             "tasks/start_round",
             id=task.id,
             round=f"{task.id}{ROUND_MARK}{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}",
             next=round(following * 1000),
             counts=json.dumps(counts),
+            fields={SPIDER_COUNT + name: n for name, n in counts.items() if name.startswith(USUAL)},
             seen={
                 "round": task.round or "",
                 "version": str(task.version or ""),
@@ -77,7 +83,9 @@ def _repeating_task(task_id: str, due: float, state: Mapping[str, str]) -> Repea
     fields, round_counts = json.loads(state["fields"]), None
     if "last_round" in state:
         last = json.loads(state["last_round"])
-        round_counts = spider_counts(last) | {"failed": int(last.get("failed", 0))}
+        round_counts = spider_counts(last) | {
+            one: int(last.get(one, 0)) for one in ("fetched", "failed")
+        }
     return RepeatingTask(
         id=task_id,
         every=state["every"],
@@ -92,4 +100,5 @@ def _repeating_task(task_id: str, due: float, state: Mapping[str, str]) -> Repea
         version=int(state["version"]) if "version" in state else None,
         carried_counts=json.loads(state.get("last_counts", "{}")),
         round_counts=round_counts,
+        watch=fields.get("watch"),
     )

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Literal, TypedDict
 
-from streamspider.frontier import RepeatingTask
+from streamspider.health import FEWEST_OF_SITE, USUAL, noted_warnings, with_prefix
+from streamspider.model import TaskStatus, TaskWarning
+
+if TYPE_CHECKING:
+    from streamspider.frontier import RepeatingTask
+
+START_PAGES = "start_pages"  # those whose strays were counted
+# And a folder: the links there that look like articles, but that the rules take for none.
+STRAYS = "strays:"
 
 # One odd page, such as a gallery, says nothing about the rules.
 _FEWEST_MISSES = 3
@@ -27,7 +36,59 @@ def counts_so_far(site: RepeatingTask) -> Mapping[str, int]:
             counts |= {name: earlier[name] for name in (miss, hit) if name in earlier}
         elif hit not in earlier:
             counts[miss] += misses
-    return counts
+    return counts | _usual_strays(counts)
+
+
+def _usual_strays(counts: Mapping[str, int]) -> dict[str, int]:
+    """Those of the first round that read all start pages, which the rules were written to skip."""
+    if counts.get(START_PAGES, 0) <= counts.get(USUAL + START_PAGES, 0):
+        return {}
+    return {USUAL + name: n for name, n in counts.items() if name.startswith((STRAYS, START_PAGES))}
+
+
+def _new_strays(counts: Mapping[str, int]) -> Iterator[str]:
+    start_pages = counts.get(START_PAGES, 0)
+    if start_pages > counts.get(USUAL + START_PAGES, 0):
+        return
+    for folder, links in with_prefix(counts, STRAYS).items():
+        usual = counts.get(USUAL + STRAYS + folder, 0)
+        # One link may stand on each start page.
+        if links >= 2 * usual + _FEWEST_MISSES and links - usual > start_pages:
+            yield (
+                f"{links} links under {folder} look like articles, so add them to "
+                '"articles", or else to "ignore"'
+            )
+
+
+class SiteWarning(TypedDict):
+    """Fields of a `SiteStatus`."""
+
+    warning: str | None
+    warning_kind: Literal["rules", "failing", "other"] | None
+
+
+def site_warning(counts: Mapping[str, int]) -> SiteWarning:
+    failed, read = counts.get("failed", 0), counts.get("lists", 0) + counts.get("articles", 0)
+    if failed and not read:
+        return SiteWarning(warning="its last round could read no page", warning_kind="failing")
+    failing = None
+    if failed >= FEWEST_OF_SITE and failed > counts.get("fetched", 0):
+        failing = f"{failed:,} pages failed in its last round, which is most of them"
+    rules = rules_warning(counts)
+    text = "; ".join(filter(None, [rules, failing, *noted_warnings(counts)]))
+    if not text:
+        return SiteWarning(warning=None, warning_kind=None)
+    return SiteWarning(
+        warning=text, warning_kind="rules" if rules else "failing" if failing else "other"
+    )
+
+
+def news_warnings(task: TaskStatus) -> list[TaskWarning]:
+    if task.site:
+        text = rules_warning(task.counts)
+        return [TaskWarning("rules", text)] if text else []
+    has_found = task.items or "article_links" in task.counts or not task.fetched
+    return [] if has_found else [TaskWarning("no_items", "no article, or link to one, was found")]
 
 
 def rules_warning(counts: Mapping[str, int]) -> str | None:
@@ -48,6 +109,7 @@ def rules_warning(counts: Mapping[str, int]) -> str | None:
         faults.append('no link to an article was found, so check "articles" and "follow"')
     elif counts.get("follow_tried") and not counts.get("follow_links"):
         faults.append('no link on the start pages matches "follow"')
+    faults += _new_strays(counts)
     if not faults:
         return None
-    return f"the rules have stopped matching: {'; '.join(faults)} (try `streamspider site test`)"
+    return f"the rules have stopped matching: {'; '.join(faults)}"

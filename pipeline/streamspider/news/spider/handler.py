@@ -15,6 +15,7 @@ from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX
 from streamspider.news.extract.dates import Clock
 from streamspider.news.model import Article, Correction, Memo, Sequel
+from streamspider.news.rules.health import START_PAGES, STRAYS
 from streamspider.news.rules.site_rules import USE_THE_KEY, parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
@@ -22,6 +23,7 @@ from streamspider.news.spider.memory import Memory
 from streamspider.news.spider.parts import cut_short
 from streamspider.news.spider.reader import Findings, PageReader
 from streamspider.news.spider.roles import Role
+from streamspider.news.spider.strays import stray_counts
 from streamspider.policy.links import LinkPolicy, Referrer
 from streamspider.policy.listings import CONTINUED, voucher_of, vouching
 from streamspider.spiders.files import with_files
@@ -135,7 +137,8 @@ class NewsHandler(Handler):
             # A shell stays the same, whatever its scripts draw.
             is_telling = response.status != 304 and not response.rendered
             if self._is_round and is_telling and self._keeps_memo(entry, reader):
-                memo = self._memory.memo(url, self._version, response, plan)
+                strays = {k: n for k, n in counts.items() if k.startswith((STRAYS, START_PAGES))}
+                memo = self._memory.memo(url, self._version, response, plan, strays)
         elif found.next_page:
             memo = self._ask_for_next(entry, found, counts)
         elif self._is_round and found.article is None and not found.leads:
@@ -231,6 +234,7 @@ class NewsHandler(Handler):
         if memo is None:
             raise Retry("the site's rules changed while this page was being fetched")
         counts["article_links"] = memo["article_links"]
+        counts.update(memo.get("strays", {}))
         return Findings(leads=[Lead(*lead) for lead in memo["leads"]], is_list=True)
 
     def _count_rules(
@@ -248,6 +252,8 @@ class NewsHandler(Handler):
         for name, matched in matches.items():
             counts[f"rule_{'hit' if matched else 'miss'}:{name}"] = 1
         is_page = isinstance(found.leads, list)
+        if entry.seed and found.is_list and is_page and self._is_round:
+            counts.update(stray_counts(url, found.leads, reader.links.role))
         if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:
             counts["follow_tried"] = 1
             counts["follow_links"] = sum(reader.links.follows(lead.url) for lead in found.leads)

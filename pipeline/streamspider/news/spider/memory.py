@@ -75,7 +75,9 @@ class Memory:
         memo = self._store and read_memo(self._store, self._site, url)  # `try` has no store
         return memo if memo and memo.get("rules") == version else None
 
-    def memo(self, url: str, version: str, response: HttpResponse, plan: Plan) -> Memo | None:
+    def memo(
+        self, url: str, version: str, response: HttpResponse, plan: Plan, strays: Json
+    ) -> Memo | None:
         """Keeps each link that may yet be wanted, so a 304 loses nothing that a round missed."""
         validators = {
             "If-None-Match": response.header("etag"),
@@ -88,7 +90,9 @@ class Memory:
         if len(leads) > _MOST_MEMO_LEADS:
             return None
         data = {"rules": version, "validators": validators, "leads": [list(one) for one in leads]}
-        return Memo(self._site, url, {**data, "article_links": plan.article_links})
+        return Memo(
+            self._site, url, {**data, "article_links": plan.article_links, "strays": strays}
+        )
 
 
 def _select(

@@ -14,5 +14,7 @@ from streamspider.web.metrics import gauge
 def site_metrics(backend: Backend) -> Iterator[Metric]:
     sites = site_statuses(backend.frontier.schedules.listing())
     yield gauge("sites", "Sites that have rules.", len(sites))
-    stale = sum(bool(site.warning) for site in sites)
+    stale = sum(site.warning_kind == "rules" for site in sites)
     yield gauge("sites_stale", "Sites whose rules have stopped matching.", stale)
+    failing = sum(site.warning_kind == "failing" for site in sites)
+    yield gauge("sites_failing", "Sites whose last round could read few pages or none.", failing)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import update
 
+from streamspider.health import times
 from streamspider.model import WARNING
 from streamspider.store.watches.look import Look
 from streamspider.store.watches.state import PageState, Progress
@@ -21,7 +22,7 @@ _UNCHECKED = 'the round was cut short, so not all was rechecked; if it often is,
 def end(look: Look) -> bool:
     progress, watch = look.progress, look.watch
     progress.warnings = _warnings(look)
-    lines = [f"{count:,} x {text}" for text, count in progress.warnings.items()]
+    lines = [times(count, text) for text, count in progress.warnings.items()]
     look.update_watch(
         looks=watch.looks + 1,
         last_look=look.task,

@@ -23,7 +23,9 @@ local function add_tally(task, lease, number)
   local tally = args.tallies[number]
   tally.uses = tally.uses or {}
   tally.uses[task] = (tally.uses[task] or 0) + 1
-  if not lease.by_hand then
+  if lease.by_hand then
+    task.has_fetched = true
+  else
     count(task, 'leased', -1)
     count_pending(task, tally.stage, -1)
   end
@@ -32,10 +34,21 @@ end
 local function count_tallies()
   for _, tally in ipairs(args.tallies) do
     for task, uses in pairs(tally.uses or NOTHING) do
+      task.has_fetched = task.has_fetched or (tally.counts.fetched or 0) > 0
+      task.has_settled = task.has_settled or next(tally.counts) ~= nil
       for name, amount in pairs(tally.counts) do
         count(task, name, amount * uses)
         if totals[name] and amount > 0 then totals[name] = totals[name] + amount * uses end
       end
+    end
+  end
+end
+
+-- The times by which a task is found to be stuck.
+local function save_activity()
+  for _, task in pairs(tasks) do
+    if task.counting and (task.has_fetched or task.has_settled) then
+      call('HSET', task.key, task.has_fetched and 'active' or 'settled', now)
     end
   end
 end
@@ -196,6 +209,7 @@ for at = 1, #reports, REPORT_ROW do
 end
 
 count_tallies()
+save_activity()
 save_releases()
 save_log()
 for name, amount in pairs(totals) do

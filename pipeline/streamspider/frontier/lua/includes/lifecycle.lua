@@ -1,12 +1,13 @@
 --@include wakeups
 -- A task's birth and end, and the events that tell of them.
 
-local function emit(kind, id, stage)
+-- Further arguments are more fields, each a name and a value.
+local function emit(kind, id, stage, ...)
   local v = call('HMGET', TaskKey.TASK .. id,
     'queue', 'webhook', 'fetched', 'failed', 'skipped', 'pending', 'items', 'watch')
   call('XADD', TaskKey.EVENTS, '*', 'kind', kind, 'task', id, 'queue', v[1] or '',
     'stage', stage or '', 'webhook', v[2] or '', 'fetched', v[3] or 0, 'failed', v[4] or 0,
-    'skipped', v[5] or 0, 'pending', v[6] or 0, 'items', v[7] or 0, 'watch', v[8] or '')
+    'skipped', v[5] or 0, 'pending', v[6] or 0, 'items', v[7] or 0, 'watch', v[8] or '', ...)
 end
 
 local function start_task(id)
@@ -61,13 +62,20 @@ local function keep_last_round(task)
   end
 end
 
+-- What its health follows from, for readers of the event who come after the task is freed.
+local function last_state(key)
+  local task = read_hash(key)
+  task.options, task.webhook, task.origin = nil, nil, nil
+  return cjson.encode(task)
+end
+
 local function finish_task(id, task, state)
   local key = TaskKey.TASK .. id
   call('HINCRBY', key, 'skipped', task.pending or 0)
   call('HSET', key, 'state', state, 'finished', now, 'pending', 0, 'unfetched', task.pending or 0)
   call('SADD', TaskKey.FINISHED, id)
   if task.schedule and state == 'completed' then keep_last_round(task) end
-  emit(state, id)
+  emit(state, id, nil, 'ended', last_state(key))
   leave_queue(id, task.queue)
 end
 

@@ -15,6 +15,7 @@ end
 function actions.resume(id, key, task)
   if task.state ~= 'paused' then return end
   call('HSET', key, 'state', task.started and 'running' or 'queued', 'note', '')
+  if task.started then call('HSET', key, 'active', now) end
   emit('resumed', id)
   if not task.started then return advance_queue(task.queue) end
   call('HSET', TaskKey.WAKING, id, '0')

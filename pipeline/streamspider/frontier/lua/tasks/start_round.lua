@@ -1,6 +1,7 @@
 #!lua flags=allow-oom,no-cluster
 -- Starts a schedule's round, once for the cluster, unless the last one is unfinished.
--- In: {id, round, next, counts, seen: {round, version, counted}, the state that `counts` came from}
+-- In: {id, round, next, counts, fields: more for the round,
+--      seen: {round, version, counted}, the state that `counts` came from}
 -- Out: 1 if it started.
 --@include lifecycle
 local key = TaskKey.SCHEDULE .. args.id
@@ -18,6 +19,7 @@ if seen.round ~= (schedule.round or '') or seen.version ~= (schedule.version or 
 end
 local fields = cjson.decode(schedule.fields)
 fields.schedule = args.id
+for name, value in pairs(args.fields) do fields[name] = value end
 call('COPY', TaskKey.SEEDS .. args.id, TaskKey.SEEDS .. args.round, 'REPLACE')
 create_task(args.round, fields)
 call('HSET', key, 'round', args.round, 'last_counts', args.counts)

@@ -1,0 +1,243 @@
+"""The verdict on real crawls, wherever it is shown."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from google.protobuf import json_format
+
+from streamspider import Seed
+from streamspider.control.health import with_health
+from streamspider.health import KINDS
+from streamspider.parse.urls import host_of
+from streamspider.protocol.messages import message
+from tests.director.test_rounds import add_site, next_round
+from tests.support.crawling import links
+from tests.support.newsroom import Newsroom
+from tests.support.tasks import Gate, command, kinds, listener, serve_pages, wait_until_archived
+from tests.support.waiting import wait_for
+from tests.web.serving import dashboard
+
+ALERTS = Path(__file__).parents[2] / "examples" / "prometheus_alerts.yml"
+SHOP = """
+from streamspider import Spider
+
+spider = Spider("shop")
+
+@spider.stage
+def listing(response):
+    for link in response.css("a"):
+        yield response.follow(link, product)
+
+@spider.stage
+def product(response):
+    if response.css(".broken"):
+        raise KeyError("price")
+    for box in response.css(".product"):
+        yield {"name": box.text, "price": box.attr("data-price")}
+"""
+
+
+@pytest.fixture
+def shop(rig, tmp_path):
+    (tmp_path / "shop.py").write_text(SHOP)
+    return rig.start(files=[tmp_path / "shop.py"])
+
+
+def stock(site, page, count=12):
+    paths = [f"/p/{number}" for number in range(count)]
+    for path in paths:
+        site.page(path, f"<title>{path}</title>{page}")
+    return site.page("/", links(*paths))
+
+
+def warned(task):
+    return [warning.kind for warning in task.health.warnings]
+
+
+def age(rig, task, seconds):
+    """As if the task had fetched nothing for so long, under a job that was there all the time."""
+    with rig.redis.client() as redis:
+        then = (redis.time()[0] - seconds) * 1000
+        redis.hset(f"spider:task:{task}", mapping={"active": then, "settled": then})
+        for worker in redis.zrange("spider:workers", 0, -1):
+            redis.hset(b"spider:worker:" + worker, "since", then)
+
+
+def health_when(rig, task, state):
+    return wait_for(lambda: (found := rig.client.task(task).health).state == state and found)
+
+
+def test_a_broken_stage_is_the_same_failure_everywhere(shop, site, new_site):
+    hook, heard = new_site(), []
+    site.page("/p/gone", "", 404)
+    start = site.page("/all", links("/p/0", "/p/1", "/p/2", "/p/gone"))
+    stock(site, "<p class=broken>")
+    task = shop.crawl(start, spider="shop", webhook=hook.page("/hook", ""))
+    health = task.health
+    assert (health.state, health.failed) == ("warnings", True)
+    assert health.reason == 'the stage "product" raised on all 3 pages'
+
+    wait_until_archived(shop, task.id)
+    assert shop.client.task(task.id).health == health
+    with listener(shop, on_completed=heard.append):
+        assert wait_for(lambda: heard)[0].health == health
+    (body,) = wait_for(lambda: [one.body for one in hook.visits if b'd": "completed"' in one.body])
+    assert json_format.Parse(body, message("Event")).health.reason == health.reason
+    for words in (["status"], ["task", "show", task.id], ["task", "wait", task.id]):
+        run = command(*words, *shop.flags)
+        assert f"failed: {health.reason}" in run.out
+        assert run.status == ("wait" in words)
+    with dashboard(shop) as web:
+        assert web.get("/api/tasks").json()[0]["health"] == json.loads(body)["health"]
+        metrics = web.get("/metrics").text
+    assert 'streamspider_task_warnings_total{kind="stage_raised"} 1.0' in metrics
+    assert all(
+        f"\n{name}" in metrics for name in re.findall(r"streamspider_\w+", ALERTS.read_text())
+    )
+
+
+def test_warnings_change_the_exit_status_only_under_strict(shop, site):
+    good = shop.crawl(stock(site, "<p class=product>Tea", 2), spider="shop")
+    empty = shop.crawl(stock(site, "<p class=renamed>Tea", 2), spider="shop")
+    unstarted = shop.wait(shop.client.submit([Seed(keyword="tea")], spider="shop"))
+    assert [warned(one) for one in (good, empty, unstarted)] == [[], ["no_items"], ["pages_failed"]]
+    statuses = [
+        [command("task", "wait", one.id, *flag, *shop.flags).status for flag in ([], ["--strict"])]
+        for one in (good, empty, unstarted)
+    ]
+    assert statuses == [[0, 0], [0, 1], [1, 1]]
+
+
+def test_a_round_is_compared_with_earlier_ones(shop, site):
+    whole = "<p class=product data-price=3>Tea"
+    shop.submit(stock(site, whole), spider="shop", id="prices", every="1h")
+    wait_for(lambda: shop.client.task("prices").finished_at)
+    found = []
+    for page, count in (("<p class=product>Tea", 12), (whole, 4), (whole, 11)):
+        stock(site, page, count)
+        found.append(shop.client.task(next_round(shop, "prices")).health.reason)
+    assert found == [
+        'the field "price" is empty in 12 of 12 items, and earlier rounds filled it in 100%',
+        "it gave 4 items, and earlier rounds gave about 12",
+        "",
+    ]
+
+
+def test_a_site_is_flagged_when_its_articles_move_but_not_on_a_quiet_day(rig, site):
+    def status():
+        return rig.client.status().sites[0]
+
+    def front_page(*paths):
+        site.route("/", lambda visit: room._list(visit, ["/list/1.html", *paths]))
+
+    room = Newsroom(site)
+    room.publish(3)
+    front_page(*(f"/video/{number}" for number in range(70000, 70005)))
+    add_site(rig.start(), room.rules())
+    front_page(*(f"/video/{number}" for number in range(80000, 80007)))
+    assert (rig.client.task(next_round(rig)).health.state, status().warning) == ("ended", None)
+
+    front_page(*(f"/story/{number}" for number in range(100009, 100015)))
+    for _ in ("read", "unchanged"):
+        health = rig.client.task(next_round(rig)).health
+        assert "6 links under /story/ look like articles" in health.reason
+        assert (status().warning, status().warning_kind) == (health.reason, "rules")
+    add_site(rig, room.rules(more="ignore: ['/story/']\n"))
+    assert status().warning is None
+
+    site.page("/", "", 500)
+    next_round(rig)
+    assert (status().warning, status().warning_kind) == (
+        "its last round could read no page",
+        "failing",
+    )
+
+
+def test_a_page_that_never_answers_makes_its_task_stuck_until_it_does(rig, site):
+    gate = Gate(site, body=links("/next"))
+    after = Gate(site, "/next")
+    task = rig.start().submit(gate.url)
+    gate.wait_until_reached()
+    with rig.redis.client() as redis:
+        redis.hincrby(f"spider:domain:{host_of(gate.url)}", "opened:0", -40_000)
+    age(rig, task, 40)
+    assert "a request has been open for 4" in health_when(rig, task, "stuck").reason
+    wait_for(lambda: "stuck" in kinds(rig, task))
+    gate.open()
+    wait_for(lambda: "unstuck" in kinds(rig, task))
+    after.open()
+    heard = []
+    with listener(rig, on_event=heard.append):
+        wait_for(lambda: heard and heard[-1].kind == "completed")
+    told = {event.kind: event.health.state for event in heard if event.health}
+    assert (told["stuck"], told["completed"]) == ("stuck", "ended")
+
+
+def test_a_long_retry_after_is_stuck_and_a_long_delay_only_waits(rig, new_site):
+    limited, slow = new_site(), new_site()
+    refused = rig.start().submit(
+        limited.page("/", "", 429, {"Retry-After": "600"}), queue="default"
+    )
+    behind = rig.submit(slow.url("/"), queue="default")
+    patient = rig.submit(serve_pages(slow, 3), delay=600)
+    wait_for(
+        lambda: limited.count("/") and slow.visits and not rig.client.status().totals["leases"]
+    )
+    age(rig, refused, 6)
+    age(rig, patient, 500)
+    stuck, waiting = health_when(rig, refused, "stuck"), health_when(rig, patient, "waiting")
+    assert stuck.reason == f"{host_of(limited.url())}: the site asked us to slow down (HTTP 429)"
+    assert 595 < (stuck.until - stuck.since).total_seconds() < 660
+    assert (waiting.reason, bool(waiting.until)) == (
+        f"{host_of(slow.url())}: its delay is 600 s",
+        True,
+    )
+    assert rig.client.task(behind).health.reason.endswith(f"{refused}, which is stuck")
+
+    rig.client.pause(refused)
+    assert rig.client.task(behind).health.reason.endswith(f"{refused}, which is paused")
+    rig.stop()
+    dead = rig.client.task(patient).health
+    assert (dead.state, dead.reason) == ("stuck", "its job has stopped, died or frozen")
+
+
+def test_stages_agree_with_their_task(rig, site):
+    def stages():
+        return [(one.state, one.uncrawled) for one in rig.client.task(task).stages]
+
+    gate = Gate(site)
+    start = site.page("/", links("/gate", *(f"/p/{number}" for number in range(50))))
+    task = rig.start().submit(start, max_pages=5, delay=0.01)
+    gate.wait_until_reached()
+    status = rig.client.task(task)
+    assert (status.pending, status.to_go, stages()) == (51, 4, [("running", 4)])
+    rig.client.pause(task)
+    assert stages() == [("paused", 4)]
+    rig.client.cancel(task)
+    gate.open()
+    wait_until_archived(rig, task)
+    assert (rig.client.task(task).to_go, stages()) == (0, [("cancelled", 0)])
+
+
+def test_waiting_tasks_cost_no_commands_of_their_own(rig):
+    with rig.client.batch():
+        for _ in range(200):
+            rig.submit("http://127.0.0.1:9/", queue="default")
+    frontier = rig.client._backend.frontier
+    tasks = frontier.tasks.live()
+    before = frontier.info("stats")["total_commands_processed"]
+    assert {task.health.state for task in with_health(frontier, tasks)} == {"waiting"}
+    assert frontier.info("stats")["total_commands_processed"] - before < 30
+
+
+def test_the_alert_rules_are_well_formed():
+    (group,) = yaml.safe_load(ALERTS.read_text())["groups"]
+    named = set(re.findall(r'kind=~"([^"]+)"', " ".join(rule["expr"] for rule in group["rules"])))
+    assert set("|".join(named).split("|")) == set(KINDS) - {"rules", "noted"}
+    if promtool := shutil.which("promtool"):
+        subprocess.run([promtool, "check", "rules", ALERTS], check=True)
