@@ -1,6 +1,5 @@
 import pytest
 
-from streamspider.store import paging
 from streamspider.store import results as results_module
 from streamspider.store.results import FailureGroup, Item
 from tests.store.samples import NOW, article_record, record
@@ -61,7 +60,6 @@ def test_pages_are_found_by_url_and_by_id(store, results):
 @pytest.mark.parametrize("limit", [1, 4, 50])
 def test_search_pages_through_everything_newest_first(store, results, monkeypatch, task, limit):
     monkeypatch.setattr(results_module, "_PAGES_SEARCHED", 7)
-    monkeypatch.setattr(paging, "_ROUNDS_SEARCHED", 2)
     names = ["t", "t@1", "t@2", "t@3"]
     store.write(
         [

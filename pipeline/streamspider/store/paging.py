@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -18,10 +18,8 @@ from sqlalchemy import (
 )
 
 from streamspider.store.database import AnyRow, Database
-from streamspider.store.task_names import series_of
+from streamspider.store.task_names import Series, series_of
 from streamspider.store.values import clean
-
-_ROUNDS_SEARCHED = 100
 
 
 def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
@@ -32,53 +30,53 @@ def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
     return or_(table.c.task == task, *(series.holds(table.c.task) for series in series_of(task)))
 
 
-def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool]:
+def _by_task(database: Database, table: Table, tasks: ColumnElement[bool]) -> ColumnElement[bool]:
     if database.kind == "postgresql":  # see the paging index in `columns.py`
-        return (table.c.task == name) & (table.c.id > literal_column("0"))
-    return table.c.task == name
+        return tasks & (table.c.id > literal_column("0"))
+    return tasks
 
 
-def _rounds(
-    database: Database, table: Table, task: str, *, backwards: bool, past: str | None = None
-) -> Iterator[str]:
-    """The names of the task's rounds that have rows, each found by one step in an index.
-
-    A site's archive tasks count as its first rounds.
-    """
-    name = table.c.task
-    first = select(name).order_by(name.desc() if backwards else name).limit(1)
-    for series in series_of(task)[:: -1 if backwards else 1]:
-        if past is not None and not series.has(past):
-            continue
-        after, before = (None, past) if backwards else (past, None)
-        while rows := database.rows(first.where(series.holds(name, after, before))):
-            yield rows[0].task
-            after, before = (None, rows[0].task) if backwards else (rows[0].task, None)
-        past = None
+def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool]:
+    return _by_task(database, table, table.c.task == name)
 
 
 def oldest_first(
     database: Database, table: Table, query: Select[*tuple[Any, ...]], task: str | None, size: int
 ) -> Iterator[Sequence[AnyRow]]:
-    """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends."""
-    newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
-    query = query.where(table.c.id <= newest).order_by(table.c.id).limit(size)
+    """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends.
 
-    def walk(query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[AnyRow]]:
-        last = 0
-        while rows := database.rows(query.where(table.c.id > last)):
+    A site's archive tasks count as its first rounds. One query reads many rounds, and gets the
+    column `task` for that if it lacks it.
+    """
+    newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
+    query = query.limit(size)
+
+    def walk(scope: ColumnElement[bool], last: int = 0) -> Iterator[Sequence[AnyRow]]:
+        ordered = query.where(scope, table.c.id <= newest).order_by(table.c.id)
+        while rows := database.rows(ordered.where(table.c.id > last)):
             yield rows
             if len(rows) < size:
                 return
             last = rows[-1].id
 
     if task is None:
-        yield from walk(query)
+        yield from walk(true())
         return
     task = clean(task)
-    yield from walk(query.where(_in_round(database, table, task)))
-    for name in _rounds(database, table, task, backwards=False):
-        yield from walk(query.where(_in_round(database, table, name)))
+    yield from walk(_in_round(database, table, task))
+    named = query if "task" in query.selected_columns else query.add_columns(table.c.task)
+    # The sum keeps the planner from going by ids, which would read every task's rows.
+    named = named.where(table.c.id + 0 <= newest).order_by(table.c.task, table.c.id)
+    for series in series_of(task):
+        past = None
+        while rows := database.rows(
+            named.where(_by_task(database, table, series.holds(table.c.task, past)))
+        ):
+            yield rows
+            if len(rows) < size:
+                break
+            past = rows[-1].task
+            yield from walk(_in_round(database, table, past), rows[-1].id)
 
 
 def rows_after(
@@ -103,32 +101,50 @@ def newest_first(
 ) -> tuple[list[AnyRow], int | None]:
     """Up to `limit` matches, and the cursor to go on from, or None at the end.
 
-    `among` must have an index. At most `effort` of those rows are tested for `matching`.
+    `among` must have an index. At most `effort` of those rows are tested for `matching` in each
+    of a few scopes, however many rounds the task has.
     """
     found: list[AnyRow] = []
-    for searched, scope in enumerate(_scopes(database, table, task, before), start=1):
-        ids = select(table.c.id).where(scope, among).order_by(table.c.id.desc()).limit(effort)
-        stretch = select(func.count(), func.min(ids.subquery().c.id))
-        count, lowest = database.rows(stretch)[0]
-        if not count:
-            continue
-        query = select(*columns or table.c).where(scope, among, table.c.id >= lowest, matching)
-        found += database.rows(query.order_by(table.c.id.desc()).limit(limit + 1 - len(found)))
-        if len(found) > limit:
-            return found[:limit], found[limit - 1].id
-        effort -= count
-        if not effort or searched >= _ROUNDS_SEARCHED:
-            return found, lowest
+    name, id = table.c.task, table.c.id
+    for scope in _scopes(database, table, task, before):
+        order = (name.desc(), id.desc()) if scope.series else (id.desc(),)
+        stretch = select(id, name).where(scope.holds, among).order_by(*order)
+        ends = database.rows(stretch.limit(1).offset(effort - 1))
+        parts = _down_to(database, table, scope, ends[0]) if ends else [scope.holds]
+        query = select(*columns or table.c).where(among, matching).order_by(*order)
+        for part in parts:
+            found += database.rows(query.where(part).limit(limit + 1 - len(found)))
+            if len(found) > limit:
+                return found[:limit], found[limit - 1].id
+        if ends:
+            return found, ends[0].id
     return found, None
+
+
+class _Scope(NamedTuple):
+    holds: ColumnElement[bool]
+    series: Series | None = None  # if it has many rounds: those of this series
+    before: str | None = None  # that come before this one
+
+
+def _down_to(
+    database: Database, table: Table, scope: _Scope, last: AnyRow
+) -> list[ColumnElement[bool]]:
+    """The scope as far as this row, in parts that are each one range of an index."""
+    from_last = table.c.id >= last.id
+    if not scope.series:
+        return [scope.holds & from_last]
+    later = scope.series.holds(table.c.task, last.task, scope.before)
+    return [_by_task(database, table, later), _in_round(database, table, last.task) & from_last]
 
 
 def _scopes(
     database: Database, table: Table, task: str | None, before: int | None
-) -> Iterator[ColumnElement[bool]]:
+) -> Iterator[_Scope]:
     """What is left to search after the cursor: the latest round first, the task itself last."""
     older = true() if before is None else table.c.id < before
     if task is None:
-        yield older
+        yield _Scope(older)
         return
     task = clean(task)
     current = None
@@ -137,8 +153,12 @@ def _scopes(
         if not rows:
             return
         current = rows[0].task
-        yield (_in_round(database, table, current)) & older
-    if current != task:
-        for name in _rounds(database, table, task, backwards=True, past=current):
-            yield _in_round(database, table, name)
-        yield _in_round(database, table, task)
+        yield _Scope(_in_round(database, table, current) & older)
+        if current == task:
+            return
+    for series in reversed(series_of(task)):
+        if current is None or series.has(current):
+            rounds = _by_task(database, table, series.holds(table.c.task, None, current))
+            yield _Scope(rounds, series, current)
+            current = None
+    yield _Scope(_in_round(database, table, task))

@@ -157,7 +157,7 @@ class Results:
         counts: Counter[str] = Counter()
         examples: dict[str, str] = {}
         for rows in oldest_first(self._database, tables.pages, query, task, 2000):
-            for _, error, url in rows:
+            for _, error, url, *_ in rows:
                 line = error.strip().partition("\n")[0].rstrip()
                 if line not in counts and len(counts) >= _FAILURE_GROUPS:
                     line = "other errors"
