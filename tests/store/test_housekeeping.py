@@ -5,7 +5,7 @@ from datetime import timedelta
 from streamspider.health import judged
 from streamspider.model import StageStatus, TaskStatus
 from streamspider.news.model import Memo
-from streamspider.store import prune
+from streamspider.store import sweeping
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, record
 
@@ -53,8 +53,8 @@ def test_overflow_comes_back_exactly_until_it_is_deleted(store):
 
 
 def test_prune_deletes_only_what_is_old(store, results, shared_url, sql, monkeypatch):
-    monkeypatch.setattr(prune, "_ROWS_SCANNED", 3)
-    monkeypatch.setattr(prune, "_ROWS_DELETED", 2)
+    monkeypatch.setattr(sweeping, "_ROWS_SCANNED", 3)
+    monkeypatch.setattr(sweeping, "_ROWS_DELETED", 2)
     for key in range(10):
         at = OLD if key % 2 else NOW
         memo = Memo("s", str(key), {})

@@ -130,6 +130,7 @@ def _redis(backend: Backend, expects_workers: bool) -> Iterator[Finding]:
     yield "ok", "Redis", f"{info['redis_version']} at {backend.frontier.address}"
     yield _persistence(info)
     yield _memory(info, backend.frontier.overview.full_message())
+    yield from _retention(backend)
     yield _workers(backend, expects_workers)
     jobs = {worker.job for worker in backend.frontier.overview.workers()}
     if limit := backend.frontier.notes.limit(jobs):
@@ -151,6 +152,15 @@ def _memory(info: dict[str, Any], full: str | None) -> Finding:
     limit = f"of {info['maxmemory'] / 2**20:,.0f} MB" if info["maxmemory"] else "without a limit"
     used = f"{info['used_memory'] / 2**20:,.0f} MB used {limit}"
     return "ok", "Memory", f"{used}; the eviction policy is {info['maxmemory_policy']}"
+
+
+def _retention(backend: Backend) -> Iterator[Finding]:
+    if age := backend.frontier.notes.retention():
+        yield "ok", "Retention", f"rounds that found nothing new are deleted after {age}"
+    elif backend.frontier.schedules.listing():
+        fault = "rounds that find nothing new are stored for ever"
+        step = "`streamspider retention 30d` deletes old ones, and keeps all results"
+        yield "warning", "Retention", f"{fault}: {step}"
 
 
 def _workers(backend: Backend, expected: bool) -> Finding:

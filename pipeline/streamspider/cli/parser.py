@@ -203,8 +203,18 @@ def _results(commands: Any) -> None:
     )
     watch.add_argument("--key", metavar="KEY", help="the changes of one item: its history")
 
-    prune = _command(commands, "prune", "results.prune", "delete old results")
-    prune.add_argument("--older-than", metavar="AGE", required=True, help="such as 30d or 12h")
+    prune = _command(commands, "prune", "pruning.prune", "delete old results")
+    prune.add_argument(
+        "--older-than",
+        metavar="AGE",
+        action="append",
+        required=True,
+        help="such as 30d or 12h; or for one kind, as in bodies=7d or items=never",
+    )
+    retention = _command(
+        commands, "retention", "pruning.retention", "set how long rounds without results are kept"
+    )
+    retention.add_argument("age", nargs="?", metavar="AGE", help="such as 30d, or off")
 
 
 def _tasks(commands: Any) -> None:

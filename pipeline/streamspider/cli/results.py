@@ -1,15 +1,13 @@
-"""`export` and `prune`."""
+"""`export`."""
 
 from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from streamspider.cli.inputs import backend_of, client_of
+from streamspider.cli.inputs import client_of
 from streamspider.cli.terminal import say
-from streamspider.config.schedule import parse_duration
 from streamspider.errors import InputError
 
 _NOT_WITH_FILES = ("items", "bodies", "output", "watch", "changes", "latest", "since", "key")
@@ -52,13 +50,3 @@ def _export_files(flags: Namespace) -> None:
         say(f"Exported {count:,} files, listed in {Path(flags.files, f'index.{format}')}.")
     else:
         say("There are no files to export. To fetch them, crawl with --download 'image/*' or such.")
-
-
-def prune(flags: Namespace) -> None:
-    try:
-        age = timedelta(seconds=parse_duration(flags.older_than))
-    except ValueError as error:
-        raise InputError(f"--older-than: {error}") from None
-    with backend_of(flags) as backend:
-        deleted = backend.store.prune(datetime.now(UTC) - age)
-    say("Deleted " + ", ".join(f"{count:,} {name}" for name, count in deleted.items()) + ".")

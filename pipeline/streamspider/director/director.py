@@ -17,6 +17,7 @@ from streamspider.director.archive import archive_finished
 from streamspider.director.callbacks import Callbacks
 from streamspider.director.health import StuckTasks, carried_counts
 from streamspider.director.inbox import InboxReader
+from streamspider.director.retention import RetentionChore
 from streamspider.director.seeding import Seeder
 from streamspider.director.spilling import Spiller
 from streamspider.errors import UnavailableError
@@ -70,6 +71,7 @@ class Director:
                 _Chore(0.4, lambda: seeder.announced and frontier.lists.discover()),
                 _Chore(0.4, lambda: seeder.announced and inbox.read()),
                 _Chore(0.5, self._start_rounds),
+                _Chore(0.2, RetentionChore(frontier, store).step),
             ]
 
     def step(self) -> None:

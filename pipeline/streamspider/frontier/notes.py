@@ -35,6 +35,13 @@ class Notes:
         job, _, warning = self._get("limit").partition(" ")
         return warning if warning and job in jobs else None
 
+    def note_retention(self, age: str) -> None:
+        """How long rounds that found nothing new are stored, as a duration. Empty: for ever."""
+        self._set("retention", age)
+
+    def retention(self) -> str:
+        return self._get("retention")
+
     def note_posted(self, event_id: str, cursor: int | None) -> None:
         """How far a webhook has taken the changes that go before this event. None forgets it."""
         self._set(_POSTED + event_id, "" if cursor is None else str(cursor))

@@ -15,7 +15,7 @@ from streamspider.model import Json, Record, TaskStatus, Unfetched
 from streamspider.store import identity, left_out, tables
 from streamspider.store.database import Database
 from streamspider.store.page_lookup import PageId
-from streamspider.store.prune import prune
+from streamspider.store.prune import Cutoffs, Report, kinds, prune
 from streamspider.store.rows import read_task, task_row
 from streamspider.store.statements import BulkInsert
 from streamspider.store.tables import overflow, schema
@@ -169,6 +169,8 @@ class Store:
         statement = delete(overflow).where(overflow.c.chunk.in_(chunks))
         self.database.transact(lambda connection: connection.execute(statement))
 
-    def prune(self, older_than: datetime) -> dict[str, int]:
+    def prune(self, older_than: datetime | Cutoffs, report: Report | None = None) -> dict[str, int]:
         """Deletes older pages, items, plug-ins' rows and finished tasks, and counts each."""
-        return prune(self.database, older_than)
+        if isinstance(older_than, datetime):
+            older_than = dict.fromkeys(kinds(), older_than)
+        return prune(self.database, older_than, report)
