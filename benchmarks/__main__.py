@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import articles, behaviour, growth, rendering, report, speed, startup
+from benchmarks import articles, behaviour, growth, rendering, report, speed, startup, stores
 from benchmarks.measure import RejectedRun, Skipped
 
 BENCHMARKS = {
@@ -25,6 +25,8 @@ BENCHMARKS = {
         growth.frontier,
         startup.startup,
         startup.idle,
+        stores.old_store,
+        stores.store_writes,
         *rendering.PARTS,
     )
 }
