@@ -128,10 +128,11 @@ def _with_spider(frontier: Frontier, task: Submission) -> Submission:
 
 def checked_seeds(task: Submission) -> Iterator[Submitted]:
     number = 0
+    routes = task.options.render != "never" or not is_built_in(task.options)  # a spider may render
     for number, seed in enumerate(task.seeds, 1):
         if isinstance(seed, Seed):
             try:
-                seed = _checked_seed(seed, task)
+                seed = _checked_seed(seed, task, routes)
             except InputError as error:
                 raise InputError(f"item {number}: {error}") from None
         yield seed
@@ -139,15 +140,15 @@ def checked_seeds(task: Submission) -> Iterator[Submitted]:
         yield Seed()
 
 
-def _checked_seed(seed: Seed, task: Submission) -> Seed:
+def _checked_seed(seed: Seed, task: Submission, routes: bool) -> Seed:
     options = task.options
-    if not isinstance(seed.url, str) or not is_text(seed.keyword):
+    if not isinstance(seed.url, str) or not (seed.keyword == "" or is_text(seed.keyword)):
         raise InputError("its URL and keyword must be text, in UTF-8 and without NUL")
     if not isinstance(seed.meta, dict):
         raise InputError("its metadata must be a JSON object")
     if seed.url:
-        routes = options.render != "never" or not is_built_in(options)  # a spider may render
-        return Seed(seed_url(seed.url, routes=routes), seed.keyword, seed.meta)
+        url = seed_url(seed.url, routes=routes)
+        return seed if url == seed.url else Seed(url, seed.keyword, seed.meta)
     if not seed.keyword.strip() and (seed.keyword or task.needs_seeds):
         raise InputError("it has neither a URL nor a keyword")
     if is_built_in(options):

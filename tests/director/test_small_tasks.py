@@ -1,17 +1,21 @@
-"""Small tasks wait for no timer, and long lists of seeds take few calls. Nothing here is timed."""
+"""Small tasks wait for no timer, and long lists of seeds take a short way. Nothing here is timed."""
 
 import contextlib
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
 from itertools import pairwise
 
 import pytest
 
 from streamspider import Client, Seed
 from streamspider.director import director, seeding
-from streamspider.frontier import Frontier
+from streamspider.frontier import Frontier, decode_seed, encode_seed, request_key
+from streamspider.model import Request
 from streamspider.store.store import Store
 from streamspider.worker import crawler
+from streamspider.worker.admission import seed_digest
 from tests.support.waiting import wait_for
 
 RULES = "name: site{0}\nstart: [http://site{0}.test/]\narticles: ['/news/']"
@@ -74,16 +78,18 @@ def test_a_new_task_does_not_wait_for_a_long_line_to_be_started(rig):
 
 
 @pytest.mark.parametrize("scope", ["site", "prefix"])
-def test_plain_urls_are_queued_as_any_seed_is_but_in_few_calls(rig, monkeypatch, scope):
+def test_simple_seeds_are_queued_as_any_seed_is(rig, monkeypatch, scope):
     hosts = "a.test", "www.a.test", "me.blogspot.com", "u:p@b.test:8080", "[::1]"
-    urls = [f"http://{hosts[n % 5]}/{n % 7}/{n % 2900}.html?q=1" for n in range(2100)] * 2
+    metas = {}, {"b": [1.5, None], "a": 2**70}, {}, {"茶": "\ud800"}, {"row": 1}, {}, {}
+    urls = [f"http://{hosts[n % 5]}/{n % 3}/{n % 400}.html?q=1" for n in range(2100)]
+    seeds = [Seed(url, meta=metas[n % 7]) for n, url in enumerate(urls)]
 
     def admitted(id):
-        rig.submit(*urls, id=id, scope=scope, headers=["Authorization: x"])
+        rig.submit(*seeds, id=id, scope=scope, headers=["Authorization: x"])
         with seeder_of(rig) as (seeder, frontier), rig.redis.client() as redis:
-            steps = sum(1 for _ in iter(seeder.admit_seeds, False))
+            wait_for(lambda: not seeder.admit_seeds())
             lists = redis.keys(f"spider:higher:{id}/*")
-            return steps, (
+            return (
                 {key.partition(b"/")[2]: redis.lrange(key, 0, -1) for key in lists},
                 redis.sunion(redis.keys(f"spider:seen:{id}/*")),
                 redis.smembers(f"spider:scope:{id}"),
@@ -91,17 +97,22 @@ def test_plain_urls_are_queued_as_any_seed_is_but_in_few_calls(rig, monkeypatch,
                 (frontier.tasks.get(id).pending, frontier.tasks.get(id).stages),
             )
 
-    steps, quick = admitted("quick")
-    monkeypatch.setattr(seeding, "_plain_urls", lambda *_: [])
-    assert quick == admitted("usual")[1]
-    assert steps == 3
-    assert quick[-1][0] == 2100
+    with monkeypatch.context() as patch:
+        patch.delattr(seeding.admission, "seed_entries")  # the long way
+        quick = admitted("quick")
+    monkeypatch.setattr(seeding, "_has_simple_start", lambda _: False)
+    assert quick == admitted("usual")
+    assert 1200 < quick[-1][0] < 2100
 
 
-def test_a_seed_with_metadata_keeps_its_place_among_plain_ones(rig, site):
-    first, second, third = (site.page(f"/{name}", "") for name in "abc")
-    rig.crawl(first, Seed(second, meta={"row": 2}), third)
-    assert site.paths()[1:] == ["/a", "/b", "/c"]
+def test_a_seed_keeps_the_key_that_released_versions_gave_it():
+    seed = Seed("http://a.test/", meta={"é": [1.5, None, 2**70], "b": "\""})
+    text = json.dumps(["", seed.meta], sort_keys=True).encode()
+    assert (digest := seed_digest(seed)) == blake2b(text, digest_size=8).hexdigest()
+    head = json.dumps(["GET", seed.url, "ré", digest]).encode()
+    key = int.from_bytes(blake2b(head, digest_size=8).digest(), signed=True)
+    assert request_key(Request(seed.url, "ré", key=digest)) == key
+    assert decode_seed(encode_seed(seed).encode()) == seed
 
 
 def test_the_embedded_redis_is_synced_once_for_a_batch_of_sites_and_tasks(tmp_path):

@@ -21,7 +21,7 @@ from streamspider.frontier import (
     request_key,
 )
 from streamspider.model import Entry, Page, Record, Request, Seed
-from streamspider.parse.urls import without_credentials
+from streamspider.parse.urls import host_of, without_credentials
 from streamspider.policy import scope
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
@@ -84,7 +84,11 @@ class Seeder:
             self._line_up()
         deadline, progress = time.monotonic() + _TIME_S, False
         while self._line and time.monotonic() < deadline:
-            progress |= self._admit_some(self._next_in_turn())
+            task, is_alone = self._next_in_turn(), not self._line
+            while self._admit_some(task):
+                progress = True
+                if not is_alone or time.monotonic() >= deadline:
+                    break
         if self._open_tasks.is_due:
             self._open_tasks.close_ended()
         busy = (
@@ -159,8 +163,8 @@ class Seeder:
 
 def _admit(seeds: Sequence[Submitted], task: TaskContext) -> tuple[Admitted, list[Page]]:
     """What the first of these seeds come to, and the pages of those that fail."""
-    if urls := _plain_urls(seeds, task):
-        return Admitted(len(urls), marks=admission.marks_of_seeds(urls, task), urls=urls), []
+    if _has_simple_start(task) and (simple := _admit_simple(seeds, task)):
+        return simple, []
     admitted, failures = Admitted(), []
     deadline = time.monotonic() + _LONGEST_CALL_S
     for seed in seeds:
@@ -188,12 +192,24 @@ def _admit(seeds: Sequence[Submitted], task: TaskContext) -> tuple[Admitted, lis
     return admitted, failures
 
 
-def _plain_urls(seeds: Sequence[Submitted], task: TaskContext) -> list[str]:
-    """Their URLs, if each of the seeds comes to a plain GET. A long list is then far cheaper."""
-    if type(task.handler).start is not Handler.start:
-        return []
-    urls = [one.url for one in seeds if isinstance(one, Seed) and not (one.keyword or one.meta)]
-    return urls if len(urls) == len(seeds) and all(urls) and "#" not in "".join(urls) else []
+def _has_simple_start(task: TaskContext) -> bool:
+    return type(task.handler).start is Handler.start and not task.handler.chooses_requests
+
+
+def _admit_simple(seeds: Sequence[Submitted], task: TaskContext) -> Admitted | None:
+    """The short way, for a long list. None unless each seed comes to one GET of its URL."""
+    simple = [
+        (one.url, host_of(one.url), one.meta, admission.seed_digest(one))
+        for one in seeds
+        if isinstance(one, Seed) and one.url and not one.keyword and "#" not in one.url
+    ]
+    if len(simple) < len(seeds):
+        return None
+    # Under any other scope, the URLs of one host have the same marks.
+    by_path = task.options.scope == "prefix"
+    urls = {url if by_path else host: url for url, host, _, _ in simple}.values()
+    marks = {mark for url in urls for mark in admission.marks_of_seed(url, task)}
+    return Admitted(len(seeds), marks=list(marks), simple=simple)
 
 
 def _failure(seed: Seed, task: TaskContext, error: Exception) -> Page:

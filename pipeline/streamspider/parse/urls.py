@@ -155,6 +155,8 @@ def redirect_target(location: str, base: str) -> str | None:
 
 def seed_url(text: str, *, routes: bool = False) -> str:
     """The address that a person means. A bare host name gets a scheme."""
+    if text.startswith(_SCHEMES) and len(text) <= MAX_URL_LENGTH and is_plain(text):
+        return text
     typed = text.strip()
     has_scheme = typed[:6].lower().startswith(("http:", "https:"))
     written = typed if has_scheme else _with_scheme(typed.removeprefix("//"))

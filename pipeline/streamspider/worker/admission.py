@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
 
 from streamspider.errors import PageError
 from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
-from streamspider.parse.urls import domain_of, host_of, without_route
+from streamspider.parse.json_text import json_writer
+from streamspider.parse.urls import domain_of, without_route
 from streamspider.policy import scope
 from streamspider.policy.redirects import is_return
 from streamspider.policy.rendering import routed
@@ -18,6 +18,7 @@ from streamspider.worker.context import TaskContext
 # A request's key is `<digest of its seed>|<the spider's own key>`; either may be empty.
 _KEY_MARK = "|"
 _STORED_WITHIN_S = 1.0
+_sorted_json = json_writer(sort_keys=True)
 
 
 def new_entry(entry: Entry, task: TaskContext, even_if_seen: bool = False) -> NewEntry:
@@ -75,12 +76,6 @@ def marks_of_seed(url: str, task: TaskContext) -> list[str]:
     return scope.seed_marks(url, task.options.scope) + home
 
 
-def marks_of_seeds(urls: Iterable[str], task: TaskContext) -> list[str]:
-    if task.options.scope != "prefix":  # then only the host counts
-        urls = {host_of(url): url for url in urls}.values()
-    return list({mark for url in urls for mark in marks_of_seed(url, task)})
-
-
 def child_entry(request: Request, parent: Entry, parent_key: int, task: TaskContext) -> NewEntry:
     digest = parent.request.key.partition(_KEY_MARK)[0] if task.handler.chooses_requests else ""
     request = replace(
@@ -96,7 +91,7 @@ def seed_digest(seed: Seed) -> str:
     """Keeps apart seeds that differ only in keyword or metadata."""
     if not seed.meta and not seed.keyword:
         return ""
-    text = json.dumps([seed.keyword, seed.meta], sort_keys=True)
+    text = _sorted_json([seed.keyword, seed.meta])
     return blake2b(text.encode(), digest_size=8).hexdigest()
 
 

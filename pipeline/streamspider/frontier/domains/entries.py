@@ -10,9 +10,8 @@ import json
 import re
 from base64 import b64decode, b64encode
 from binascii import a2b_base64
-from collections.abc import Sequence
 from hashlib import blake2b
-from itertools import chain
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -21,6 +20,7 @@ from streamspider.model import ANY_ORDER, Beginning, Entry, NewEntry, Request
 from streamspider.parse.domains import shared_suffix, top_domain
 from streamspider.parse.urls import host_of
 
+_ENTRY_START = f"{ENTRY_MARK} ".encode()
 _REQUEST_FIELDS = ("stage", "headers", "meta", "context", "key")
 _COUNTS = ("attempts", "earlier_attempts", "logouts", "handovers")
 _FLAGS = ("seed", "was_redirect", "was_seen")
@@ -48,8 +48,13 @@ def request_key(request: Request) -> int:
     url = _in_order(request.url) if ANY_ORDER in request.context else request.url
     if request.method == "GET" and not (request.body or request.stage or request.key):
         return link_key(url)
-    head = json.dumps([request.method, url, request.stage, request.key])
-    return _digest(head.encode() + request.body)
+    return key_of_parts(request.method, url, request.stage, request.key, request.body)
+
+
+def key_of_parts(method: str, url: str, stage: str, key: str, body: bytes = b"") -> int:
+    """That of any request but a plain GET. The text is what `json.dumps` makes of a list."""
+    head = f"[{_quoted(method)}, {_quoted(url)}, {_quoted(stage)}, {_quoted(key)}]"
+    return _digest(head.encode() + body)
 
 
 def _in_order(url: str) -> str:
@@ -118,27 +123,8 @@ def for_script(new: NewEntry) -> dict[str, Any]:
     return fields
 
 
-def seed_urls_for_script(urls: Sequence[str], stage: str) -> dict[str, Any]:
-    """Seeds that are plain GET requests, as lua/both/admit_seeds.lua takes them."""
-    by_domain: dict[tuple[str, str], list[str]] = {}
-    by_host: dict[str, list[str]] = {}
-    for url in urls:
-        if (alike := by_host.get(host := host_of(url))) is None:
-            alike = by_domain.setdefault((top_domain(host), shared_suffix(host)), [])
-            by_host[host] = alike
-        alike.append(url)
-    in_order = list(chain.from_iterable(by_domain.values()))
-    before, _, after = encode(Entry(Request("<url>"), seed=True)).partition("<url>")
-    return {
-        "stage": stage,
-        "lists": [part for place, alike in by_domain.items() for part in (*place, len(alike))],
-        "keys": [str(link_key(url)) for url in in_order],
-        "entries": [f"{before}{url}{after}" for url in in_order],
-    }
-
-
 def is_entry(text: bytes) -> bool:
-    return text.startswith(f"{ENTRY_MARK} ".encode())
+    return text.startswith(_ENTRY_START)
 
 
 def decode(text: bytes, high: bool) -> Entry:

@@ -7,10 +7,12 @@ from dataclasses import asdict, dataclass
 
 from streamspider.errors import InputError
 from streamspider.frontier.domains import entries
-from streamspider.model import Entry, Seed
+from streamspider.model import Entry, Json, Seed
+from streamspider.parse.json_text import json_writer, read_json
 
 MAX_SEED_BYTES = 64 * 1024
 MAX_NESTING = 32
+_strict_json = json_writer(allow_nan=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +35,14 @@ def encode_seed(seed: Submitted) -> str:
         return json.dumps(asdict(seed))
     if seed.url and not seed.keyword and not seed.meta:
         return seed.url
-    fields = {"url": seed.url, "keyword": seed.keyword, "meta": seed.meta}
+    fields: Json = {"url": seed.url} if seed.url else {}
+    if seed.keyword:
+        fields["keyword"] = seed.keyword
+    if seed.meta:
+        fields["meta"] = seed.meta
     name = (seed.url or seed.keyword)[:100]
     try:
-        text = json.dumps({key: value for key, value in fields.items() if value}, allow_nan=False)
+        text = _strict_json(fields)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the metadata of {name!r} is not JSON: {error}") from None
     if len(text) > MAX_SEED_BYTES:
@@ -53,19 +59,10 @@ def _too_deep(value: object, room: int) -> bool:
     return not room or any(_too_deep(one, room - 1) for one in inner)
 
 
-def is_url(text: bytes) -> bool:
-    """Whether this encoded seed is a URL and no more."""
-    return text.startswith(b"http")
-
-
 def decode_seed(text: bytes) -> Submitted:
-    if is_url(text):
-        return Seed(text.decode())
-    if entries.is_entry(text):
-        return entries.decode(text, high=True)
     if not text.startswith(b"{"):
-        return Seed(text.decode())
-    fields = json.loads(text)
+        return entries.decode(text, high=True) if entries.is_entry(text) else Seed(text.decode())
+    fields = read_json(text)
     if "seen" in fields:
         return Inheritance(**{name: tuple(values) for name, values in fields.items()})
     return Seed(**fields)

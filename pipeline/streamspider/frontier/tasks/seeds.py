@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from streamspider.frontier.connection import Connection
-from streamspider.frontier.domains.entries import for_script, seed_urls_for_script
+from streamspider.frontier.domains import simple_seeds
+from streamspider.frontier.domains.entries import for_script
 from streamspider.frontier.keys import TaskKey
 from streamspider.frontier.tasks.fields import Stages, stages_field
-from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed, is_url
+from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed
 from streamspider.model import NewEntry
 
 _MOST_SEEDS = 500
-_MOST_URLS = 2000  # of seeds that are a URL and no more, which cost far less
 _MOST_ENTRIES = 1000  # per call, as Redis serves nobody else meanwhile
 _MOST_BYTES = 256 * 1024
 
@@ -28,7 +30,7 @@ class Admitted:
     failed: list[int] = field(default_factory=list)  # keys of the seeds stored as failures
     seen: list[int] = field(default_factory=list)  # keys that the task is not to fetch
     marks: list[str] = field(default_factory=list)  # to add to its scope
-    urls: Sequence[str] = ()  # each is a plain GET for the first stage, in place of an entry
+    simple: Sequence[simple_seeds.SimpleSeed] = ()  # in place of entries
 
 
 class Waiting(NamedTuple):
@@ -60,15 +62,8 @@ class Seeds:
         with self._connection.commands() as redis:
             offset = int(redis.hget(TaskKey.TASK + task, "seeded") or 0)
             texts = redis.lrange(TaskKey.SEEDS + task, 0, _MOST_SEEDS - 1)
-            if len(texts) == _MOST_SEEDS and all(map(is_url, texts)):
-                texts += redis.lrange(TaskKey.SEEDS + task, _MOST_SEEDS, _MOST_URLS - 1)
-        seeds, size = [], 0
-        for text in texts:
-            seeds.append(decode_seed(text))
-            size += len(text)
-            if size > _MOST_BYTES:
-                break
-        return offset, seeds
+        fitting = bisect(list(accumulate(map(len, texts))), _MOST_BYTES)
+        return offset, list(map(decode_seed, texts[: fitting + 1]))
 
     def admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
         """Does nothing if the seeds at `offset` were admitted meanwhile.
@@ -85,14 +80,14 @@ class Seeds:
         self._admit(task, offset, replace(admitted, entries=entries), stages)
 
     def _admit(self, task: str, offset: int, admitted: Admitted, stages: Stages) -> None:
-        urls = seed_urls_for_script(admitted.urls, next(iter(stages))) if admitted.urls else None
+        simple = admitted.simple and simple_seeds.for_script(admitted.simple, next(iter(stages)))
         self._connection.run(
             "both/admit_seeds",
             task=task,
             offset=offset,
             taken=admitted.seeds,
             entries=list(map(for_script, admitted.entries)),
-            urls=urls,
+            simple=simple or None,
             failed=list(map(str, admitted.failed)),
             seen=list(map(str, admitted.seen)),
             marks=admitted.marks,

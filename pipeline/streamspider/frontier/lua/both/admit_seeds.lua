@@ -2,7 +2,8 @@
 -- Turns the next `taken` seeds of a started task into entries. After the last
 -- of them the task's domains are woken, so that no link is judged against half a scope.
 -- In: {task, offset, taken, entries, failed: [key], seen: [key], marks, stages,
---      urls?: {stage, lists: rows of (domain, suffix, how many), keys, entries: in that order}}
+--      simple?: {stage, lists: rows of (domain, suffix, how many), keys: in that order,
+--                entries: one for each key, or '' if it is only to be marked as seen}}
 --@include admit
 --@include lifecycle
 --@include page_log
@@ -12,21 +13,22 @@ local v = call('HMGET', task.key, 'seeding', 'seeded')
 if not task.open or not v[1] then return call('SREM', TaskKey.SEEDING, task.id) end
 if tonumber(v[2] or 0) ~= args.offset then return end
 
-local function admit_urls(urls)
-  local lists, keys, entries, before = urls.lists, urls.keys, urls.entries, 0
-  expect_seen(task, call('LLEN', seeds))
+local function admit_simple(simple)
+  local lists, entries, before = simple.lists, simple.entries, 0
+  expect_seen(task, call('LLEN', seeds) * #entries / args.taken)
+  local is_new = mark_all_seen(task, simple.keys)
   for at = 1, #lists, 3 do
     local new = {}
     for i = before + 1, before + lists[at + 2] do
-      if mark_seen(task, keys[i]) then new[#new + 1] = entries[i] end
+      if is_new[i] and entries[i] ~= '' then new[#new + 1] = entries[i] end
     end
     if #new > 0 then enqueue(task, lists[at], lists[at + 1], HIGH, 'RPUSH', new) end
-    count_pending(task, urls.stage, #new)
+    count_pending(task, simple.stage, #new)
     before = before + lists[at + 2]
   end
 end
 
-if args.urls then admit_urls(args.urls) end
+if args.simple then admit_simple(args.simple) end
 for _, new in ipairs(args.entries) do admit(task, new, 'RPUSH') end
 for _, key in ipairs(args.seen) do mark_seen(task, key) end
 send('SADD', TaskKey.SCOPE .. task.id, args.marks)

@@ -57,6 +57,23 @@ local function mark_seen(task, key)
   return true
 end
 
+-- As `mark_seen` for each key, but cheaper for many.
+local function mark_all_seen(task, keys)
+  local seen, start, is_new, added = task.seen or read_seen(task), DomainKey.SEEN .. task.id, {}, 0
+  local buckets, level = seen.buckets, seen.level
+  for i = 1, #keys do
+    local key = keys[i]
+    local number = spread(key) % (2 * level)
+    if number >= buckets then number = number - level end
+    local one = call('SADD', ('%s/%d'):format(start, number), key)
+    is_new[i], added = one == 1, added + one
+  end
+  seen.size = seen.size + added
+  count(task, 'seen', added)
+  while seen.size > seen.buckets * AVERAGE_BUCKET do split_bucket(task, seen) end
+  return is_new
+end
+
 local function forget_seen(task, key)
   local removed = call('SREM', bucket_of(task, key), key)
   task.seen.size = task.seen.size - removed
