@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import articles, behaviour, growth, rendering, report, speed, startup, stores
+from benchmarks import articles, behaviour, growth, rendering, report, speed, startup, stores, tasks
 from benchmarks.measure import RejectedRun, Skipped
 
 BENCHMARKS = {
@@ -25,6 +25,7 @@ BENCHMARKS = {
         growth.frontier,
         startup.startup,
         startup.idle,
+        tasks.tasks,
         stores.old_store,
         stores.store_writes,
         *rendering.PARTS,

@@ -102,7 +102,7 @@ def _queue(job: _Job, count: int) -> Figures:
     paths = [path for path in job.site.paths() if path.startswith("/queued/")]
     if paths != [f"/queued/{number}" for number in range(count)]:
         raise RejectedRun("the queue's pages were not each fetched once, in order")
-    return {"tasks_per_s": count / seconds}
+    return {"queued_per_s": count / seconds}
 
 
 def _direct_tasks(job: _Job, count: int) -> Figures:

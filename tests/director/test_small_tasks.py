@@ -1,4 +1,4 @@
-"""Small tasks wait for no timer, and long lists of seeds take a short way. Nothing here is timed."""
+"""Small tasks wait for no timer, and many seeds take a short way. Nothing here is timed."""
 
 import contextlib
 import json
@@ -106,9 +106,10 @@ def test_simple_seeds_are_queued_as_any_seed_is(rig, monkeypatch, scope):
 
 
 def test_a_seed_keeps_the_key_that_released_versions_gave_it():
-    seed = Seed("http://a.test/", meta={"é": [1.5, None, 2**70], "b": "\""})
+    seed = Seed("http://a.test/", meta={"é": [1.5, None, 2**70], "b": '"'})
     text = json.dumps(["", seed.meta], sort_keys=True).encode()
-    assert (digest := seed_digest(seed)) == blake2b(text, digest_size=8).hexdigest()
+    digest = seed_digest(seed)
+    assert digest == blake2b(text, digest_size=8).hexdigest()
     head = json.dumps(["GET", seed.url, "ré", digest]).encode()
     key = int.from_bytes(blake2b(head, digest_size=8).digest(), signed=True)
     assert request_key(Request(seed.url, "ré", key=digest)) == key
