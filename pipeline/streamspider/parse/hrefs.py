@@ -90,7 +90,7 @@ class Resolver:
 
     def _look_up(self, href: str) -> str:
         """The URL, or the path if it is the same on every origin, or "" for no link."""
-        if _is_cacheable(href, href) and is_plain(href) and not is_numbered(href):
+        if len(href) <= _LONGEST_CACHED and is_plain(href) and not is_numbered(href):
             _cache.keep(href, href)
             return href
         self._spend(len(href))

@@ -67,7 +67,7 @@ def check_tag_count(body: bytes) -> None:
 
 
 def _has_too_many_tags(body: bytes) -> bool:
-    if len(body) <= MAX_TAGS or (marks := body.count(b"<")) <= MAX_TAGS:
+    if len(body) <= len("<p>") * MAX_TAGS or (marks := body.count(b"<")) <= MAX_TAGS:
         return False
     return marks - body.count(b"</") > MAX_TAGS
 

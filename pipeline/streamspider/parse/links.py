@@ -25,7 +25,10 @@ _NEXT_WORDS = frozenset(
 )
 _DECORATION = " \t\r\n\xa0\u3000>»›→[]【】"
 # Finds such a label among all of a page's, each after a NUL.
-_ANY_NEXT = re.compile(f"\0[{re.escape(_DECORATION)}]*+(?i:{'|'.join(sorted(_NEXT_WORDS))})")
+_INITIALS = "".join(sorted({word[0] + word[0].upper() for word in _NEXT_WORDS}))
+_ANY_NEXT = re.compile(
+    f"\0[{re.escape(_DECORATION)}]*+(?=[{_INITIALS}])(?i:{'|'.join(sorted(_NEXT_WORDS))})"
+)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*+(?:url\s*=\s*+)?+["']?([^"']+)""", re.IGNORECASE)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import string
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -208,6 +209,20 @@ def host_of(url: str) -> str:
     """The host without its port. An IPv6 address keeps its brackets."""
     host = url.split("/", 3)[2].rpartition("@")[2]
     return host[: host.index("]") + 1] if host[0] == "[" else host.partition(":")[0]
+
+
+def by_origin(urls: Iterable[str]) -> Iterator[list[str]]:
+    """Cuts normalised URLs, in order, into runs of one origin, which then is looked at once."""
+    run: list[str] = []
+    root = " "
+    for url in urls:
+        if not url.startswith(root):
+            if run:
+                yield run
+            run, root = [], url[: url.find("/", 8) + 1] or " "
+        run.append(url)
+    if run:
+        yield run
 
 
 def domain_of(url: str) -> str:

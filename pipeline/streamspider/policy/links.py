@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import Literal, NamedTuple
 
 from streamspider.config.patterns import any_of
@@ -41,11 +41,33 @@ class LinkPolicy:
         self.scope, self._max_depth = options.scope, options.max_depth
         self._included = any_of(options.include) if options.include else None
         self._excluded = any_of(options.exclude) if options.exclude else None
-        self.is_high = any_of(options.high) if options.high else lambda url: False
+        self._high = any_of(options.high) if options.high else None
+
+    def is_high(self, url: str) -> bool:
+        return bool(self._high and self._high(url))
+
+    def high_among(self, urls: Sequence[str]) -> set[str]:
+        return set(filter(self._high, urls)) if self._high else set()
 
     def goes_on_from(self, depth: int) -> bool:
         """Whether any link of a page at this depth can be followed."""
         return self._max_depth is None or depth < self._max_depth
+
+    def refusals(
+        self, urls: Sequence[str], scope: Set[str], referrer: Referrer
+    ) -> dict[str, Refusal]:
+        """The `refusal` of each link of a page that has one. Most links need few of its checks."""
+        root, depth, robots = referrer
+        is_simple = not (self.scope == "prefix" or self._included or self._excluded)
+        if is_simple and self.goes_on_from(depth) and not self.refusal(root, scope, None):
+            urls = [
+                url
+                for url in urls
+                if not url.startswith(root)
+                or trap_reason(url)
+                or (robots and not robots.allows(url))
+            ]
+        return {url: refusal for url in urls if (refusal := self.refusal(url, scope, referrer))}
 
     def refusal(
         self,

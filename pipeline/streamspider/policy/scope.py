@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from streamspider.model import Entry
 from streamspider.parse.domains import top_domain
-from streamspider.parse.urls import host_of, place_of
+from streamspider.parse.urls import by_origin, host_of, place_of
 
 
 def seed_marks(url: str, scope: str) -> list[str]:
@@ -47,6 +48,11 @@ def marks_of(url: str, scope: str) -> tuple[str, ...]:
         path = place_of(url).partition("?")[0] + "/"
         return tuple(_bare(host) + path[: at + 1] for at, char in enumerate(path) if char == "/")
     return _host_marks(host, scope)
+
+
+def marks_of_all(urls: Iterable[str], scope: str) -> set[str]:
+    telling = urls if scope == "prefix" else (run[0] for run in by_origin(urls))
+    return {mark for url in telling for mark in marks_of(url, scope)}
 
 
 def all_marks_of(url: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter
+from functools import lru_cache
 
 from streamspider.parse.urls import place_of
 
@@ -69,12 +70,18 @@ def _query_trap(query: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1)
+def _years(hour: float) -> tuple[int, frozenset[int]]:
+    """This year, and those that are near it."""
+    now = time.gmtime(hour * 3600).tm_year
+    return now, frozenset(range(now - 20, now + 4))
+
+
 def _is_endless_calendar(target: str) -> bool:
     if not (numbers := _ANY_YEAR.findall(target)):
         return False
-    now = time.gmtime().tm_year
-    near = range(now - 20, now + 4)
-    if all(int(number) in near for number in numbers):  # as in most dated pages' addresses
+    now, near = _years(time.time() // 3600)
+    if near.issuperset(map(int, numbers)):  # as in most dated pages' addresses
         return False
     years = [int(match[1]) for match in _NAMED_DATE.finditer(target)]
     years += [int(match[1]) for match in _WRITTEN_DATE.finditer(target)]

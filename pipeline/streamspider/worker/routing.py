@@ -15,7 +15,7 @@ from streamspider.model import Entry, LeftOutLinks, Request
 from streamspider.parse.robots import Robots
 from streamspider.policy.links import Referrer
 from streamspider.policy.listings import voucher_of
-from streamspider.policy.scope import marks_of
+from streamspider.policy.scope import marks_of_all
 from streamspider.worker import admission
 from streamspider.worker.context import TaskContext
 from streamspider.worker.left_out import Dropped, LeftOutReporter
@@ -113,18 +113,16 @@ class Router:
         every = chain(urls, () if judged else (request.url for request in found.requests))
         if found.left_out and not judged:
             every = chain(every, *(found.left_out.get(rule, ()) for rule in _UNJUDGED))
-        marks = {mark for url in every for mark in marks_of(url, policy.scope)}
-        scope = self._scopes.present(task.id, memory.generation, marks)
+        scope = self._scopes.present(task.id, memory.generation, marks_of_all(every, policy.scope))
 
-        high: list[str] = []
-        low: list[str] = []
-        marked_high = set(found.high)
+        refusals = policy.refusals(urls, scope, referrer)
         refused: defaultdict[str, list[str]] = defaultdict(list)
-        for url in urls:
-            if refusal := policy.refusal(url, scope, referrer):
-                refused[refusal.rule].append(url)
-            else:
-                (high if url in marked_high or policy.is_high(url) else low).append(url)
+        for url, why in refusals.items():
+            refused[why.rule].append(url)
+        followed = [url for url in urls if url not in refusals]
+        first = policy.high_among(followed).union(found.high)
+        high = [url for url in followed if url in first]
+        low = [url for url in followed if url not in first]
         requests = list(found.requests) if judged else []
         for one in () if judged else found.requests:
             if refusal := policy.refusal(one.url, scope, referrer, voucher=voucher_of(one)):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import struct
 from base64 import b64decode, b64encode
 from binascii import a2b_base64
 from hashlib import blake2b
@@ -42,6 +43,12 @@ def _digest(data: bytes) -> int:
 def link_key(url: str) -> int:
     """The key of a plain GET for the first stage."""
     return _digest(url.encode())
+
+
+def link_keys(urls: Sequence[str]) -> tuple[int, ...]:
+    """The `link_key` of each, with fewer calls."""
+    digests = [blake2b(url.encode(), digest_size=8).digest() for url in urls]
+    return struct.unpack(f">{len(urls)}q", b"".join(digests))
 
 
 def request_key(request: Request) -> int:

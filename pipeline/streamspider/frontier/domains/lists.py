@@ -12,7 +12,7 @@ from streamspider.frontier.domains.leases import Lease, Leases
 from streamspider.frontier.keys import TaskKey
 from streamspider.model import NewEntry, Request
 from streamspider.parse.domains import shared_suffix, top_domain
-from streamspider.parse.urls import domain_of, host_of
+from streamspider.parse.urls import by_origin, domain_of, host_of
 
 # A call counts against Redis's memory, so a large one could be refused for ever by a Redis that
 # has nothing to spill.
@@ -99,19 +99,19 @@ def _by_list(page: NewLinks) -> dict[tuple[str, ...], tuple[list[str], list[str]
     """Seen keys and entries, by domain, shared suffix, priority and stage."""
     lists: dict[tuple[str, ...], tuple[list[str], list[str]]] = {}
 
-    def add(url: str, priority: str, stage: str, key: int, text: str) -> None:
+    def list_for(url: str, priority: str, stage: str) -> tuple[list[str], list[str]]:
         host = host_of(url)
-        place = top_domain(host), shared_suffix(host), priority, stage
-        keys, texts = lists.get(place) or lists.setdefault(place, ([], []))
-        keys.append(str(key))
-        texts.append(text)
+        return lists.setdefault((top_domain(host), shared_suffix(host), priority, stage), ([], []))
 
     for new in page.entries:
         request = new.entry.request
-        key, text = entries.request_key(request), entries.encode(new.entry)
-        add(request.url, HIGH if request.high else LOW, new.stage, key, text)
+        keys, texts = list_for(request.url, HIGH if request.high else LOW, new.stage)
+        keys.append(str(entries.request_key(request)))
+        texts.append(entries.encode(new.entry))
     before, after = entries.around_links(page.depth, page.referrer)
     for urls, priority in (page.high, HIGH), (page.low, LOW):
-        for url in urls:
-            add(url, priority, page.first_stage, entries.link_key(url), f"{before}{url}{after}")
+        for run in by_origin(urls):
+            keys, texts = list_for(run[0], priority, page.first_stage)
+            keys += map(str, entries.link_keys(run))
+            texts += [f"{before}{url}{after}" for url in run]
     return lists
