@@ -160,8 +160,7 @@ def ours_without_bodies(crawler: Crawler, seeds: Path, delay: float = 0, workers
 
 
 def ours_with_site_rules(crawler: Crawler, seeds: Path) -> None:
-    with Client(data=crawler.folder / "crawl-data") as client:
-        client._backend.wait_until_saved = lambda: None  # a second for each site
+    with Client(data=crawler.folder / "crawl-data") as client, client.batch():
         for number, url in enumerate(seeds.read_text().split()):
             client.add_site(SITE_RULES.format(number=number, url=f'"{url}"'))
     crawler.start(PROGRAM, "run", "--no-web", "--allow-private")

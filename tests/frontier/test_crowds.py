@@ -87,3 +87,22 @@ def test_status_counts_the_whole_crowd(frontier):
     serve(frontier)
     [domain] = frontier.overview.domains(["a.test"], [])
     assert domain.high + domain.low == 2 * CROWD - 1
+
+
+def test_a_sample_of_a_crowd_has_its_state_and_delay_and_costs_less(server, frontier):
+    ids = start_crowd(frontier, 120, pages=2)
+    frontier.start("slow", ["http://a.test/"], delay=30, background=True)
+    serve(frontier)
+    for id in ids[:30]:
+        frontier.tasks.control("cancel", id)
+
+    def read(sample):
+        with server.client() as redis:
+            before = redis.info()["total_commands_processed"]
+            [domain] = frontier.overview.domains(["a.test"], [], sample)
+            return domain, redis.info()["total_commands_processed"] - before
+
+    (whole, whole_cost), (sample, sample_cost) = read(False), read(True)
+    assert (sample.state, sample.delay) == (whole.state, whole.delay) == ("waiting", 30)
+    assert sample.next_request_at == whole.next_request_at
+    assert sample_cost < whole_cost / 2

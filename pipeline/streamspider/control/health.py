@@ -77,7 +77,8 @@ def _domains(frontier: Frontier, ids: Sequence[str]) -> dict[str, list[DomainSta
             retrying = islice(overview.retrying_domains(task_id), _DOMAINS_PER_TASK)
             names[task_id] = [*queued, *retrying] or candidates
     wanted = list({name for some in names.values() for name in some})
-    read = {one.name: one for one in overview.domains(wanted, []) if one.state != "idle"}
+    domains = overview.domains(wanted, [], sample=True)
+    read = {one.name: one for one in domains if one.state != "idle"}
     return {
         task_id: [read[name] for name in dict.fromkeys(some) if name in read]
         for task_id, some in names.items()

@@ -162,7 +162,10 @@ class Overview:
         with self._connection.commands() as redis:
             return [one.decode() for one in redis.zrange(DomainKey.RETRY_TASKS, 0, -1)]
 
-    def domains(self, names: Sequence[str], paused: Sequence[str]) -> list[DomainStatus]:
+    def domains(
+        self, names: Sequence[str], paused: Sequence[str], sample: bool = False
+    ) -> list[DomainStatus]:
+        """With `sample`, a domain costs the same with any number of tasks, but counts too few."""
         if not names:
             return []
         workers = {worker.id: worker for worker in self.workers()}
@@ -170,7 +173,7 @@ class Overview:
         step = max(2000 // (len(tasks) + 10), 1)
         for start in range(0, len(names), step):
             now, rows = self._connection.run(
-                "both/read_domains", domains=names[start : start + step], tasks=tasks
+                "both/read_domains", domains=names[start : start + step], tasks=tasks, sample=sample
             )
             for text in rows:
                 row = json.loads(text.decode(errors="replace"))
