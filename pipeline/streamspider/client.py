@@ -27,6 +27,7 @@ from streamspider.export.formats import checked_format, format_of, is_compressed
 from streamspider.health import before_round
 from streamspider.model import (
     DEFAULT_TASK,
+    RETRY_PREFIX,
     Change,
     Event,
     Page,
@@ -132,8 +133,9 @@ class Client:
 
         values = {"headers": headers, "arguments": arguments, "webhook": webhook}
         given = TaskOptions.from_user({name: one for name, one in values.items() if one})
-        task_id = new_task_id("retry") if id is None else id
         old = self.task(task)
+        kind = RETRY_PREFIX + old.site if old.site else "retry"
+        task_id = new_task_id(kind) if id is None else id
         return self._submit(retry_submission(self._backend, old, task_id, given, webhook == ""))
 
     def task(self, id: str) -> TaskStatus:

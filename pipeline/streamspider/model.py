@@ -41,7 +41,8 @@ DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
-ARCHIVE_PREFIX = "archive:"  # with a site's name, it begins the id of each of its archive tasks
+# With a site's name, these begin the ids of its tasks that are not rounds.
+ARCHIVE_PREFIX, RETRY_PREFIX = "archive:", "retry:"
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.
 LEFT_OUT = "left_out:"
 DROPPED = "dropped:"

@@ -85,14 +85,26 @@ def run(pages, store, rules=None, sitemaps=(), archive=False, long_ago=timedelta
     """
     text = None if rules is None else f"start: {ORIGIN}/\n{rules}"
     options = parse_rules(text, "site.yaml").task_options(archive) if text else TaskOptions()
+    name = f"site:{options.site}@" if text else "task-"
     handler = NewsHandler(options, store, lambda name: text)
     handler.sitemaps_of = lambda url: [ORIGIN + path for path in sitemaps]
     high, low = deque([Entry(Request(f"{ORIGIN}/"), seed=True)]), deque()
-    seen, result, task = {(f"{ORIGIN}/", "")}, Round(), f"task-{next(_task_numbers)}"
+    seen, result, task = {(f"{ORIGIN}/", "")}, Round(), f"{name}{next(_task_numbers):06}"
     records = []
+
+    def queue(parsed, entry):
+        plain = [Request(link, high=True) for link in parsed.high_links]
+        for request in (*plain, *map(Request, parsed.low_links), *parsed.requests):
+            if request.url.startswith(ORIGIN) and (request.url, request.key) not in seen:
+                seen.add((request.url, request.key))
+                (high if request.high else low).append(Entry(request, entry.depth + 1))
+
     while (high or low) and len(result.fetched) < (options.max_pages or 10**6):
         entry = (high or low).popleft()
         url, path = entry.request.url, path_of(entry.request.url)
+        if recalled := handler.recalled(entry):
+            queue(recalled, entry)
+            continue
         page = pages.get(path)
         result.fetched.append(path)
         row = Page(task, len(result.fetched), url, datetime.now(UTC) - long_ago, 200)
@@ -116,11 +128,7 @@ def run(pages, store, rules=None, sitemaps=(), archive=False, long_ago=timedelta
         result.articles += filter(None, [article_of(parsed)])
         for longer in (one.article for one in parsed.attachments if isinstance(one, Sequel)):
             result.articles = [longer if one.url == longer.url else one for one in result.articles]
-        records.append(parsed.record(row))
-        plain = [Request(link, high=True) for link in parsed.high_links]
-        for request in (*plain, *map(Request, parsed.low_links), *parsed.requests):
-            if request.url.startswith(ORIGIN) and (request.url, request.key) not in seen:
-                seen.add((request.url, request.key))
-                (high if request.high else low).append(Entry(request, entry.depth + 1))
+        records.append(parsed.record(replace(row, headers=reply().headers, body=body)))
+        queue(parsed, entry)
     store.write(records)
     return result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamspider.config.declare import is_text
@@ -10,7 +10,7 @@ from streamspider.control.backend import Backend
 from streamspider.errors import InputError, StoreUnavailableError, UnknownNameError
 from streamspider.frontier import RepeatingTask
 from streamspider.model import ARCHIVE_PREFIX, Seed, SiteStatus, TaskStatus
-from streamspider.news import SITE_PREFIX
+from streamspider.news import SITE_PREFIX, STORED_BY
 from streamspider.news.rules.health import counts_so_far, site_warning
 from streamspider.submission import Submission, new_task_id, submit
 
@@ -71,6 +71,12 @@ def has_outdated_articles(backend: Backend, saved: Saved) -> bool:
         return True
 
 
+def version_in_force(backend: Backend, name: str) -> int:
+    """0 if there is no such site."""
+    repeat = backend.frontier.schedules.get(SITE_PREFIX + name) if is_text(name) else None
+    return (repeat and repeat.version) or 0
+
+
 def rules_in_force(backend: Backend, name: str) -> SiteRules:
     from streamspider.news.rules.site_rules import parse_rules
 
@@ -122,6 +128,17 @@ def _archive_of(site: str, tasks: Sequence[TaskStatus]) -> TaskStatus | None:
     return None
 
 
+def _note(counts: Mapping[str, int]) -> str | None:
+    sites = sorted(name.removeprefix(STORED_BY) for name in counts if name.startswith(STORED_BY))
+    if not sites:
+        return None
+    holders = " and ".join(f"the site {site}" if site else "a plain crawl" for site in sites)
+    return (
+        f"it links to articles that {holders} stored first. "
+        "An article is stored once, so those are not among this site's"
+    )
+
+
 def site_statuses(
     repeats: list[RepeatingTask], tasks: Sequence[TaskStatus] = ()
 ) -> list[SiteStatus]:
@@ -135,6 +152,7 @@ def site_statuses(
             one.round,
             **site_warning(counts_so_far(one)),
             archive=_archive_of(one.site, tasks),
+            note=_note(counts_so_far(one)),
         )
         for one in repeats
         if one.site

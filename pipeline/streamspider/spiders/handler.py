@@ -120,6 +120,10 @@ class Handler:
         """Headers to add just before the fetch."""
         return {}
 
+    def recalled(self, entry: Entry) -> Parsed | None:
+        """Its links, if they are known without a fetch. Nothing is then sent, stored or counted."""
+        return None
+
     def session(self) -> requests.Session | None:
         """A new session, if it `has_session`."""
         return None

@@ -23,7 +23,7 @@ from streamspider.store.values import clean
 
 
 def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
-    """Rows of this task, of its rounds, and of its archive if it is a site."""
+    """Rows of this task, of its rounds, and of its other tasks if it is a site."""
     if task is None:
         return true()
     task = clean(task)
@@ -45,8 +45,8 @@ def oldest_first(
 ) -> Iterator[Sequence[AnyRow]]:
     """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends.
 
-    A site's archive tasks count as its first rounds. One query reads many rounds, and gets the
-    column `task` for that if it lacks it.
+    A site's archive tasks and retries count as its first rounds. One query reads many rounds, and
+    gets the column `task` for that if it lacks it.
     """
     newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
     query = query.limit(size)

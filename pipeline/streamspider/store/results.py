@@ -16,6 +16,7 @@ from streamspider.errors import PageError
 from streamspider.model import Json, Page
 from streamspider.parse.compression import decode_body
 from streamspider.store import tables
+from streamspider.store.by_date import ByDate
 from streamspider.store.database import AnyRow
 from streamspider.store.page_lookup import PageId, keys_by_task
 from streamspider.store.paging import newest_first, of_task, oldest_first
@@ -233,17 +234,25 @@ class Results:
         limit: int = 50,
         unique: bool = False,
     ) -> Found[Item]:
-        """Newest first, with the words of `text` in the URL or the fields."""
+        """Newest first, with the words of `text` in the URL or the fields.
+
+        For a site, that is by the items' own dates.
+        """
         words, limit = Words(text), _within_limit(limit)
+        wanted = _is_wanted(tables.items, unique) & is_no_repeat(task, unique)
+        by_date = ByDate.of(self._database, task)
 
         def step(before: int | None, size: int) -> Stretch:
+            before = before if before is None or fits(before) else 0
+            if by_date:
+                return by_date.newest_first(wanted, before, size)
             return newest_first(
                 self._database,
                 tables.items,
                 task=task,
                 among=true(),
-                matching=_is_wanted(tables.items, unique) & is_no_repeat(task, unique),
-                before=before if before is None or fits(before) else 0,
+                matching=wanted,
+                before=before,
                 limit=size,
                 effort=size if words else _ITEMS_SEARCHED,
             )

@@ -38,6 +38,7 @@ class ItemTable:
     fields: Callable[[AnyRow], Json]
     searched: Sequence[ColumnElement[str]]
     searched_json: Sequence[ColumnElement[str]] = ()  # objects, whose values are searched
+    date: ColumnElement[Any] | None = None  # by which a site's items are listed; never null
     # Fields that came with a later release. An export puts them last, so that no column moves.
     added_fields: Callable[[AnyRow], Json] = lambda row: {}
     # Called with the id of a row that is deleted because it should never have been stored.

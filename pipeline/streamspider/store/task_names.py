@@ -1,4 +1,4 @@
-"""Which tasks a name stands for: the task itself, its rounds, and a site's archive tasks."""
+"""Which tasks a name stands for: the task itself, its rounds, and a site's other tasks."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func
 
-from streamspider.model import ARCHIVE_PREFIX, ROUND_MARK
+from streamspider.model import ARCHIVE_PREFIX, RETRY_PREFIX, ROUND_MARK
 from streamspider.plugins import PLUGINS
 
-_SITE_PREFIXES = [plugin.id_prefix for plugin in PLUGINS.values() if plugin.id_prefix]
+_SITE_PREFIXES = tuple(plugin.id_prefix for plugin in PLUGINS.values() if plugin.id_prefix)
 _MADE_UP_PART = len("20240305-201500-0a1b2c3d")  # see `new_task_id`
 
 
@@ -31,11 +31,15 @@ class Series(NamedTuple):
         return within & (func.char_length(column) == self.length) if self.length else within
 
 
+def is_site(task: str) -> bool:
+    return task.startswith(_SITE_PREFIXES) and ROUND_MARK not in task
+
+
 def series_of(task: str) -> list[Series]:
     """A site's archive comes first, as it holds what is older."""
-    sites = (task.removeprefix(prefix) for prefix in _SITE_PREFIXES if task.startswith(prefix))
-    archives = (f"{ARCHIVE_PREFIX}{site}-" for site in sites if ROUND_MARK not in site)
-    return [*(Series(one, len(one) + _MADE_UP_PART) for one in archives), Series(task + ROUND_MARK)]
+    kinds = (ARCHIVE_PREFIX, RETRY_PREFIX) if is_site(task) else ()
+    prefixes = (f"{kind}{task.partition(':')[2]}-" for kind in kinds)
+    return [*(Series(one, len(one) + _MADE_UP_PART) for one in prefixes), Series(task + ROUND_MARK)]
 
 
 def stands_for(task: str, id: str) -> bool:

@@ -57,6 +57,9 @@ class Attempt:
 
     def fetch(self) -> Steps[Outcome]:
         entry, outcomes, task, domain = self._entry, self._outcomes, self._task, self._domain
+        if recalled := task.handler.recalled(entry):
+            self._follow(recalled, outcome := outcomes.replaced_by())
+            return outcome
         home = scope.home_mark(self._domain.lease.domain)
         trusted = not task.requests.has_credentials or bool(self._in_scope(home))
         extra = task.handler.extra_headers(entry)

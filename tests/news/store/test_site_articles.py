@@ -1,6 +1,6 @@
 """What `site:NAME` stands for, on each database."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 from streamspider.model import Page, Record
 from streamspider.news.model import Article
@@ -38,3 +38,25 @@ def test_a_site_has_its_own_archives_and_not_those_of_a_longer_name(store, resul
     first = results.search_pages("site:新闻", limit=3)
     rest = results.search_pages("site:新闻", before=first.cursor)
     assert sorted(page.key for page in first.rows + rest.rows) == [0, 1, 2, 3]
+
+
+def test_a_sites_articles_are_listed_by_publication(store, results, monkeypatch):
+    monkeypatch.setattr("streamspider.store.by_date._SORTED_AT_ONCE", 3)
+    east = timezone(timedelta(hours=8))
+    dates = {
+        1: datetime(2024, 3, 5, 12, tzinfo=UTC),
+        2: datetime(2024, 3, 9),
+        3: None,  # goes by its fetch
+        4: datetime(2024, 3, 5, 19, tzinfo=east),
+        5: datetime(2024, 3, 9),
+        6: datetime(1999, 1, 1, tzinfo=UTC),
+        11: datetime(2024, 3, 7, tzinfo=UTC),
+    }
+    for number, published in dates.items():
+        put(
+            store, "site:daily@1" if number % 2 else new_task_id("archive:daily"), number, published
+        )
+    put(store, "site:daily@2", 5, dates[5])
+    assert searched(results, "site:daily") == [3, 5, 2, 11, 1, 4, 6]
+    assert searched(results, "site:daily", "text 6") == [6]
+    assert searched(results, "site:daily", "story") == [3, 5, 2, 11, 1, 4, 6]

@@ -22,7 +22,8 @@ def add_commands(commands: Any) -> None:
     show.add_argument("--version", type=COUNT, metavar="N", help="an earlier version")
     remove = command("remove", "remove", "stop crawling a site; its articles stay")
     archive = command("archive", "archive", "fetch a site's older articles too")
-    for parser in show, remove, archive:
+    reread = command("reread", "reread", "read a site's stored articles again, by its rules now")
+    for parser in show, remove, archive, json_flag(reread):
         parser.add_argument("name", metavar="NAME")
     test = json_flag(command("test", "test", "try rules on a page, without saving"))
     test.add_argument("file", metavar="FILE")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from argparse import Namespace
 
 from streamspider.cli.inputs import backend_of, private_hosts
@@ -12,11 +13,13 @@ from streamspider.news import sites
 from streamspider.news.rules.file import read_rules_file
 from streamspider.parse.urls import seed_url
 
+_PROGRESS_S = 5
+
 
 def add(flags: Namespace) -> None:
     text = read_rules_file(flags.file)
     with backend_of(flags, create=True) as backend:
-        name, version, rules, earlier = sites.add_site(backend, text, flags.file)
+        name, version, rules, earlier = saved = sites.add_site(backend, text, flags.file)
         show(name)
         say(f"Version {version} of {name} is in force.")
         if earlier and not set(earlier.start) & set(rules.start):
@@ -25,6 +28,8 @@ def add(flags: Namespace) -> None:
                 f"another site's, `streamspider site show {name} --version {version - 1}` prints "
                 'them: give each file its own "name", and add both again.'
             )
+        if sites.has_outdated_articles(backend, saved):
+            say(f"Stored articles keep their old values until: streamspider site reread {name}")
         if watch := rules.task_options().watch:
             say(f"For its corrections: streamspider export --watch {watch} --changes")
         note_no_worker(backend.frontier.overview.workers())
@@ -54,6 +59,21 @@ def archive(flags: Namespace) -> None:
     with backend_of(flags) as backend:
         show(sites.fill_archive(backend, flags.name))
         note_no_worker(backend.frontier.overview.workers())
+
+
+def reread(flags: Namespace) -> None:
+    from streamspider.news.reread import reread as read_again
+
+    with backend_of(flags) as backend:
+        rules, said = sites.rules_in_force(backend, flags.name), time.monotonic()
+        for progress in read_again(backend.store, rules):
+            if time.monotonic() > said + _PROGRESS_S:
+                say(f"{progress.read:,} of {progress.total:,}")
+                said = time.monotonic()
+    if flags.json:
+        show_json(progress)
+    else:
+        show(progress.summary)
 
 
 def test(flags: Namespace) -> None:

@@ -12,7 +12,7 @@ from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, PageError, Retry
 from streamspider.extract.copies import likeness_of
 from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
-from streamspider.news import SITE_PREFIX
+from streamspider.news import SITE_PREFIX, STORED_BY
 from streamspider.news.extract.dates import Clock
 from streamspider.news.model import Article, Correction, Memo, Sequel
 from streamspider.news.rules.health import START_PAGES, STRAYS
@@ -31,6 +31,9 @@ from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
 _IN_PARTS = "it is one page of an article, which is stored with another of its pages"
+_LASTING = (STRAYS, START_PAGES, STORED_BY)  # the counts that hold while a page is unchanged
+_FOR_LINKS = "its article is stored already, and it was fetched again only for its links"
+_STORED = "stored"  # in the context of the archive's request for an article that the store has
 
 
 class NewsHandler(Handler):
@@ -63,6 +66,17 @@ class NewsHandler(Handler):
         memo = self._memory.recall(entry.request.url, self._version)
         return dict(memo["validators"]) if memo else {}
 
+    def recalled(self, entry: Entry) -> Parsed | None:
+        """The archive finds the links of a stored article in its stored page."""
+        url = entry.request.url
+        if _STORED not in entry.request.context:
+            return None
+        if (response := self._memory.stored_response(url)) is None:
+            return None
+        reader = self._current_reader()
+        found = Findings(leads=reader.stored_leads(url, response))
+        return self._parsed(entry, response, found, reader, reader.clock(), Counter())
+
     def handle(self, entry: Entry, response: HttpResponse, body: bytes) -> Parsed:
         reader, url = self._current_reader(), entry.request.url
         clock = reader.clock()
@@ -72,6 +86,9 @@ class NewsHandler(Handler):
         else:
             found = reader.read(entry, response, body, clock)
             self._count_rules(entry, found, reader, counts)
+        if _STORED in entry.request.context and found.article and not entry.chain:
+            found = Findings(found.title, leads=found.leads, no_article=_FOR_LINKS)
+            counts.clear()
         parsed = self._parsed(entry, response, found, reader, clock, counts)
         if self._rechecks and found.article:
             parsed = self._as_rechecked(parsed, found.article, entry)
@@ -134,11 +151,13 @@ class NewsHandler(Handler):
         if found.is_list:
             counts["lists"] = 1
             counts["article_links"] = max(counts["article_links"], plan.article_links)
+            holders = self._memory.other_holders(plan.stored) if self._is_round else []
+            counts.update(STORED_BY + site for site in holders)
             # A shell stays the same, whatever its scripts draw.
             is_telling = response.status != 304 and not response.rendered
             if self._is_round and is_telling and self._keeps_memo(entry, reader):
-                strays = {k: n for k, n in counts.items() if k.startswith((STRAYS, START_PAGES))}
-                memo = self._memory.memo(url, self._version, response, plan, strays)
+                lasting = {name: n for name, n in counts.items() if name.startswith(_LASTING)}
+                memo = self._memory.memo(url, self._version, response, plan, lasting)
         elif found.next_page:
             memo = self._ask_for_next(entry, found, counts)
         elif self._is_round and found.article is None and not found.leads:
@@ -148,6 +167,8 @@ class NewsHandler(Handler):
         high, high_requests = _split(plan.high, plan, high=True)
         low, low_requests = _split(plan.low, plan, high=False)
         requests = [*filter(None, [found.next_page]), *high_requests, *low_requests]
+        if self._site and not self._is_round:  # the archive may lie behind them
+            requests += (Request(lead.url, context={_STORED: True}) for lead in plan.stored)
         tally = {name: int(count) for name, count in counts.items() if count}
         kept = Sequel(article) if article and is_sequel else article
         attachments: list[Attachment] = [one for one in (kept, memo) if one]
@@ -234,7 +255,7 @@ class NewsHandler(Handler):
         if memo is None:
             raise Retry("the site's rules changed while this page was being fetched")
         counts["article_links"] = memo["article_links"]
-        counts.update(memo.get("strays", {}))
+        counts.update(memo.get("counts", {}))
         return Findings(leads=[Lead(*lead) for lead in memo["leads"]], is_list=True)
 
     def _count_rules(

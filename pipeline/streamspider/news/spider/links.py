@@ -40,6 +40,7 @@ class Plan:
     low: list[Lead] = field(default_factory=list)
     dropped: list[tuple[Lead, str]] = field(default_factory=list)  # each with its rule
     postponed: list[Lead] = field(default_factory=list)  # a later round may take these
+    stored: list[Lead] = field(default_factory=list)  # the store has these
     article_links: int = 0
     share: int = 0  # of the page budget, for each sitemap among the leads
     resting: set[str] = field(default_factory=set)  # among the postponed
@@ -90,7 +91,8 @@ class LinkPlanner:
         candidates = self._recent(wanted, rules, plan, clock) if self._bounded else list(wanted)
         known = self._known(self._possible_articles(candidates))
         if known:
-            plan.dropped += [(lead, _STORED) for lead in candidates if lead.url in known]
+            plan.stored = [lead for lead in candidates if lead.url in known]
+            plan.dropped += [(lead, _STORED) for lead in plan.stored]
             plan.article_links += sum(self.role(url) is Role.UNSURE for url in known)
             candidates = [lead for lead in candidates if lead.url not in known]
         if self._bounded:

@@ -13,15 +13,18 @@ from streamspider.model import HttpResponse, Json
 from streamspider.news.model import Memo
 from streamspider.news.spider.links import Lead, Plan
 from streamspider.news.spider.patience import is_lost, is_resting, may_be_lost, was_read
+from streamspider.news.spider.stored import response_of
 from streamspider.news.store.articles import known_articles
 from streamspider.news.store.corrections import is_stored_whole
 from streamspider.news.store.memos import read_memo
+from streamspider.news.store.sources import sites_holding, source_pages
 from streamspider.news.store.visits import visits_of
 from streamspider.store.store import Store
 
 _SENDABLE = re.compile("[ -~]{1,1000}")
 _CACHED_URLS = 20_000
 _MOST_MEMO_LEADS = 10_000
+_LEADS_ASKED_ABOUT = 50
 # Added to a page's URL to name further memos about it. No URL or route ends like this.
 _NO_TEXT, _ASKED_NEXT = "#no-text", "#asked-next"
 
@@ -35,6 +38,14 @@ class Memory:
     def known(self, urls: list[str]) -> set[str]:
         """Those that the store has. "No" may be cached too, as a task fetches a URL only once."""
         return _select(urls, self._known, partial(known_articles, self._store))
+
+    def stored_response(self, url: str) -> HttpResponse | None:
+        return response_of(next(source_pages(self._store, url), None))
+
+    def other_holders(self, stored: list[Lead]) -> list[str]:
+        """The other sites that have stored some of these articles."""
+        some = (lead.url for lead in stored[:_LEADS_ASKED_ABOUT])
+        return sorted(sites_holding(self._store, some) - {self._site}) if stored else []
 
     def has_whole(self, url: str) -> bool:
         return is_stored_whole(self._store, url)
@@ -76,7 +87,7 @@ class Memory:
         return memo if memo and memo.get("rules") == version else None
 
     def memo(
-        self, url: str, version: str, response: HttpResponse, plan: Plan, strays: Json
+        self, url: str, version: str, response: HttpResponse, plan: Plan, counts: Json
     ) -> Memo | None:
         """Keeps each link that may yet be wanted, so a 304 loses nothing that a round missed."""
         validators = {
@@ -91,7 +102,7 @@ class Memory:
             return None
         data = {"rules": version, "validators": validators, "leads": [list(one) for one in leads]}
         return Memo(
-            self._site, url, {**data, "article_links": plan.article_links, "strays": strays}
+            self._site, url, {**data, "article_links": plan.article_links, "counts": counts}
         )
 
 

@@ -91,6 +91,19 @@ class PageReader:
         found.canonical = canonical
         return found
 
+    def read_again(self, entry: Entry, response: HttpResponse, clock: Clock) -> Findings:
+        """A stored page that is known to be an article's, whatever the patterns say by now."""
+        url, document = entry.request.url, _stored_document(response)
+        if earlier := news_parts.earlier_pages(entry.request.context):
+            return self._read_further_page(earlier, entry, document, None, clock)
+        next_url = self._next_url(document, url, url)
+        article, _ = self._article(entry, document, clock, Expect.ARTICLE)
+        next_page = news_parts.request_for(article, next_url, "") if article else None
+        return Findings(article=article, next_page=next_page)
+
+    def stored_leads(self, url: str, response: HttpResponse) -> list[Lead]:
+        return page_leads(self._finder.find(_stored_document(response), url, response.headers))
+
     def _read_page(
         self,
         entry: Entry,
@@ -212,6 +225,11 @@ class PageReader:
 def clock_of(rules: SiteRules | None) -> Clock:
     zone = ZoneInfo(rules.timezone) if rules and rules.timezone else None
     return Clock(datetime.now(UTC), zone, rules.date_order if rules else "")
+
+
+def _stored_document(response: HttpResponse) -> Document:
+    body = gunzip_if_needed(response.raw, MAX_SITEMAP_BYTES)
+    return parse_html(body, response.header("content-type"))
 
 
 def _has_text(found: Findings) -> bool:

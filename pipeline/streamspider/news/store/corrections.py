@@ -76,17 +76,30 @@ def _correct(connection: Connection, page: Values, correction: Correction) -> No
     # Another page may have been merged with it, such as a shorter version for phones.
     if old is None or old.url not in map(clean, (article.url, *article.aliases)):
         return
-    if article.paywalled and len(article.text) < _TEASER * len(old.text):
+    if is_teaser(article, old.text):
         return
-    row = article_row(page, article)
-    values = {name: value for name, value in row.items() if name not in _OF_FIRST_FETCH}
+    values = read_values(page, article)
     if old.published_local and not is_stated(article.published, article.published_raw):
         values = {name: one for name, one in values.items() if not name.startswith("published")}
-    digest = text_hash(row["title"], row["text"], article.videos)
+    rewrite(connection, old.id, values, article)
+
+
+def is_teaser(article: Article, stored_text: str) -> bool:
+    return bool(article.paywalled) and len(article.text) < _TEASER * len(stored_text)
+
+
+def read_values(page: Values, article: Article) -> Values:
+    """The columns that follow from reading the page, and so may change."""
+    row = article_row(page, article)
+    return {name: value for name, value in row.items() if name not in _OF_FIRST_FETCH}
+
+
+def rewrite(connection: Connection, id: int, values: Values, article: Article) -> None:
+    digest = text_hash(values["title"], values["text"], article.videos)
     holder = connection.scalar(select(_column.id).where(_column.text_hash == (digest or "")))
-    values["text_hash"] = digest if holder in (None, old.id) else None
+    values = {**values, "text_hash": digest if holder in (None, id) else None}
     check_size(connection, [values])
-    connection.execute(update(articles).where(_column.id == old.id).values(values))
+    connection.execute(update(articles).where(_column.id == id).values(values))
 
 
 def _at(url: str) -> Select[tuple[int, str, datetime, str]]:

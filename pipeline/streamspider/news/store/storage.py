@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func
 
 from streamspider.news.model import Article, Correction, Memo, Sequel
 from streamspider.news.store.articles import forget_urls, store_articles
@@ -31,6 +31,9 @@ STORAGE = Storage(
             fields=article_fields,
             searched=(articles.c.title, articles.c.source, articles.c.author, articles.c.text),
             searched_json=(articles.c.extra,),
+            date=func.coalesce(
+                articles.c.published, articles.c.published_local, articles.c.fetched_at
+            ),
             added_fields=added_fields,
             forget=forget_urls,
         )

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError
-from streamspider.news import SITE_PREFIX, sites
 from streamspider.news import preview as previewing
+from streamspider.news import sites
 from streamspider.news.rules.site_rules import SiteRules, parse_rules
 from streamspider.news.suggest import draft_rules
 from streamspider.news.web.site_form import RULES, Draft, SiteForm, apply_form, read_draft
 from streamspider.parse.urls import seed_url
 from streamspider.web.api.shapes import Body, TaskId
-from streamspider.web.context import MAX_LOOK_UP_DELAY, Context, Crawl
+from streamspider.web.context import MAX_LOOK_UP_DELAY, Crawl
 
 _LINKS_PER_LIST = 200
 
@@ -81,7 +81,8 @@ class Preview(BaseModel):
 @router.get("/sites/{name}")
 def site(crawl: Crawl, name: str) -> Site:
     """The rules in force, as they were written."""
-    version = _version(crawl, name)  # first: a save in between must show as a conflict
+    # The version first: a save in between must show as a conflict.
+    version = sites.version_in_force(crawl.backend, name)
     return Site(name=name, version=version, text=sites.site_text(crawl.backend, name))
 
 
@@ -159,8 +160,3 @@ def look_up_delay(rules: SiteRules | None) -> float:
             "lower the delay while you try the rules"
         )
     return delay
-
-
-def _version(crawl: Context, name: str) -> int:
-    repeat = crawl.backend.frontier.schedules.get(SITE_PREFIX + name)
-    return (repeat and repeat.version) or 0
