@@ -50,7 +50,7 @@ class ByDate:
         query = self._ids.where(of_task(items, self._task))
         if before is not None:
             date = self._ids.with_only_columns(self._date).where(items.c.id == before)
-            cursor = tuple_(date.correlate(None).scalar_subquery(), before)  # type: ignore[arg-type]
+            cursor = tuple_(date.correlate(None).scalar_subquery(), before)
             query = query.where(tuple_(self._date, items.c.id) < cursor)
         query = query.order_by(self._date.desc(), items.c.id.desc()).limit(_SORTED_AT_ONCE)
         self._sorted = [before, *(row.id for row in self._database.rows(query))]
