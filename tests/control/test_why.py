@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -23,6 +24,7 @@ from tests.support.crawling import Rig, links
 from tests.support.sql_servers import KINDS, fresh_store_url
 from tests.support.tasks import Gate, command, wait_until_archived
 from tests.support.waiting import wait_for
+from tests.support.webserver import Answer
 
 FAR = "http://far.test/"
 TRAP = "/docs/x/y/x/y/x/y/x/y/x"
@@ -274,3 +276,14 @@ def test_an_entry_is_read_with_or_without_a_referrer(referrer, meta):
 def test_an_entry_with_something_else_after_its_url_is_refused(ending):
     with pytest.raises(ValueError):
         entries.decode(f"@1 0 0 0 http://a.test/ {ending}".encode(), False)
+
+
+def test_include_and_links_to_more_copies_are_named(rig, site):
+    site.fallback(lambda visit: Answer(STORY + links("a/", "b/", "/elsewhere")))
+    task = crawled(rig, site.url("/docs/"), include="/docs/")
+    assert said(rig, site.url("/elsewhere")) == "excluded: it does not match --include /docs/"
+    fetched = rig.pages(task)
+    unfetched = {url + step for url in fetched for step in ("a/", "b/")} - fetched.keys()
+    named = Counter(rig.client.why(url)[0].rule for url in unfetched)
+    assert named["copies"] > 0
+    assert counts(task) == {"include": 1, **named}

@@ -18,8 +18,8 @@ def _reason(parsed: Parsed, response: HttpResponse | None, stage: str) -> str:
         return f"its body was left out, as --download does not take {kind}"
     if parsed.lost:
         return f"an error has cost it: {parsed.lost}"
-    for name in parsed.counts:
-        if name.startswith(DROPPED):
+    for name, count in parsed.counts.items():
+        if name.startswith(DROPPED) and count > 0 and not parsed.no_item:
             return f"its item was dropped: {name.removeprefix(DROPPED)}"
         if name.startswith(SHELLS):
             return f"it is an empty shell, which scripts would fill; {name.removeprefix(SHELLS)}"

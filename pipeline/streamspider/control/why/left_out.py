@@ -75,12 +75,11 @@ def _is_later(page: Page, kept: Kept) -> bool:
 
 def _answer(backend: Backend, url: str, kept: Kept, newest: str) -> Answer:
     referrer = referrer_url(backend, newest, kept.referrer)
-    if newest == kept.series:
+    is_known = backend.frontier.tasks.get(newest) or backend.store.task(newest)
+    if newest == kept.series and is_known:
         return refusal_answer(url, kept.rule, kept.series, backend.task_options(newest), referrer)
-    # Its options may have changed since.
-    explanation = (
-        f"{reason_of(kept.rule, link_reasons())}, as a round found at {time_text(kept.at)}"
-    )
+    # A repeating task's options may have changed since.
+    explanation = f"{reason_of(kept.rule, link_reasons())}, as of {time_text(kept.at)}"
     return Answer(
         _VERDICTS.get(kept.rule, "left out"), explanation, kept.series, referrer, kept.rule
     )

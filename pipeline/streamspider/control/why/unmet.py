@@ -20,6 +20,7 @@ from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.left_out import LeftOutRecords
 
 _NO_RECORD = "no task has a record of it"
+_FOLLOW_EVERY_LINK = ("pages", "content")
 
 
 class _Near(NamedTuple):
@@ -46,10 +47,10 @@ def unmet_answer(backend: Backend, url: str, holders: Sequence[Holder]) -> Answe
         refusal = LinkPolicy(near.options).refusal(url, near.marks, referrer, chosen=chosen)
         if refusal and refusal.rule == "scope":
             outside = outside or refusal_answer(url, "scope", near.task, near.options)
-        elif refusal and (refusal.rule != "depth" or near.is_whole):
+        elif refusal and refusal.rule != "depth":
             return refusal_answer(url, refusal.rule, near.task, near.options)
         else:
-            return _in_scope(backend, near)
+            return _in_scope(backend, url, near)
     unsearched = next((one.task for one in holders if not one.is_searched), None)
     if task_id := unsearched or (not outside and records.task_without_scope()):
         return Answer("not known", f"{_NO_RECORD}, but this task's record is incomplete", task_id)
@@ -74,12 +75,14 @@ def _has_pages(backend: Backend, task_id: str) -> bool:
     return bool(task and task.fetched)
 
 
-def _in_scope(backend: Backend, near: _Near) -> Answer:
+def _in_scope(backend: Backend, url: str, near: _Near) -> Answer:
     task = backend.frontier.tasks.get(near.task) or backend.store.task(near.task)
     if gap := _gap(backend, near, task):
         return Answer("not known", f"it is in scope and {_NO_RECORD}, but {gap}", near.task)
     assert task
-    if is_built_in(near.options):
+    if near.options.max_depth == 0:
+        return refusal_answer(url, "depth", near.task, near.options)
+    if is_built_in(near.options) and task.spider in _FOLLOW_EVERY_LINK:
         lack = f"no page fetched{'' if task.finished_at else ' so far'} links to it"
     else:
         lack = f"the spider {task.spider} has queued no request for it"

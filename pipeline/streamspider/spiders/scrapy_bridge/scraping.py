@@ -29,7 +29,7 @@ from streamspider.spiders.scrapy_bridge import incoming
 from streamspider.spiders.scrapy_bridge.attributes import adopt
 from streamspider.spiders.scrapy_bridge.code import namespaces_of
 from streamspider.spiders.scrapy_bridge.following import Follower
-from streamspider.spiders.scrapy_bridge.items import Items
+from streamspider.spiders.scrapy_bridge.items import WAITING, Items
 from streamspider.spiders.scrapy_bridge.link_cache import cache_links
 from streamspider.spiders.scrapy_bridge.outgoing import OFFSITE, Outgoing, handled_statuses
 from streamspider.spiders.scrapy_bridge.pipelines import Pipeline, close_pipelines, open_pipelines
@@ -40,6 +40,8 @@ from streamspider.spiders.scrapy_bridge.sharing import SharedValues
 from streamspider.spiders.state import State
 
 _LIMITS = ("ITEMCOUNT", "ERRORCOUNT", "TIMEOUT", "PAGECOUNT_NO_ITEM")
+
+_WITH_ITS_FILE = "its item needs a file, and is stored with that file's page"
 
 
 class Scraper:
@@ -112,6 +114,7 @@ class Scraper:
             counts=items.counts,
             stop=running.engine.stop_reason,
             lost=items.lost,
+            no_item=_WITH_ITS_FILE if items.counts[WAITING] > 0 else "",
             has_state=bool(self._state and self._state.has_changed()),
         )
 
