@@ -31,6 +31,10 @@ class Waiting(NamedTuple):
     entry: Entry | None  # None until it is admitted
     due: datetime | None = None  # of a retry
 
+    @property
+    def referrer(self) -> int | None:
+        return self.entry.referrer if self.entry else None
+
 
 @dataclass
 class Holder:

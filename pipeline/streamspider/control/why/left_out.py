@@ -62,8 +62,7 @@ def _in_redis(holders: Sequence[Holder]) -> Iterator[Kept]:
     now = datetime.now(UTC)
     for holder in holders:
         if holder.ending and holder.waiting:
-            entry = holder.waiting[0].entry
-            yield Kept(holder.task, holder.ending, entry and entry.referrer, now)
+            yield Kept(holder.task, holder.ending, holder.waiting[0].referrer, now)
         elif holder.left_out:
             yield Kept(holder.task, holder.left_out.rule, holder.left_out.referrer, now)
 

@@ -40,7 +40,7 @@ def waiting_answers(
             "queued",
             _explained(backend, holder, waiting, domain),
             holder.task,
-            referrer_url(backend, holder.task, waiting.entry and waiting.entry.referrer),
+            referrer_url(backend, holder.task, waiting.referrer),
         )
         for holder, waiting in places[-MOST_OF_A_KIND:]
     ]

@@ -94,7 +94,7 @@ class LeftOutNotes:
                 is_whole &= len(texts) >= ending.count
                 urls += (
                     UnfetchedUrl(
-                        url_key(url), domain_of(url), ending.rule, entry and entry.referrer
+                        url_key(url), domain_of(url), ending.rule, entry.referrer if entry else None
                     )
                     for url, entry in map(url_of, texts)
                     if url
