@@ -11,6 +11,7 @@ import re
 import struct
 from base64 import b64decode, b64encode
 from binascii import a2b_base64
+from collections.abc import Sequence
 from hashlib import blake2b
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
