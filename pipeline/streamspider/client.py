@@ -351,9 +351,11 @@ class Client:
 
         return why(self._backend, url)
 
-    def status(self, *, finished: int = 50, domains: int = 50) -> Status:
-        """With up to so many finished tasks and domains."""
-        return status.read_status(self._backend, finished, domains)
+    def status(
+        self, *, finished: int = 50, domains: int = 50, unfinished: int | None = None
+    ) -> Status:
+        """With up to so many tasks and domains. Of unfinished tasks, the stuck ones come first."""
+        return status.read_status(self._backend, finished, domains, unfinished)
 
     def workers(self) -> list[WorkerStatus]:
         """Those that are alive. With none, no task makes progress."""

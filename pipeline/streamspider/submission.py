@@ -39,6 +39,7 @@ class Submission:
     # The spider, if it comes with the task. Nothing here reads a file, whatever `options` name.
     code: SpiderCode | None = None
     needs_seeds: bool = False  # that spider does not start itself
+    new_queue: bool = False  # its queue is made, if the task is accepted
 
 
 def new_task_id(kind: str = "task") -> str:
@@ -64,6 +65,8 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
         raise InputError(f"the watch name {task.options.watch!r} is a site's: choose another")
     if task.direct and task.queue:
         raise InputError("a direct task joins no queue: give --direct or --queue, not both")
+    if task.new_queue:
+        checked_name(task.queue or "", "queue name")
     # Redis first: a finished task leaves Redis only well after it is in SQL.
     if tasks.exists(task.id) or (store and store.task(task.id)):
         return False
@@ -87,6 +90,7 @@ def submit(frontier: Frontier, store: Store | None, task: Submission) -> bool:
             solo=task.solo,
             every=task.every,
             first_round=first,
+            new_queue=task.new_queue,
         )
 
 

@@ -52,11 +52,7 @@ def test_an_operator_submits_and_steers_tasks(rig, web, page, site, new_site):
     follow(page, "New task")
     fill(page, "Addresses", "htp://wrong")
     press(page, "Start task")
-    expect(page.get_by_role("alert")).to_contain_text("Entry 1")
-    for crowded in "http://a.test/ http://b.test/", "http://a.test/\tA paper":
-        fill(page, "Addresses", crowded)
-        press(page, "Start task")
-        expect(page.get_by_role("alert")).to_contain_text(crowded)
+    expect(page.get_by_role("alert")).to_contain_text("Line 1")
     fill(page, "Addresses", f"\ufeff# papers\r\n\r\n {site.url()} \r\n")
     fill(page, "Delay", "0")
     page.get_by_text("More options").click()

@@ -180,6 +180,9 @@ def _results(commands: Any) -> None:
         "--domains", type=COUNT, default=50, metavar="N", help="show up to N domains"
     )
     status.add_argument("--finished", type=COUNT, metavar="N", help="show up to N finished tasks")
+    status.add_argument(
+        "--unfinished", type=COUNT, metavar="N", help="show up to N other tasks, stuck ones first"
+    )
 
     why = json_flag(_command(commands, "why", "status.why", "say what became of one URL"))
     why.add_argument("url", metavar="URL")

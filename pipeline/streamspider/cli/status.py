@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from streamspider.cli.inputs import client_of
 from streamspider.cli.terminal import show, show_json, show_table
 from streamspider.control.status import Status
+from streamspider.control.task_list import MOST_COUNTED
 from streamspider.frontier import REJECTED_STREAM
 from streamspider.health import described
 from streamspider.model import SiteStatus, TaskStatus
@@ -18,8 +19,9 @@ _HEADS = ("TASK", "STATE", "QUEUE", "FETCHED", "FAILED", "SKIPPED", "PENDING", "
 
 def status(flags: Namespace) -> None:
     finished = flags.finished if flags.finished is not None else 1000 if flags.json else 10
+    unfinished = 50 if flags.unfinished is None and not flags.json else flags.unfinished
     with client_of(flags) as client:
-        found = client.status(finished=finished, domains=flags.domains)
+        found = client.status(finished=finished, domains=flags.domains, unfinished=unfinished)
     if flags.json:
         show_json(found)
     else:
@@ -81,11 +83,19 @@ def show_sites(sites: Sequence[SiteStatus]) -> None:
             show(f"{site.name}: {site.note}")
 
 
+def _say_more(number: int, kind: str, flag: str) -> None:
+    if number:
+        more = "or more" if number == MOST_COUNTED else "more"
+        show(f"And {number:,} {more} {kind}: raise {flag} to see them.")
+
+
 def _show_status(found: Status) -> None:
     if found.tasks:
         show_tasks(found.tasks)
-    else:
+    elif not (found.more_unfinished or found.more_finished):
         show("No tasks.")
+    _say_more(found.more_unfinished, "unfinished", "--unfinished")
+    _say_more(found.more_finished, "finished", "--finished")
     if found.schedules:
         show()
         rows = ((s.id, s.every, "paused" if s.paused else s.next_round_at) for s in found.schedules)
@@ -96,9 +106,10 @@ def _show_status(found: Status) -> None:
     if domains := [domain for domain in found.domains if domain.state != "idle"]:
         show()
         show_table(
-            ("DOMAIN", "HIGH", "LOW", "DELAY", "STATE", ""),
-            ((d.name, d.high, d.low, d.delay, d.state, d.reason) for d in domains),
+            ("DOMAIN", "HIGH", "LOW", "TO RETRY", "DELAY", "STATE", ""),
+            ((d.name, d.high, d.low, d.retrying, d.delay, d.state, d.reason) for d in domains),
         )
+    _say_more(found.more_domains, "with work", "--domains")
     if found.rejected:
         show()
         show(f"Set aside in {REJECTED_STREAM}: {found.totals['rejected']:,}. The newest:")

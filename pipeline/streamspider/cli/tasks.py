@@ -22,6 +22,8 @@ from streamspider.plugins import PLUGINS, RESERVED_NAMES
 from streamspider.runner.summary import exit_status
 from streamspider.submission import names_file
 
+_CAUSES_SHOWN = 20
+
 
 def submit(flags: Namespace) -> None:
     # A wrong flag, URL or file is refused before any folder is made.
@@ -123,7 +125,7 @@ def show(flags: Namespace) -> None:
         if flags.json:
             show_json(task)
             return
-        failures = client.failures(task.id)
+        failures = client.failures(task.id, limit=_CAUSES_SHOWN)
         _say_leftovers(flags, task)
     show_task(task)
     if task.stages:
@@ -141,3 +143,6 @@ def show(flags: Namespace) -> None:
         show_line()
         rows_of_failures = [(one.count, one.error, one.example_url) for one in failures]
         show_table(("PAGES", "ERROR", "SUCH AS"), rows_of_failures)
+        others = task.failed - sum(one.count for one in failures)
+        if len(failures) == _CAUSES_SHOWN and others > 0:
+            show_line(f"And {others:,} more, for other causes.")

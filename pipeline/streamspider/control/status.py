@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from streamspider.control.backend import Backend
 from streamspider.control.health import with_health
 from streamspider.control.machine import check_store, full_disks
+from streamspider.control.task_list import TaskList, TaskPage, is_in_use
 from streamspider.control.waiting import missing_spiders
 from streamspider.errors import InputError, StoreLostError, StoreUnavailableError
 from streamspider.model import (
-    DEFAULT_TASK,
+    ROUND_MARK,
     DomainStatus,
     Rejected,
     SiteStatus,
@@ -20,6 +22,9 @@ from streamspider.model import (
     WorkerStatus,
 )
 from streamspider.plugins import hooks
+
+if TYPE_CHECKING:
+    from streamspider.frontier import RepeatingTask
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,11 @@ class Status:
     totals: Mapping[str, int]
     rejected: Sequence[Rejected]  # the newest
     warnings: Sequence[str]
+    to_go: int = 0  # pages, of all tasks
+    # How many were left out. `queues` then lacks those tasks too.
+    more_unfinished: int = 0
+    more_finished: int = 0  # counted up to 10,000
+    more_domains: int = 0
 
 
 def queue_status(backend: Backend, name: str) -> QueueStatus:
@@ -67,37 +77,95 @@ def task_history(backend: Backend, finished: int, queue: str | None = None) -> l
 def domain_statuses(
     backend: Backend, most: int, offset: int = 0, name: str = ""
 ) -> list[DomainStatus]:
-    overview = backend.frontier.overview
-    briefs = backend.frontier.tasks.briefs()
-    paused = [task.id for task in briefs if task.state == "paused" and task.has_started]
+    overview, paused = backend.frontier.overview, TaskList(backend).paused
     return overview.domains([name] if name else overview.domain_names(paused, most, offset), paused)
 
 
-def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Status:
+def domains_after(backend: Backend, shown: int) -> int:
+    """How many domains with work follow the first `shown`."""
+    return max(backend.frontier.overview.count_domains(TaskList(backend).paused) - shown, 0)
+
+
+def schedule_status(task: RepeatingTask) -> ScheduleStatus:
+    return ScheduleStatus(task.id, task.every, task.paused, task.next_at, task.round)
+
+
+def read_status(
+    backend: Backend, finished: int = 50, domains: int = 50, unfinished: int | None = None
+) -> Status:
     backend.check_folder()
-    frontier, warnings = backend.frontier, []
-    overview, queues = frontier.overview, frontier.queues
+    frontier, overview, listed = backend.frontier, backend.frontier.overview, TaskList(backend)
+    under_way = listed.unfinished(unfinished)
+    ended, warnings = _finished(backend, listed, finished)
+    by_id = {task.id: task for task in (*under_way.tasks, *ended.tasks)}
+    # Whether or not there is room for them among the tasks, their sites show them.
+    of_sites = [one.id for one in listed.briefs if one.site and ROUND_MARK not in one.id]
+    repeats, site_tasks = frontier.schedules.listing(), listed.read(of_sites)
+    sites = [site for statuses in hooks("site_statuses") for site in statuses(repeats, site_tasks)]
+    workers, totals = overview.workers(), overview.totals()
+    names = overview.domain_names(listed.paused, domains)
+    counted = overview.count_domains(listed.paused) if len(names) == domains else 0
+    return Status(
+        tasks=_in_order(by_id.values(), listed),
+        queues={
+            name: ids if unfinished is None else [one for one in ids if one in by_id]
+            for name, ids in listed.queues.items()
+        },
+        schedules=[schedule_status(one) for one in repeats if not one.site],
+        sites=sites,
+        domains=overview.domains(names, listed.paused),
+        workers=workers,
+        totals=totals,
+        rejected=overview.rejected(5),
+        warnings=[
+            *warnings,
+            *_warnings(backend, listed, repeats, workers, totals, warnings),
+            *(f"site {site.name}: {site.warning}" for site in sites if site.warning),
+        ],
+        to_go=sum(one.to_go for one in listed.briefs),
+        more_unfinished=under_way.more,
+        more_finished=ended.more,
+        more_domains=max(counted - domains, 0),
+    )
+
+
+def _in_order(tasks: Iterable[TaskStatus], listed: TaskList) -> list[TaskStatus]:
+    """Of their submission, also within one millisecond."""
+    places = {one.id: place for place, one in enumerate(listed.briefs)}
+    return sorted(tasks, key=lambda task: (task.submitted_at, places.get(task.id, -1)))
+
+
+def _finished(backend: Backend, listed: TaskList, most: int) -> tuple[TaskPage, list[str]]:
+    """With the warnings on the store."""
+    warnings = []
     try:
         warnings += full_disks(backend)
         check_store(backend)
-        tasks = task_history(backend, finished)
+        return listed.finished(most), warnings
     except StoreLostError as error:
-        tasks = _live_tasks(backend)
         warnings.append(str(error))
     except (StoreUnavailableError, InputError) as error:
-        tasks = _live_tasks(backend)
         warnings.append(f"finished tasks are not shown: {error}")
-    repeats = frontier.schedules.listing()
-    sites = [site for statuses in hooks("site_statuses") for site in statuses(repeats, tasks)]
-    workers, totals = overview.workers(), overview.totals()
-    has_work = any(task.state == "running" and task.pending for task in tasks)
+    return listed.unarchived(most), warnings
+
+
+def _warnings(
+    backend: Backend,
+    listed: TaskList,
+    repeats: Sequence[RepeatingTask],
+    workers: Sequence[WorkerStatus],
+    totals: Mapping[str, int],
+    said: Sequence[str],
+) -> list[str]:
+    frontier, overview, warnings = backend.frontier, backend.frontier.overview, []
+    has_work = any(task.state == "running" and task.to_go for task in listed.briefs)
     pushed = totals["new_seeds"] + totals["new_domains"] + totals["inbox"]
     if not workers and (has_work or pushed or any(not one.paused for one in repeats)):
         warnings.append(
             "work is waiting, but no worker is running: unless a job is starting, "
             "start `streamspider run` or repeat the `crawl` command"
         )
-    waiting = [(one.id, one.spider) for one in tasks if one.state in ("queued", "running")]
+    waiting = [(one.id, one.spider) for one in listed.briefs if one.state in ("queued", "running")]
     waiting += [(one.id, one.spider) for one in repeats if not one.paused]
     warnings += missing_spiders(frontier, waiting)
     limit = frontier.notes.limit({worker.job for worker in workers})
@@ -105,33 +173,12 @@ def read_status(backend: Backend, finished: int = 50, domains: int = 50) -> Stat
     warnings += dict.fromkeys(
         f"workers wait: {one.waiting}"
         for one in workers
-        if one.waiting and one.waiting not in warnings
+        if one.waiting and one.waiting not in (*said, *warnings)
     )
-    warnings += overview.hold_ups()
-    warnings += (f"site {site.name}: {site.warning}" for site in sites if site.warning)
-    return Status(
-        tasks=tasks,
-        queues={name: queues.task_ids(name) for name in queues.names()},
-        schedules=[
-            ScheduleStatus(one.id, one.every, one.paused, one.next_at, one.round)
-            for one in repeats
-            if not one.site
-        ],
-        sites=sites,
-        domains=domain_statuses(backend, domains),
-        workers=workers,
-        totals=totals,
-        rejected=overview.rejected(5),
-        warnings=warnings,
-    )
+    return warnings + overview.hold_ups()
 
 
 def _live_tasks(backend: Backend, queue: str | None = None) -> list[TaskStatus]:
-    """The task `default` is left out until something has been pushed to it."""
-    shown = [
-        task
-        for task in backend.frontier.tasks.live()
-        if queue in (None, task.queue)
-        and (task.id != DEFAULT_TASK or task.fetched + task.failed + task.skipped + task.pending)
-    ]
+    live = backend.frontier.tasks.live()
+    shown = [task for task in live if queue in (None, task.queue) and is_in_use(task)]
     return with_health(backend.frontier, shown)

@@ -23,7 +23,8 @@ def archive_finished(frontier: Frontier, store: Store) -> bool:
         status, options = tasks.get(task_id), tasks.stored_options(task_id)
         if status and options is not None:
             unfetched = frontier.left_out.of_ended(status, options.get("scope") == "any")
-            store.save_task(status, _for_store(frontier, status, options), unfetched)
+            stored = _for_store(frontier, status, options)
+            store.save_task(status, stored, unfetched, tasks.first_seeds(task_id))
             if status.health and status.health.warnings:
                 frontier.activities.count_warnings(task_id, status.health)
         while not tasks.free(task_id):

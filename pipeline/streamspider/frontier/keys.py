@@ -24,6 +24,7 @@ class TaskKey(StrEnum):
     WAKING = "spider:waking"
     DRAINED = "spider:drained"
     FINISHED = "spider:finished"
+    RETRIED = "spider:retried:"
     SCOPE = "spider:scope:"
     LESSONS = "spider:lessons:"
     QUEUE = "spider:queue:"

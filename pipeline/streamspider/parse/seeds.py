@@ -24,6 +24,7 @@ from streamspider.parse.urls import seed_url
 
 MAX_LINE_LENGTH = 100_000
 MAX_ARRAY_LENGTH = 100_000_000  # it is read whole
+PASTED = "the list"  # in messages, where a file has its name
 _SAMPLE_LINES = 200
 # Not `[::1]:8000`, nor a title in brackets. Comments and Markdown fences may stand around it.
 _ARRAY_START = re.compile(
@@ -50,7 +51,7 @@ def read_seeds(path: str | Path, on_bad: Callable[[str], None]) -> Iterator[Seed
 
 def read_pasted(text: str, on_bad: Callable[[str], None]) -> Iterator[Seed]:
     """As `read_seeds` would read a file with this text."""
-    return _read(io.BytesIO(text.encode(errors="surrogatepass")), "the list", on_bad)
+    return _read(io.BytesIO(text.encode(errors="surrogatepass")), PASTED, on_bad)
 
 
 def _read(stream: BinaryIO, name: str, on_bad: Callable[[str], None]) -> Iterator[Seed]:

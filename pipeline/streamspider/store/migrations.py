@@ -25,7 +25,9 @@ def _to_version_2(connection: Connection) -> None:
 def _to_version_3(connection: Connection) -> None:
     add_table(connection, left_out)
     add_columns(connection, pages, "referrer_key", "no_item")
-    add_columns(connection, tasks, "left_out")
+    add_columns(connection, tasks, "left_out", "first_seeds")
+    for index in tasks.indexes:
+        index.create(connection, checkfirst=True)
 
 
 # STEPS[0] turns version 1 into version 2, and so on; a new store is created at the last version.

@@ -128,7 +128,7 @@ def task_row(status: TaskStatus, options: Json) -> Values:
 
 def read_task(row: AnyRow) -> TaskStatus:
     values = row._asdict()
-    del values["options"]
+    del values["options"], values["first_seeds"]
     values["stages"] = tuple(StageStatus(**stage) for stage in from_json(row.stages))
     values["counts"] = from_json(row.counts)
     values["left_out"] = tally(from_json(row.left_out or "{}"), link_reasons())

@@ -19,7 +19,7 @@ from streamspider.store.prune import Cutoffs, Report, kinds, prune
 from streamspider.store.rows import read_task, task_row
 from streamspider.store.statements import BulkInsert
 from streamspider.store.tables import overflow, schema
-from streamspider.store.values import clean, compress, from_json, in_groups, in_parts
+from streamspider.store.values import clean, compress, from_json, in_groups, in_parts, to_json
 from streamspider.store.writer import Written, write
 
 _LENGTH = struct.Struct(">I")
@@ -84,9 +84,13 @@ class Store:
         return write(self.database, records)
 
     def save_task(
-        self, status: TaskStatus, options: Json, unfetched: Unfetched | None = None
+        self,
+        status: TaskStatus,
+        options: Json,
+        unfetched: Unfetched | None = None,
+        first_seeds: Json | None = None,
     ) -> None:
-        row = task_row(status, options)
+        row = task_row(status, options) | {"first_seeds": first_seeds and to_json(first_seeds)}
 
         def save(connection: Connection) -> None:
             _put_task(connection, [row])

@@ -149,6 +149,8 @@ tasks = table(
     required("counts", JSON),
     required("options", JSON),
     Column("left_out", JSON),  # null if the task ended before links that it left out were kept
+    Column("first_seeds", JSON),
+    Index("tasks_by_end", "finished_at", "id"),
     Index("tasks_by_time", "submitted_at", "id"),
     Index("tasks_by_queue", "queue", "submitted_at", "id"),
     Index("tasks_by_site", "site", "submitted_at", "id"),

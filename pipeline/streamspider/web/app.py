@@ -22,7 +22,7 @@ from streamspider.errors import (
 )
 from streamspider.plugins import hooks
 from streamspider.web import login, metrics
-from streamspider.web.api import results, status, tasks, watches
+from streamspider.web.api import results, status, task_lists, tasks, watches
 from streamspider.web.api.shapes import Problem
 from streamspider.web.context import Context
 from streamspider.web.gate import Gate
@@ -52,7 +52,7 @@ def create_app(context: Context, token: str) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context, app.state.login = context, login.Login(token)
-    for part in status, tasks, results, watches, metrics, login:
+    for part in status, tasks, task_lists, results, watches, metrics, login:
         app.include_router(part.router)
     for router in hooks("routes"):
         app.include_router(router)

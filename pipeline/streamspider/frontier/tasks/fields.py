@@ -12,13 +12,15 @@ from streamspider.config.settings import TaskOptions
 from streamspider.frontier.connection import moment
 from streamspider.frontier.constants import NOTED, UNNOTED
 from streamspider.health import judged
-from streamspider.model import LeftOut, Outcome, StageStatus, TaskState, TaskStatus
+from streamspider.model import LeftOut, Outcome, Seed, StageStatus, TaskState, TaskStatus
+from streamspider.parse.urls import without_credentials
 from streamspider.plugins import link_reasons
 from streamspider.policy.left_out import tally
 
 # Each stage, first one first, with the stages that can feed it.
 Stages = Mapping[str, Sequence[str]]
 SPIDER_COUNT = "count:"
+_SEED_LENGTH = 500
 
 
 def task_fields(
@@ -42,6 +44,14 @@ def task_fields(
         "lanes": options.connections,
         **{name: value for name, value in optional.items() if value},
     }
+
+
+def first_seeds_field(first: Sequence[object], count: int) -> dict[str, str]:
+    """To show what the task crawls once its seeds are gone. A retry has none of its own."""
+    seeds = [one for one in first if isinstance(one, Seed) and (one.url or one.keyword)]
+    texts = [(without_credentials(one.url) or one.keyword)[:_SEED_LENGTH] for one in seeds]
+    noted = {"first": texts, "more": count - len(texts)}
+    return {"first_seeds": json.dumps(noted)} if texts else {}
 
 
 def stages_field(stages: Stages) -> str:

@@ -27,6 +27,14 @@ class Queues:
                 "make it with `streamspider queue add`"
             )
 
+    def first_waiting(self, name: str) -> str | None:
+        """The task that no waiting one stands before."""
+        with self._connection.commands() as redis:
+            ids = map(bytes.decode, redis.lrange(TaskKey.QUEUE + name, 0, 1))
+            return next(
+                (one for one in ids if not redis.hexists(TaskKey.TASK + one, "started")), None
+            )
+
     def task_ids(self, name: str) -> list[str]:
         """In the order in which they will run."""
         self.check(name)

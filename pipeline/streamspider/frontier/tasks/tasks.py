@@ -6,23 +6,30 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import InputError, StreamspiderError, UnavailableError
 from streamspider.frontier.connection import Connection, text_hash
 from streamspider.frontier.keys import ServerKey, TaskKey, definition_keys
-from streamspider.frontier.tasks.fields import Stages, stages_field, task_fields, task_status
+from streamspider.frontier.tasks.fields import (
+    Stages,
+    first_seeds_field,
+    stages_field,
+    task_fields,
+    task_status,
+)
 from streamspider.frontier.tasks.queues import Queues
 from streamspider.frontier.tasks.seed_codec import Submitted, encode_seed
-from streamspider.model import DEFAULT_TASK, TaskState, TaskStatus
+from streamspider.model import DEFAULT_TASK, Json, TaskState, TaskStatus
 
 Action = Literal["pause", "resume", "cancel", "stop", "move_up"]
 
 _SEEDS_PER_COMMAND = 2000
 _MARKS_PER_COMMAND = 5000
 _BRIEFS_PER_SCRIPT = 1000
+_SEEDS_NOTED = 5
 # The seeds of a submitter that died half-way go by themselves.
 _UPLOAD_TTL_S = 600
 
@@ -33,8 +40,10 @@ class Brief(NamedTuple):
     id: str
     state: TaskState
     has_started: bool
-    pending: int
+    has_ended: bool
+    to_go: int
     spider: str
+    site: str
 
 
 class Tasks:
@@ -51,16 +60,20 @@ class Tasks:
         solo: bool = False,
         every: str | None = None,
         first_round: float = 0.0,
+        new_queue: bool = False,
     ) -> bool:
         """Accepts the task whole or not at all. False if the id is taken.
 
         Without a queue it starts at once. A `solo` task is served only by a job made for it.
+        With `new_queue`, accepting it makes its queue.
         """
-        if queue:
+        if queue and not new_queue:
             self._queues.check(queue)
+        rest = iter(seeds)
+        first = list(islice(rest, _SEEDS_NOTED))
         upload = TaskKey.UPLOAD + secrets.token_hex(8)
         try:
-            size = self._upload(upload, seeds)
+            size = self._upload(upload, chain(first, rest))
         except BaseException:
             with suppress(UnavailableError), self._connection.commands() as redis:
                 redis.unlink(upload)
@@ -70,11 +83,13 @@ class Tasks:
         result = self._connection.run(
             "tasks/submit",
             id=task_id,
-            fields=task_fields(options, queue, solo),
+            fields=task_fields(options, queue, solo) | first_seeds_field(first, size),
             upload=upload,
             size=size,
             every=every,
             first_round=round(first_round * 1000),
+            new_queue=new_queue or None,
+            retry_of=options.retry_of[-1] if options.retry_of else None,
         )
         if result == b"incomplete":
             raise StreamspiderError("Redis lost part of the submission: submit again")
@@ -152,6 +167,20 @@ class Tasks:
         with self._connection.commands() as redis:
             text = redis.hget(TaskKey.TASK + task_id, "options")
         return dict(json.loads(text)) if text else None
+
+    def first_seeds(self, task_id: str) -> Json | None:
+        """As `first_seeds_field` has noted them, for a task or a repeating one."""
+        with self._connection.commands() as redis:
+            text = redis.hget(TaskKey.TASK + task_id, "first_seeds")
+            if not text and (fields := redis.hget(TaskKey.SCHEDULE + task_id, "fields")):
+                text = json.loads(fields).get("first_seeds")
+        return dict(json.loads(text)) if text else None
+
+    def retries(self, ids: Sequence[str]) -> dict[str, str]:
+        """For each of the tasks that has been retried, its newest retry."""
+        with self._connection.commands() as redis:
+            found = redis.mget([TaskKey.RETRIED + one for one in ids]) if ids else []
+        return {task: one.decode() for task, one in zip(ids, found, strict=True) if one}
 
     def is_solo(self, task_id: str) -> bool:
         with self._connection.commands() as redis:

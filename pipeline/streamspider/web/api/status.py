@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel
 
 from streamspider.control.status import Status as CrawlStatus
-from streamspider.control.status import domain_statuses
+from streamspider.control.status import domain_statuses, domains_after
 from streamspider.control.why import Answer
 from streamspider.model import DomainStatus
 from streamspider.parse.urls import domain_of, seed_url
@@ -20,7 +20,7 @@ from streamspider.web.rates import Rate
 router = APIRouter(prefix="/api", tags=["status"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Status(CrawlStatus):
     has_token: bool
 
@@ -28,6 +28,7 @@ class Status(CrawlStatus):
 class Domains(BaseModel):
     domains: Sequence[DomainStatus]
     more: bool
+    more_with_work: int  # past a few thousand, a close guess
 
 
 @router.get("/status")
@@ -36,9 +37,10 @@ def status(
     request: Request,
     finished: Annotated[int, Query(ge=0, le=1000)] = 50,
     domains: Annotated[int, Query(ge=0, le=1000)] = 50,
+    unfinished: Annotated[int | None, Query(ge=0, description="By default, all")] = None,
 ) -> Status:
-    """All unfinished tasks, the newest `finished` ones, and the first `domains`."""
-    found = crawl.client.status(finished=finished, domains=domains)
+    """The first `unfinished` tasks, the last `finished` ones, and the first `domains`."""
+    found = crawl.client.status(finished=finished, domains=domains, unfinished=unfinished)
     return Status(**vars(found), has_token=request.app.state.login.required)
 
 
@@ -58,7 +60,9 @@ def domains(
     """Domains in trouble first, then those being fetched, those due next, and paused ones."""
     name = name.strip() and domain_of(seed_url(name))
     found = domain_statuses(crawl.backend, limit + 1, offset, name)
-    return Domains(domains=found[:limit], more=len(found) > limit)
+    more = len(found) > limit
+    others = domains_after(crawl.backend, offset + limit) if more else 0
+    return Domains(domains=found[:limit], more=more, more_with_work=others)
 
 
 @router.get("/why")

@@ -1,4 +1,4 @@
-"""Submitting and steering tasks. No answer holds a task's options, which may hold secrets."""
+"""Submitting and steering tasks. No answer here holds a task's options, which may hold secrets."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ from streamspider.config.settings import TaskOptions
 from streamspider.control.credentials import is_secret_header
 from streamspider.errors import InputError
 from streamspider.model import Seed, TaskStatus
+from streamspider.parse.seeds import PASTED, read_pasted
 from streamspider.plugins import PLUGINS
 from streamspider.store.results import FailureGroup
 from streamspider.web.api.shapes import Body, TaskId
 from streamspider.web.context import Crawl
 
 router = APIRouter(prefix="/api", tags=["tasks"])
+_MOST_BAD_LINES = 200
 
 
 def _options_schema() -> dict[str, Any]:
@@ -40,11 +42,18 @@ class NewTask(Body):
     items: list[str | NewItem] = Field(
         default=[], description="URLs, or objects. A Scrapy spider needs none", fail_fast=True
     )
+    text: str = Field(default="", description="Read as a seed file is: bad lines are left out")
     id: str | None = Field(default=None, description="Submitting it again changes nothing")
     queue: str | None = None
+    new_queue: bool = Field(default=False, description="Make `queue`, if the task is accepted")
     direct: bool = Field(default=False, description="Start at once, in no queue")
     every: str | None = Field(default=None, description="A duration or a cron expression")
     options: dict[str, Any] = Field(default={}, json_schema_extra=_options_schema())
+
+
+class Accepted(TaskId):
+    skipped: list[str] = Field(description="The first bad lines of `text`")
+    more_skipped: int
 
 
 class Control(Body):
@@ -79,16 +88,23 @@ def add_queue(crawl: Crawl, queue: NewQueue) -> None:
 
 
 @router.post("/tasks")
-def submit(crawl: Crawl, task: NewTask) -> TaskId:
+def submit(crawl: Crawl, task: NewTask) -> Accepted:
     """Answers once Redis has the task on disk."""
     # Not through `Client.submit`, which would run a file that the request names.
     backend, options = crawl.backend, TaskOptions.from_user(task.options)
-    seeds = (Seed(one) if isinstance(one, str) else Seed(**one.model_dump()) for one in task.items)
+    bad: list[str] = []
+    seeds = [Seed(one) if isinstance(one, str) else Seed(**one.model_dump()) for one in task.items]
+    seeds += read_pasted(task.text, lambda line: bad.append(line.removeprefix(f"{PASTED} ")))
+    named, more = bad[:_MOST_BAD_LINES], max(len(bad) - _MOST_BAD_LINES, 0)
+    if bad and not seeds:
+        rest = [f"and {more:,} more"] if more else []
+        raise InputError("\n".join(["no line can be crawled:", *named, *rest]))
     task_id = submission.new_task_id() if task.id is None else task.id
-    new = submission.Submission(task_id, seeds, options, task.queue, task.direct, task.every)
+    place = task.queue, task.direct, task.every
+    new = submission.Submission(task_id, seeds, options, *place, new_queue=task.new_queue)
     submission.submit(backend.frontier, None if task.id is None else backend.store, new)
     backend.wait_until_saved()
-    return TaskId(id=task_id)
+    return Accepted(id=task_id, skipped=named, more_skipped=more)
 
 
 @router.get("/tasks")

@@ -81,7 +81,7 @@ async function poll() {
   clearTimeout(timer);
   if (document.hidden && tick) return;
   const late = setTimeout(() => mine === round && showOutage(new Error("the crawl's status is slow to come")), LATE_MS);
-  const status = await get("status", { finished: 20, domains: 6 }).catch((error) => error);
+  const status = await get("status", { unfinished: 0, finished: 0, domains: 6 }).catch((error) => error);
   clearTimeout(late);
   if (mine !== round) return;
   const down = status instanceof Error;

@@ -2,14 +2,16 @@
 
 import { address } from "./api.js";
 import { h, update } from "./dom.js";
-import { sentence } from "./format.js";
+import { count, sentence } from "./format.js";
 
 const TONES = {
   good: ["running", "fetching", "fetched", "active"],
   info: ["queued", "ready", "waiting"],
-  warn: ["paused", "backing off", "disallowed", "check rules"],
-  bad: ["failed", "blocked", "unreachable"],
+  warn: ["paused", "backing off", "retrying", "slow", "disallowed", "check rules"],
+  bad: ["failed", "stuck", "blocked", "unreachable"],
 };
+
+export const MOST_COUNTED = 10000; // where the server stops counting a list
 
 export const RENDER_MODES = [["auto", "Only for pages that need it"], ["always", "For every page"]];
 
@@ -32,6 +34,8 @@ export function outsideLink(url, text = url) {
 
 export const notice = (tone, text) => h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, sentence(text));
 export const empty = (title, ...rest) => h("div.empty", h("strong", title), rest);
+export const andMore = (number) =>
+  number > 0 && h("small", `And ${count(number)} ${number === MOST_COUNTED ? "or " : ""}more.`);
 export const heading = (title, ...rest) => h("div.row.spread", h("h1", title), h("div.row", rest));
 export const card = (title, aside, ...rest) => h("section.card", h("div.row.spread", h("h2", title), aside), rest);
 export const tile = (label, figure) => h("div.card.tight", h("small", label), h("div.figure", figure));
@@ -63,8 +67,9 @@ export function toast(tone, text) {
 
 /** A button for one call of the API. `work` returns what to tell, and `question` is asked first. */
 export function action(label, work, question) {
-  async function onclick({ currentTarget: button }) {
-    if (button.busy || (question && !confirm(question))) return;
+  async function onclick({ currentTarget: button, detail: clicks }) {
+    // By the second half of a double click, another button may lie under the pointer.
+    if (clicks > 1 || button.busy || (question && !confirm(question))) return;
     button.busy = true;
     try {
       toast("good", await work());

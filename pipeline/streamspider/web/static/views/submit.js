@@ -1,13 +1,12 @@
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { lines } from "../format.js";
-import { RENDER_MODES, choice, field, form, go, heading, route } from "../parts.js";
+import { lines, plural, sentence } from "../format.js";
+import { RENDER_MODES, andMore, choice, field, form, go, heading, route } from "../parts.js";
+import { inputsOf, keepUnsaved } from "../unsaved.js";
+import { SCOPES } from "./task-details.js";
+import { taskPath } from "./task-table.js";
 
 const SPIDERS = new Map([["pages", "pages: keep every page"], ["news", "news: extract articles"]]);
-const SCOPES = [
-  ["", "The same site, or as the spider says"],
-  ["site", "The same site"], ["domain", "The whole domain"], ["prefix", "The same folder"], ["any", "Anywhere"],
-];
 // No queue can have these names.
 const [DIRECT, NEW_QUEUE] = ["(direct)", "(new)"];
 
@@ -15,11 +14,42 @@ const [DIRECT, NEW_QUEUE] = ["(direct)", "(new)"];
 const explain = (text) =>
   text.replace(/^--([a-z-]+):/, (_, flag) => `${flag.replaceAll("-", " ")}:`).replace(/^item (\d+):/, "entry $1:");
 
-function addresses(text) {
-  const found = lines(text).filter((line) => !line.startsWith("#"));
-  const crowded = found.find((line) => /\t|\shttps?:\/\//i.test(line));
-  if (crowded) throw new Error(`put one address on each line, and nothing else: see “${crowded.slice(0, 100)}”`);
-  return found;
+// The last submission that got no answer, and so may have been taken: `{ text, id }`.
+let unanswered = null;
+let lastTaken = null; // the answer to the last one that was taken
+
+function newId() {
+  const time = new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15);
+  const [random] = crypto.getRandomValues(new Uint32Array(1));
+  return `task-${time}-${random.toString(16).padStart(8, "0")}`;
+}
+
+/** The same form, sent again after a lost answer, has the same id, and so makes no second task. */
+async function submit(body, name) {
+  const text = JSON.stringify([body, name]);
+  if (unanswered?.text !== text) {
+    // The API takes a known id as a harmless repeat; a person means a new task.
+    const known = name && (await get(taskPath(name)).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+    if (known) throw new Error(`there is already a task named ${name}: choose another name`);
+    unanswered = { text, id: name || newId() };
+  }
+  try {
+    lastTaken = await post("tasks", { ...body, id: unanswered.id });
+  } catch (error) {
+    if (error.status < 500) unanswered = null;
+    throw error;
+  }
+  unanswered = null;
+  return lastTaken.id;
+}
+
+/** For the page of the task that was just submitted. */
+export function skippedLines(id) {
+  if (lastTaken?.id !== id || !lastTaken.skipped.length) return null;
+  const { skipped, more_skipped: more } = lastTaken;
+  return h("div.notice.warn", { role: "alert" },
+    h("strong", `The task goes on without ${plural(skipped.length + more, "bad line")}:`),
+    skipped.map((line) => h("div", sentence(line))), andMore(more));
 }
 
 export async function submitView(root) {
@@ -36,7 +66,7 @@ export async function submitView(root) {
   const noBody = h("input", { type: "checkbox" });
   const options = {
     spider: choice(spiders.map((name) => [name, SPIDERS.get(name) ?? name])),
-    scope: choice(SCOPES),
+    scope: choice([["", "The same site, or as the spider says"], ...SCOPES]),
     render: choice([["", "Never, or as the spider says"], ...RENDER_MODES]),
     delay: number("1", 0, "any"),
     max_pages: number("no limit", 1),
@@ -69,26 +99,22 @@ export async function submitView(root) {
     const given = Object.entries(options).filter(([, input]) => input.value.trim() && !input.closest("[hidden]"))
       .map(([name, input]) => [name, input.type === "textarea" ? lines(input.value) : input.value.trim()]);
     const words = keywordField.hidden ? [] : lines(keywords.value);
-    const name = queue.value === NEW_QUEUE ? queueName.value.trim() : queue.value;
-    const wanted = id.value.trim();
-    // The API takes a known id as a harmless repeat; a person means a new task.
-    if (wanted && (await get(`tasks/${encodeURIComponent(wanted)}`).catch(() => null))) {
-      throw new Error(`there is already a task named ${wanted}: choose another name`);
-    }
-    if (queue.value === NEW_QUEUE) await post("queues", { name });
-    const task = await post("tasks", {
-      items: [...addresses(urls.value), ...words.map((keyword) => ({ keyword }))],
-      id: wanted || null,
-      queue: name === DIRECT ? null : name,
-      direct: name === DIRECT,
+    const isNew = queue.value === NEW_QUEUE;
+    const taskId = await submit({
+      text: urls.value,
+      items: words.map((keyword) => ({ keyword })),
+      queue: isNew ? queueName.value.trim() : queue.value === DIRECT ? null : queue.value,
+      new_queue: isNew,
+      direct: queue.value === DIRECT,
       every: every.value.trim() || null,
       options: { ...Object.fromEntries(given), ...(noBody.checked && { no_body: true }) },
-    });
-    go(route("tasks", task.id));
+    }, id.value.trim());
+    unsaved.saved();
+    go(route("tasks", taskId));
   }
 
-  root.append(heading("New task"), form("form.card.narrow", { work, messages, explain },
-    field("Addresses", urls, "Where the crawl starts, one on each line. A Scrapy spider needs none."),
+  const element = form("form.card.narrow", { work, messages, explain },
+    field("Addresses", urls, "Where the crawl starts, one on each line, or a pasted table. A Scrapy spider needs none."),
     keywordField,
     h("div.pairs",
       field("Spider", options.spider, "What to follow and keep."),
@@ -112,6 +138,8 @@ export async function submitView(root) {
       field("Headers", options.headers, "Sent with each request, and never shown again. Credentials are forgotten soon after the task ends."),
       h("label.check", noBody, "Do not store the pages' HTML")),
     messages,
-    h("div.row", h("button.primary", "Start task"), h("a.button", { href: route("tasks") }, "Back"))));
+    h("div.row", h("button.primary", "Start task"), h("a.button", { href: route("tasks") }, "Back")));
+  const unsaved = keepUnsaved("new-task", inputsOf(element));
+  root.append(heading("New task"), unsaved.notice, element);
   urls.focus();
 }
