@@ -1,10 +1,11 @@
 """The store after a year, and what it takes to write to it.
 
-python -m benchmarks.stores COMMIT [SIZE [DATABASE]]    # `prune` beside that of an earlier commit
+python -m benchmarks.stores COMMIT    # `prune` beside that of an earlier commit
 """
 
 from __future__ import annotations
 
+import argparse
 import gzip
 import os
 import random
@@ -15,11 +16,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from statistics import mean, median
 
-from sqlalchemy import Connection, func, select, text, update
+from sqlalchemy import Connection, Table, func, select, text, update
 
 from benchmarks.measure import Figures, RejectedRun, Rows, scratch
 from streamspider.model import Likeness, Page, Record
@@ -27,13 +28,15 @@ from streamspider.store import tables
 from streamspider.store.results import Results
 from streamspider.store.retention import Retention
 from streamspider.store.store import Store
-from streamspider.store.values import short_hash
+from streamspider.store.values import in_groups, short_hash
 from tests.support import sql_servers
 from tests.support.rounds import EVERY, write_rounds
 from tests.support.shared import ROOT, SHARED
 
-SITES, ROUNDS = 20, 35_000  # a year of rounds each quarter of an hour: 1.4 GB
-FEW_SITES = 2  # for the servers, which are slow to fill, and for retention
+ROUNDS = 35_000  # a year of one each quarter of an hour
+SITES = {"sqlite": 27, "mysql": 2, "postgresql": 2}  # 1.4 GB; the servers are slow to fill
+BODIES, BODY_BYTES = 42_000, 30_000  # 1.4 GB too
+RETAIN_S = 3.0
 BATCH, WRITE_S = 50, 4.0  # a worker commits about so many pages at a time
 
 
@@ -41,15 +44,13 @@ def old_store(size: float) -> Rows:
     """A year of rounds: reading one site's, `prune` of the older half, and retention."""
     for kind in sql_servers.KINDS:
         with _database(kind) as url, Store(url) as store:
-            rounds = _fill(store, _sites(kind), size)
-            yield f"{kind}, one site's {rounds:,} rounds", _read_site(store)
-            yield f"{kind}, prune of half", _prune(store, url, rounds, ROOT)
-            if kind == "sqlite":
-                continue
-            yield f"{kind}, retention of the rest", _retain(store)
+            _fill_with_rounds(store, size)
+            yield f"{kind}, reading a site", _read_site(store)
+            yield f"{kind}, prune of rounds", _prune_half(store, url, ROOT)
+            yield f"{kind}, retention", _retain(store, RETAIN_S * size)
     with _database("sqlite") as url, Store(url) as store:
-        _fill(store, FEW_SITES, size / 2)
-        yield "sqlite, retention", _retain(store)
+        _fill_with_bodies(store, size)
+        yield "sqlite, prune of bodies", _prune_half(store, url, ROOT)
 
 
 def store_writes(size: float) -> Rows:
@@ -92,16 +93,18 @@ class _DurablePostgresql(sql_servers.PostgresqlServer):
         return [*super().command(), "--fsync=on"]
 
 
-def _sites(kind: str) -> int:
-    return SITES if kind == "sqlite" else FEW_SITES
-
-
-def _fill(store: Store, sites: int, size: float) -> int:
-    rounds = max(round(ROUNDS * size), 100)
-    write_rounds(store, sites, rounds, datetime.now(UTC))
+def _fill_with_rounds(store: Store, size: float) -> None:
+    write_rounds(
+        store, SITES[store.database.kind], max(round(ROUNDS * size), 100), datetime.now(UTC)
+    )
     if store.database.kind == "postgresql":  # as autovacuum would have done long since
         store.database.run(lambda connection: connection.exec_driver_sql("ANALYZE").close())
-    return rounds
+
+
+def _fill_with_bodies(store: Store, size: float) -> None:
+    count, now, body = max(round(BODIES * size), 200), datetime.now(UTC), os.urandom(BODY_BYTES)
+    for some in in_groups(range(count), 200):
+        store.write([_record(n, body, now - EVERY * (count - n)) for n in some])
 
 
 def _read_site(store: Store) -> Figures:
@@ -125,37 +128,41 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _prune(store: Store, url: str, rounds: int, source: Path) -> Figures:
+def _prune_half(store: Store, url: str, source: Path) -> Figures:
     """By the command, as it is in the checkout `source`."""
-    size, tasks = _bytes(store), _count_tasks(store)
-    newest = store.tasks(1)[0].submitted_at
-    age = datetime.now(UTC) - newest + EVERY * (rounds // 2 - 0.5)
+    size, count, at = _bytes(store), _count(store, tables.pages), tables.pages.c.fetched_at
+    [(oldest, newest)] = store.database.rows(select(func.min(at), func.max(at)))
+    age = datetime.now(UTC) - oldest - (newest - oldest) / 2
     store.close()
     command = [sys.executable, "-m", "streamspider", "prune", "--store", url]
     command += ["--older-than", f"{age.total_seconds():.0f}s"]
     seconds = _seconds(partial(subprocess.run, command, env=_environment(source), check=True))
-    if (left := _count_tasks(store)) != tasks // rounds * (rounds // 2):
-        raise RejectedRun(f"prune left {left} of {tasks} rounds")
+    if abs((left := _count(store, tables.pages)) - count / 2) > count / 50:
+        raise RejectedRun(f"prune left {left} of {count} pages")
     sizes = {"mb_before": size / 1e6, "mb_after": _bytes(store) / 1e6}
-    return {"seconds": seconds, "rounds_per_s": (tasks - left) / seconds, **sizes}
+    return {"seconds": seconds, "pages_per_s": (count - left) / seconds, **sizes}
 
 
 def _environment(source: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(source / "pipeline")}
 
 
-def _retain(store: Store) -> Figures:
-    """Without the rests that a job takes between the steps."""
-    now, before = datetime.now(UTC), _count_tasks(store)
-    steps = Retention(store.database, now - timedelta(hours=1), now).steps()
-    times = [time.perf_counter(), *(time.perf_counter() for _ in steps)]
-    seconds, longest = times[-1] - times[0], max(map(float.__sub__, times[1:], times))
-    rate = (before - _count_tasks(store)) / seconds
-    return {"seconds": seconds, "rounds_per_s": rate, "longest_step_s": longest}
+def _retain(store: Store, seconds: float) -> Figures:
+    """The start of a pass, without the rests that a job takes between its steps."""
+    now, before = datetime.now(UTC), _count(store, tables.tasks)
+    times = [time.perf_counter()]
+    for _ in Retention(store.database, now - timedelta(hours=1), now).steps():
+        times.append(time.perf_counter())
+        if times[-1] - times[0] > max(seconds, 1):
+            break
+    return {
+        "rounds_per_s": (before - _count(store, tables.tasks)) / (times[-1] - times[0]),
+        "longest_step_s": max(end - start for start, end in pairwise(times)),
+    }
 
 
-def _count_tasks(store: Store) -> int:
-    return store.database.rows(select(func.count()).select_from(tables.tasks))[0][0]
+def _count(store: Store, table: Table) -> int:
+    return store.database.rows(select(func.count()).select_from(table))[0][0]
 
 
 def _bytes(store: Store) -> int:
@@ -190,12 +197,13 @@ def _write(store: Store, bodies: Sequence[bytes] | None, seconds: float) -> Figu
     empty, count, spent, cpu = _bytes(store), 0, 0.0, 0.0
     served = cycle(bodies or [None])
     while spent < seconds or count < len(bodies or ()):
-        batch = [_record(count + n, body) for n, body in enumerate(islice(served, BATCH))]
+        now = datetime.now(UTC)
+        batch = [_record(count + n, body, now) for n, body in enumerate(islice(served, BATCH))]
         cpu -= time.process_time()
         spent += _seconds(partial(store.write, batch))
         cpu += time.process_time()
         count += BATCH
-    if (found := store.database.rows(select(func.count(tables.pages.c.id)))[0][0]) != count:
+    if (found := _count(store, tables.pages)) != count:
         raise RejectedRun(f"only {found} of {count} pages are stored")
     figures = {
         "pages_per_s": count / spent,
@@ -206,14 +214,14 @@ def _write(store: Store, bodies: Sequence[bytes] | None, seconds: float) -> Figu
     return figures | ({"kb_per_body_as_sent": mean(map(len, bodies)) / 1000} if bodies else {})
 
 
-def _record(number: int, body: bytes | None) -> Record:
+def _record(number: int, body: bytes | None, at: datetime) -> Record:
     url = f"https://www.site-{number % 500}.example/section/2025/03/a-short-headline-{number}"
     key = short_hash(url)
     page = Page(
         "crawl-20250305-123015-0a1b2c3d",
         key,
         url,
-        datetime.now(UTC),
+        at,
         200,
         title=f"A headline of about as many words as most of them have, number {number}",
         content_type="text/html; charset=utf-8",
@@ -224,17 +232,22 @@ def _record(number: int, body: bytes | None) -> Record:
     return Record(page, likeness=Likeness(key))
 
 
-def main(commit: str, size: str = "1", kind: str = "sqlite") -> None:
+def main() -> None:
     """Each prunes a store of its own, which is filled with the same rows."""
-    seconds = []
+    parser = argparse.ArgumentParser(description="`prune` of half a store, now and at a commit")
+    parser.add_argument("commit")
+    parser.add_argument("--size", type=float, default=1.0, help="below 1 for a quick look")
+    parser.add_argument("--database", choices=sql_servers.KINDS, default="sqlite")
+    parser.add_argument("--bodies", action="store_true", help="large pages in place of rounds")
+    flags, seconds = parser.parse_args(), []
     with scratch() as earlier:
-        archive = subprocess.check_output(["git", "archive", commit, "pipeline"], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", flags.commit, "pipeline"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
-        for name, source in ("now", ROOT), (commit, earlier):
-            with _database(kind) as url, Store(url) as store:
-                rounds = _fill(store, _sites(kind), float(size))
+        for name, source in ("now", ROOT), (flags.commit, earlier):
+            with _database(flags.database) as url, Store(url) as store:
+                (_fill_with_bodies if flags.bodies else _fill_with_rounds)(store, flags.size)
                 _set_schema(store, source)
-                figures = _prune(store, url, rounds, source)
+                figures = _prune_half(store, url, source)
             seconds.append(figures["seconds"])
             shown = ", ".join(f"{figure} {value:.4g}" for figure, value in figures.items())
             print(f"{name}: {shown}", flush=True)
@@ -250,4 +263,4 @@ def _set_schema(store: Store, source: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -4,6 +4,8 @@ from sqlalchemy import event
 from streamspider.store import results as results_module
 from streamspider.store import tables
 from streamspider.store.paging import oldest_first
+from streamspider.store.results import Results
+from streamspider.store.store import Store
 from tests.store.samples import NOW, record
 from tests.support.rounds import write_rounds
 
@@ -42,3 +44,24 @@ def test_rounds_that_overlap_come_once_and_in_order(store, results, monkeypatch,
         step = results.search_pages("site:a", before=cursor, limit=2)
         found, cursor = [*found, *((page.task, page.key) for page in step.rows)], step.cursor
     assert found == expected[::-1]
+
+
+def test_sqlite_reads_only_the_failures_of_the_site(tmp_path):
+    plans = []
+
+    def explain(connection, cursor, statement, parameters, *_):
+        if statement.startswith("SELECT"):
+            plans.extend(
+                row[3] for row in cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+            )
+
+    with Store(f"sqlite:///{tmp_path}/pages.db") as store:
+        store.check()
+        event.listen(store.database._engine, "before_cursor_execute", explain)
+        Results(store).search_pages("site:a", failed_only=True)
+        Results(store).failures("site:a")
+    assert {plan.partition("INDEX ")[2].split(" ")[0] for plan in plans} == {
+        "",
+        "pages_failed_by_task",
+    }
+    assert not any("FOR ORDER BY" in plan or "SCAN" in plan for plan in plans)

@@ -20,16 +20,20 @@ _REDRAW_S = 0.2
 
 
 def prune(flags: Namespace) -> None:
-    from streamspider.store.prune import kinds
+    from streamspider.store.prune import SHRINKING, kinds
 
     cutoffs = _cutoffs(flags.older_than, kinds(), datetime.now(UTC))
     progress, due = Progress(), time.monotonic() + _SILENT_S
 
     def report(name: str, count: int, share: float) -> None:
         nonlocal due
-        if time.monotonic() >= due:
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _REDRAW_S
+        if name == SHRINKING:
+            progress.text(f"{share:.0%} through shrinking the file: {count:,} MB freed")
+        else:
             progress.text(f"{share:.0%} through {name}: {count:,} deleted")
-            due = time.monotonic() + _REDRAW_S
 
     with backend_of(flags) as backend:
         try:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
+    Double,
     FromClause,
     Select,
     Table,
+    and_,
     func,
     literal_column,
     or_,
@@ -20,6 +22,8 @@ from sqlalchemy import (
 from streamspider.store.database import AnyRow, Database
 from streamspider.store.task_names import Series, series_of
 from streamspider.store.values import clean
+
+_ALL = true()
 
 
 def of_task(table: FromClause, task: str | None) -> ColumnElement[bool]:
@@ -40,16 +44,43 @@ def _in_round(database: Database, table: Table, name: str) -> ColumnElement[bool
     return _by_task(database, table, table.c.task == name)
 
 
+def _in_rounds(
+    database: Database,
+    table: Table,
+    series: Series,
+    after: str | None = None,
+    before: str | None = None,
+) -> ColumnElement[bool]:
+    holds = series.holds(table.c.task, after, before)
+    if database.kind != "sqlite":
+        return _by_task(database, table, holds)
+    # SQLite has no statistics, and would rather read the failed pages of all tasks than a range.
+    seldom = literal_column("0.0001", Double)
+    return and_(*(func.likelihood(bound, seldom) for bound in holds.get_children()))
+
+
+def _order_in_round(
+    database: Database, table: Table, among: ColumnElement[bool]
+) -> ColumnElement[int]:
+    """SQLite would read all rows in the order of their ids, sooner than sort those of `among`."""
+    return table.c.id + 0 if database.kind == "sqlite" and among is not _ALL else table.c.id
+
+
 def oldest_first(
-    database: Database, table: Table, query: Select[*tuple[Any, ...]], task: str | None, size: int
+    database: Database,
+    table: Table,
+    query: Select[*tuple[Any, ...]],
+    task: str | None,
+    size: int,
+    among: ColumnElement[bool] = _ALL,
 ) -> Iterator[Sequence[AnyRow]]:
     """The rows of `query`, round by round. Rows added meanwhile are left out, so it ends.
 
     A site's archive tasks and retries count as its first rounds. One query reads many rounds, and
-    gets the column `task` for that if it lacks it.
+    gets the column `task` for that if it lacks it. `among` is a condition that has an index.
     """
     newest = database.rows(select(func.max(table.c.id)))[0][0] or 0
-    query = query.limit(size)
+    query = query.where(among).limit(size)
 
     def walk(scope: ColumnElement[bool], last: int = 0) -> Iterator[Sequence[AnyRow]]:
         ordered = query.where(scope, table.c.id <= newest).order_by(table.c.id)
@@ -66,12 +97,11 @@ def oldest_first(
     yield from walk(_in_round(database, table, task))
     named = query if "task" in query.selected_columns else query.add_columns(table.c.task)
     # The sum keeps the planner from going by ids, which would read every task's rows.
-    named = named.where(table.c.id + 0 <= newest).order_by(table.c.task, table.c.id)
+    named = named.where(table.c.id + 0 <= newest)
+    named = named.order_by(table.c.task, _order_in_round(database, table, among))
     for series in series_of(task):
         past = None
-        while rows := database.rows(
-            named.where(_by_task(database, table, series.holds(table.c.task, past)))
-        ):
+        while rows := database.rows(named.where(_in_rounds(database, table, series, past))):
             yield rows
             if len(rows) < size:
                 break
@@ -106,8 +136,9 @@ def newest_first(
     """
     found: list[AnyRow] = []
     name, id = table.c.task, table.c.id
+    in_round = _order_in_round(database, table, among)
     for scope in _scopes(database, table, task, before):
-        order = (name.desc(), id.desc()) if scope.series else (id.desc(),)
+        order = (name.desc(), in_round.desc()) if scope.series else (id.desc(),)
         stretch = select(id, name).where(scope.holds, among).order_by(*order)
         ends = database.rows(stretch.limit(1).offset(effort - 1))
         parts = _down_to(database, table, scope, ends[0]) if ends else [scope.holds]
@@ -134,8 +165,8 @@ def _down_to(
     from_last = table.c.id >= last.id
     if not scope.series:
         return [scope.holds & from_last]
-    later = scope.series.holds(table.c.task, last.task, scope.before)
-    return [_by_task(database, table, later), _in_round(database, table, last.task) & from_last]
+    later = _in_rounds(database, table, scope.series, last.task, scope.before)
+    return [later, _in_round(database, table, last.task) & from_last]
 
 
 def _scopes(
@@ -158,7 +189,7 @@ def _scopes(
             return
     for series in reversed(series_of(task)):
         if current is None or series.has(current):
-            rounds = _by_task(database, table, series.holds(table.c.task, None, current))
+            rounds = _in_rounds(database, table, series, before=current)
             yield _Scope(rounds, series, current)
             current = None
     yield _Scope(_in_round(database, table, task))

@@ -20,7 +20,7 @@ Cutoffs = Mapping[str, datetime]
 # Is told the kind, how many are deleted so far, and the share of that kind's work that is done.
 Report = Callable[[str, int, float], None]
 
-FREED = "MB of the file"
+SHRINKING = "shrinking"  # reported last for SQLite, in place of a kind, with the megabytes freed
 
 
 def kinds() -> list[str]:
@@ -37,7 +37,7 @@ def prune(database: Database, cutoffs: Cutoffs, report: Report | None = None) ->
         counts = _prune_pages(sweeper, cutoffs) | _prune_items(sweeper, cutoffs)
         if "tasks" in cutoffs:
             counts["tasks"] = _prune_tasks(database, sweeper, cutoffs)
-        sweeper.shrink_file(FREED)
+        sweeper.shrink_file(SHRINKING)
     return counts
 
 
@@ -57,7 +57,8 @@ def is_unknown_to_watches(database: Database) -> ColumnElement[bool]:
     """Any other task keeps its id, or a new look of that id would be taken for it."""
     looks = select(watches.c.look).where(watches.c.look.is_not(None))
     its = changes.c.watch == task_option(database, "watch"), changes.c.task == tasks.c.id
-    return tasks.c.id.not_in(looks) & has_none(changes.c.serial, *its)
+    count = select(func.count()).select_from(changes).where(*its).scalar_subquery()
+    return tasks.c.id.not_in(looks) & (count == 0)
 
 
 def _plugin_tables() -> dict[str, Table]:
@@ -75,7 +76,7 @@ def _prune_pages(sweeper: Sweeper, cutoffs: Cutoffs) -> dict[str, int]:
         sweeper.sweep("fingerprints", fingerprints.c.id, fingerprints.c.fetched_at < before)
     if "bodies" in cutoffs and not (before and before >= cutoffs["bodies"]):
         its = bodies.c.task == pages.c.task, bodies.c.page_key == pages.c.page_key
-        old = (pages.c.fetched_at < cutoffs["bodies"]) & ~has_none(bodies.c.id, *its)
+        old = (pages.c.fetched_at < cutoffs["bodies"]) & ~has_none(bodies.c.part, *its)
         counts = {"bodies": sweeper.sweep("bodies", pages.c.id, old, remove_bodies), **counts}
     return counts
 
@@ -83,8 +84,8 @@ def _prune_pages(sweeper: Sweeper, cutoffs: Cutoffs) -> dict[str, int]:
 def _prune_items(sweeper: Sweeper, cutoffs: Cutoffs) -> dict[str, int]:
     counts = {}
     if before := cutoffs.get("items"):
-        old = (items.c.fetched_at < before) & items.c.article_id.is_(None)
-        counts["items"] = sweeper.sweep("items", items.c.id, old)
+        old_items = (items.c.fetched_at < before) & items.c.article_id.is_(None)
+        counts["items"] = sweeper.sweep("items", items.c.id, old_items)
     for name, table in _plugin_tables().items():
         if not (before := cutoffs.get(name)):
             continue
@@ -105,5 +106,5 @@ def _prune_tasks(database: Database, sweeper: Sweeper, cutoffs: Cutoffs) -> int:
     if any(name not in cutoffs or cutoffs[name] < before for name in kinds()[1:]):
         # Its id would be free again, and a new task of that id would seem to have these results.
         for table in pages, items:
-            old &= has_none(table.c.id, table.c.task == tasks.c.id)
+            old &= has_none(table.c.page_key, table.c.task == tasks.c.id)
     return sweeper.sweep("tasks", tasks.c.submitted_at, old, below=before)

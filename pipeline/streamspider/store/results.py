@@ -102,10 +102,9 @@ class Results:
     ) -> Iterator[Page]:
         """With `bodies`, a page has its headers and its decoded body, if those were kept."""
         words = Words(text)
-        query = select(tables.pages).where(
-            _is_wanted(tables.pages, unique, stage), _FAILED if failed_only else true()
-        )
-        for rows in oldest_first(self._database, tables.pages, query, task, 500):
+        query = select(tables.pages).where(_is_wanted(tables.pages, unique, stage))
+        among = _FAILED if failed_only else true()
+        for rows in oldest_first(self._database, tables.pages, query, task, 500, among):
             for page in read_pages(self._database, list(matching_pages(words, rows))):
                 yield self._with_body(page) if bodies else page
 
@@ -147,17 +146,17 @@ class Results:
 
     def failed_entries(self, task: str | None) -> Iterator[str]:
         column = tables.pages.c
-        query = select(column.id, column.entry).where(_FAILED)
-        for rows in oldest_first(self._database, tables.pages, query, task, 500):
+        query = select(column.id, column.entry)
+        for rows in oldest_first(self._database, tables.pages, query, task, 500, _FAILED):
             yield from (row.entry for row in rows if row.entry is not None)
 
     def failures(self, task: str | None, limit: int = 10) -> list[FailureGroup]:
         """By the first line of the error, the most common first."""
         column = tables.pages.c
-        query = select(column.id, func.substr(column.error, 1, 500), column.url).where(_FAILED)
+        query = select(column.id, func.substr(column.error, 1, 500), column.url)
         counts: Counter[str] = Counter()
         examples: dict[str, str] = {}
-        for rows in oldest_first(self._database, tables.pages, query, task, 2000):
+        for rows in oldest_first(self._database, tables.pages, query, task, 2000, _FAILED):
             for _, error, url, *_ in rows:
                 line = error.strip().partition("\n")[0].rstrip()
                 if line not in counts and len(counts) >= _FAILURE_GROUPS:

@@ -59,14 +59,14 @@ class Retention:
         for stretch in stretches(self._database, fingerprints.c.id):
             found = self._database.rows(select(fingerprints.c.id).where(stretch.holds, spent))
             yield from self._delete(fingerprints, [row.id for row in found])
-            yield
+            yield None
         quiet = _is_quiet(self._database, self._before)
         for stretch in stretches(self._database, tasks.c.submitted_at, self._before):
             query = select(tasks.c.id).where(stretch.holds, quiet).order_by(tasks.c.submitted_at)
             rounds = [row.id for row in self._database.rows(query) if not self._is_recent(row.id)]
             for some in in_groups(rounds, _ROWS_DELETED):
                 yield from self._delete_rounds(some)
-            yield
+            yield None
 
     def _is_recent(self, round: str) -> bool:
         series = round.partition(ROUND_MARK)[0]
@@ -85,7 +85,7 @@ class Retention:
             for id, task, url_hash in its:
                 if url_hash not in self._visits:
                     self._visits[url_hash] = self._kept_visits(url_hash)
-                    yield
+                    yield None
                 kept = self._visits[url_hash]
                 if id not in kept.ids:
                     doomed.append(id)
@@ -122,11 +122,11 @@ def _is_quiet(database: Database, before: datetime) -> ColumnElement[bool]:
     """Downloaded files are results too, and so are the pages of the spider `pages` if unwatched."""
     is_look = task_option(database, "watch").is_not(None)
     is_file = ~or_(*(pages.c.content_type.icontains(word) for word in _PAGE_TYPES))
-    has_no_file = has_none(pages.c.id, pages.c.task == tasks.c.id, ~pages.c.failed, is_file)
+    has_no_file = has_none(pages.c.page_key, pages.c.task == tasks.c.id, ~pages.c.failed, is_file)
     return (
         tasks.c.id.contains(ROUND_MARK)
         & has_ended(before)
-        & has_none(items.c.id, items.c.task == tasks.c.id)
+        & has_none(items.c.page_key, items.c.task == tasks.c.id)
         & (is_look | (tasks.c.spider != "pages"))
         & (tasks.c.site.is_not(None) | has_no_file)
         & is_unknown_to_watches(database)
@@ -137,10 +137,12 @@ def _is_spent_fingerprint(before: datetime) -> ColumnElement[bool]:
     """A site's rounds share those of their items and notices. Any other serves only its task."""
     mark = fingerprints.c
     its_items = items.c.task == pages.c.task, items.c.page_key == pages.c.page_key
-    is_plain = (func.coalesce(pages.c.verdict, "") != "notice") & has_none(items.c.id, *its_items)
+    is_plain = (func.coalesce(pages.c.verdict, "") != "notice") & has_none(
+        items.c.position, *its_items
+    )
     its_page = pages.c.task == mark.task, pages.c.page_key == mark.page_key
     its_task = tasks.c.id == mark.task, has_ended(before)
     is_of_site = has_none(tasks.c.id, *its_task, tasks.c.site.is_(None))
-    is_shared = is_of_site & has_none(pages.c.id, *its_page, is_plain)
+    is_shared = is_of_site & has_none(pages.c.page_key, *its_page, is_plain)
     is_of_old_round = (mark.fetched_at < before) & mark.task.contains(ROUND_MARK)
     return is_of_old_round & ~is_shared & ~has_none(tasks.c.id, *its_task)

@@ -33,7 +33,7 @@ _INCREMENTAL = 2  # of `PRAGMA auto_vacuum`
 
 
 class Stretch(NamedTuple):
-    """Some rows in a row."""
+    """Consecutive rows of a table."""
 
     holds: ColumnElement[bool]
     rows_so_far: int  # at most
@@ -56,8 +56,11 @@ def stretches(
 
 
 def has_none(column: Column[Any], *where: ColumnElement[bool]) -> ColumnElement[bool]:
-    """As a value: MySQL and PostgreSQL may answer EXISTS by scanning a whole table."""
-    first = select(column).where(*where).correlate_except(column.table).limit(1)
+    """`column` is the next one of the index that serves `where`, and ordering by it picks that.
+
+    MySQL and PostgreSQL may answer EXISTS, or a bare LIMIT, by scanning a whole table.
+    """
+    first = select(column).where(*where).correlate_except(column.table).order_by(column).limit(1)
     return first.scalar_subquery().is_(None)
 
 
