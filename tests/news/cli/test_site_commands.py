@@ -46,3 +46,17 @@ def test_suggested_rules_can_be_tried_without_saving_anything(site):
     listing = command("site", "test", "draft.yaml", site.url("/list/1.html"), "--json").json
     assert {link["url"]: link["queue"] for link in listing["links"]}[url] == "high"
     assert [path.name for path in Path().iterdir()] == ["draft.yaml"]
+
+
+def test_replacing_another_sites_rules_is_told_and_an_archive_is_listed(cli, tmp_path):
+    file = tmp_path / "site.yaml"
+    for section in "world", "sport":
+        file.write_text(f"start: http://127.0.0.1:9/{section}/")
+        said = cli("site", "add", file).err
+    assert "replaces rules that started at http://127.0.0.1:9/world/" in said
+    assert "/world/" in cli("site", "show", "127.0.0.1", "--version", 1).out
+    archive = cli("site", "archive", "127.0.0.1").out.strip()
+    cli("task", "pause", "site:127.0.0.1")
+    for command in ["site", "list"], ["status"]:
+        assert "its archive is paused, with 0 items stored" in (shown := cli(*command).out)
+        assert archive in shown
