@@ -57,6 +57,6 @@ def test_replacing_another_sites_rules_is_told_and_an_archive_is_listed(cli, tmp
     assert "/world/" in cli("site", "show", "127.0.0.1", "--version", 1).out
     archive = cli("site", "archive", "127.0.0.1").out.strip()
     cli("task", "pause", "site:127.0.0.1")
-    for command in ["site", "list"], ["status"]:
-        assert "its archive is paused, with 0 items stored" in (shown := cli(*command).out)
+    for words in ["site", "list"], ["status"]:
+        assert "its archive is paused, with 0 items stored" in (shown := cli(*words).out)
         assert archive in shown
