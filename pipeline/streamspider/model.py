@@ -41,6 +41,7 @@ DEFAULT_TASK = "default"
 DEFAULT_QUEUE = "default"
 # A round of a repeating task is named `<id>@<time>`.
 ROUND_MARK = "@"
+CRAWL_PREFIX = "crawl-"  # begins the id of each task of the `crawl` command
 # With a site's name, these begin the ids of its tasks that are not rounds.
 ARCHIVE_PREFIX, RETRY_PREFIX = "archive:", "retry:"
 # Counts named `<prefix><reason>`: requests that a spider made in vain, and items that it dropped.

@@ -16,6 +16,7 @@ from streamspider.health import KINDS
 from streamspider.parse.urls import host_of
 from streamspider.protocol.messages import message
 from tests.director.test_rounds import add_site, next_round
+from tests.support.commands import Shell
 from tests.support.crawling import links
 from tests.support.newsroom import Newsroom
 from tests.support.tasks import Gate, command, kinds, listener, serve_pages, wait_until_archived
@@ -122,10 +123,21 @@ def test_a_round_is_compared_with_earlier_ones(shop, site):
         stock(site, page, count)
         found.append(shop.client.task(next_round(shop, "prices")).health.reason)
     assert found == [
-        'the field "price" is empty in 12 of 12 items, and earlier rounds filled it in 100%',
-        "it gave 4 items, and earlier rounds gave about 12",
+        'the field "price" is empty in 12 of 12 items, and earlier runs filled it in 100%',
+        "it gave 4 items, and earlier runs gave about 12",
         "",
     ]
+
+
+@pytest.mark.flink
+def test_crawl_compares_with_its_last_run_and_is_strict_on_request(tmp_path, site):
+    (tmp_path / "shop.py").write_text(SHOP)
+    start = stock(site, "<p class=product data-price=3>Tea", 4)
+    words = ["crawl", start, "--spider", tmp_path / "shop.py", "--delay", 0, "--strict"]
+    with Shell(tmp_path) as shell:
+        assert "Warning" not in shell.run(*words).stderr
+        stock(site, "<p class=product>Tea", 4)
+        assert 'Warning: the field "price" is empty in 4' in shell.run(*words, status=1).stderr
 
 
 def test_a_site_is_flagged_when_its_articles_move_but_not_on_a_quiet_day(rig, site):

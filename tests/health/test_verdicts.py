@@ -118,6 +118,19 @@ def test_only_trouble_makes_a_running_task_stuck(health, state):
     assert bool(health.since) == (state == "stuck")
 
 
+def test_a_task_is_stuck_as_soon_as_its_job_is_gone_but_a_new_one_waits_for_a_job():
+    def without_job(fetched, heard):
+        task = TaskStatus("t", "running", ago(20), fetched=fetched, pending=1)
+        around = Surroundings(NOW, heard_at=ago(heard))
+        return health_of(task, Activity(ago(11), ago(11)), around).state
+
+    assert [without_job(9, 12), without_job(0, 10), without_job(0, 12)] == [
+        "stuck",
+        "stuck",
+        "waiting",
+    ]
+
+
 def test_a_verdict_reads_as_one_line():
     health = running(60, domain("blocked", next_in=5))
     assert described(replace(health, since=None, until=None)) == "stuck: a.test: why"

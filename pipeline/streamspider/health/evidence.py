@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from streamspider.config.settings import TaskOptions
-from streamspider.model import ROUND_MARK, Parsed
+from streamspider.model import CRAWL_PREFIX, ROUND_MARK, Parsed
 from streamspider.plugins import should_give_items
 
 RAISED = "raised:"  # and a stage: the pages on which it raised an exception
@@ -30,8 +30,8 @@ class Evidence:
 
     def __init__(self, task_id: str, options: TaskOptions) -> None:
         self._gives_items = should_give_items(options.spider)
-        # A watch compares its items by itself.
-        self._counts_fields = ROUND_MARK in task_id and not options.watch
+        may_repeat = ROUND_MARK in task_id or task_id.startswith(CRAWL_PREFIX)
+        self._counts_fields = may_repeat and not options.watch  # which compares items by itself
         self._fields: set[str] = set()
 
     def counts_of(self, parsed: Parsed) -> Mapping[str, int]:

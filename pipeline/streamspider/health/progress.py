@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from streamspider.health.results import warnings_of
 from streamspider.model import DEFAULT_TASK, DomainStatus, TaskHealth, TaskStatus, WorkerStatus
@@ -75,7 +75,7 @@ def _after_start(task: TaskStatus, activity: Activity, around: Surroundings) -> 
         idle = "no URL of it is pending" if around.workers else "no job is running"
         return TaskHealth("waiting", idle)
     if not around.workers:
-        return _without_job(activity, around)
+        return _without_job(task, activity, around)
     quiet = _Quiet.of(activity.active_at, around)
     if quiet.seconds < QUIET_S:
         return _PROGRESSING
@@ -107,11 +107,14 @@ class _Quiet:
         return TaskHealth("stuck", reason, self.since, until)
 
 
-def _without_job(activity: Activity, around: Surroundings) -> TaskHealth:
+def _without_job(task: TaskStatus, activity: Activity, around: Surroundings) -> TaskHealth:
     if around.job_state == "starting" and not activity.is_solo:
         return TaskHealth("waiting", "the job is starting")
-    if around.heard_at and around.heard_at > activity.active_at:
-        return TaskHealth("stuck", "its job has stopped, died or frozen", around.heard_at)
+    # A worker stores its last pages after it has last asked for work.
+    margin = timedelta(seconds=QUIET_S if task.fetched else 0)
+    if around.heard_at and around.heard_at + margin > activity.active_at:
+        since = max(around.heard_at, activity.active_at)
+        return TaskHealth("stuck", "its job has stopped, died or frozen", since)
     return _Quiet.of(activity.active_at, around).verdict("no job is running", _START_S)
 
 

@@ -118,7 +118,9 @@ def _of_pages(task: TaskStatus) -> Iterator[TaskWarning]:
         yield TaskWarning("shells", f"an empty shell came for {_share(shells, pages)}{advice}")
     if are_most(walled := sum(walls.values())):
         kinds = ", ".join(sorted(walls, key=lambda kind: -walls[kind]))
-        yield TaskWarning("walls", f"a wall came in place of {_share(walled, pages)} ({kinds})")
+        yield TaskWarning(
+            "walls", f"a wall or stub came in place of {_share(walled, pages)} ({kinds})"
+        )
     if are_most(task.failed):
         yield TaskWarning("pages_failed", f"{_share(task.failed, pages)} failed")
     elif is_final and _fetched_nothing(task):

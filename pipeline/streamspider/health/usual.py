@@ -20,7 +20,7 @@ def shortfalls(task: TaskStatus) -> Iterator[TaskWarning]:
     usual = with_prefix(task.counts, USUAL)
     what, count = _size(task)
     if (before := usual.get(what, 0)) >= _FEWEST_USUAL and 0 < count < before / 2:
-        text = f"it gave {count:,} {what}, and earlier rounds gave about {before:,}"
+        text = f"it gave {count:,} {what}, and earlier runs gave about {before:,}"
         yield TaskWarning("far_fewer", text)
     for field, percent in with_prefix(usual, FILLED).items():
         expected, filled = task.items * percent / 100, task.counts.get(FILLED + field, 0)
@@ -28,7 +28,7 @@ def shortfalls(task: TaskStatus) -> Iterator[TaskWarning]:
             yield TaskWarning(
                 "empty_field",
                 f'the field "{field}" is empty in {task.items - filled:,} of {task.items:,} items,'
-                f" and earlier rounds filled it in {percent}%",
+                f" and earlier runs filled it in {percent}%",
             )
 
 

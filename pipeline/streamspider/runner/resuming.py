@@ -10,10 +10,9 @@ from hashlib import blake2b
 
 from streamspider.config.settings import TaskOptions
 from streamspider.control.backend import Backend
-from streamspider.model import Seed
+from streamspider.model import CRAWL_PREFIX, Seed
 from streamspider.submission import new_task_id
 
-_PREFIX = "crawl-"
 # These decide neither which URLs belong to the crawl nor what is kept of a page.
 _MAY_CHANGE = ("delay", "retries", "connections", "background", "webhook")
 
@@ -24,7 +23,7 @@ def choose_task(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -
     unfinished = [
         task
         for task in tasks.live()
-        if task.id.startswith(_PREFIX) and task.state in ("running", "paused")
+        if task.id.startswith(CRAWL_PREFIX) and task.state in ("running", "paused")
     ]
     seeds_digest = _digest(seeds) if unfinished else ""
     choices = []
@@ -50,12 +49,12 @@ def choose_task(backend: Backend, seeds: Sequence[Seed], options: TaskOptions) -
     if choices:
         _, task_id, flags = min(reversed(choices), key=lambda choice: choice[0])  # the newest
         return task_id, flags and f"The new {flags} applies to what is still to be fetched."
-    return f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{_ending(seeds, options)}", remark
+    return f"{CRAWL_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}{_ending(seeds, options)}", remark
 
 
 def fresh_id() -> str:
     """For a task that resumes none, but that a later crawl can resume."""
-    return new_task_id(_PREFIX.removesuffix("-"))
+    return new_task_id(CRAWL_PREFIX.removesuffix("-"))
 
 
 def note_origin(backend: Backend, task_id: str, seeds: Sequence[Seed]) -> None:

@@ -20,6 +20,7 @@ from streamspider.flink.local.lock import crawl_lock
 from streamspider.flink.local.output import Stream
 from streamspider.health import described
 from streamspider.model import Seed, TaskStatus
+from streamspider.runner.comparing import note_usual
 from streamspider.runner.crashes import Crashes
 from streamspider.runner.job import Watch, local_job
 from streamspider.runner.resuming import choose_task, fresh_id, note_origin
@@ -127,6 +128,8 @@ class TaskRun:
         if resumed := not submit(backend.frontier, backend.store, task):
             tasks.change_options(self.id, plan.options, solo=True)
             tasks.control("resume", self.id)
+        elif plan.resume and not plan.options.watch:
+            note_usual(backend, self.id, self._config.sources)
         note_origin(backend, self.id, plan.seeds)
         self._console.started(self.id, resumed)
 
@@ -167,9 +170,10 @@ class TaskRun:
             return ""
         health = with_health(frontier, [task])[0].health
         assert health
-        if health.state == "progressing":
-            return health.warnings[0].text if health.warnings else ""
-        return described(health)
+        # A short wait without a known end, as for a slow page, is not worth a line.
+        if health.state == "stuck" or health.until or task.state == "paused":
+            return described(health)
+        return health.warnings[0].text if health.warnings else ""
 
     def _wait_for_spider(self, stop: threading.Event) -> None:
         """It may have work at its task's end, such as a file to finish."""

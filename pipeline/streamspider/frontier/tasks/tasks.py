@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
@@ -14,6 +14,7 @@ from streamspider.errors import InputError, StreamspiderError, UnavailableError
 from streamspider.frontier.connection import Connection, text_hash
 from streamspider.frontier.keys import ServerKey, TaskKey, definition_keys
 from streamspider.frontier.tasks.fields import (
+    SPIDER_COUNT,
     Stages,
     first_seeds_field,
     stages_field,
@@ -115,6 +116,10 @@ class Tasks:
     def note_origin(self, task_id: str, origin: str) -> None:
         """What a later `crawl` command knows its task by."""
         self._control("change_options", task_id, fields={"origin": origin})
+
+    def set_counts(self, task_id: str, counts: Mapping[str, int]) -> None:
+        fields = {SPIDER_COUNT + name: count for name, count in counts.items()}
+        self._control("change_options", task_id, fields=fields)
 
     def origin(self, task_id: str) -> str:
         with self._connection.commands() as redis:

@@ -64,8 +64,14 @@ end
 
 -- What its health follows from, for readers of the event who come after the task is freed.
 local function last_state(key)
+  local kept = {
+    state = true, submitted = true, finished = true, spider = true, site = true, stages = true,
+    fetched = true, failed = true, items = true, count = true, crawled = true, unread = true,
+  }
   local task = read_hash(key)
-  task.options, task.webhook, task.origin = nil, nil, nil
+  for field in pairs(task) do
+    if not kept[field:match('^[^:]*')] then task[field] = nil end
+  end
   return cjson.encode(task)
 end
 
