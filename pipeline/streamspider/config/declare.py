@@ -62,7 +62,8 @@ class Options:
 
     @classmethod
     def declared(cls) -> Iterator[tuple[str, Any, Setting]]:
-        return iter(_declared(cls))
+        group: type = cls  # mypy takes the class of a dataclass for unhashable
+        return iter(_declared(group))
 
     @classmethod
     def public_names(cls) -> list[str]:

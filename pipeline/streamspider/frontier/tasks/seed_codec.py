@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from streamspider.errors import InputError
 from streamspider.frontier.domains import entries
-from streamspider.model import Entry, Json, Seed
+from streamspider.model import Entry, Seed
 from streamspider.parse.json_text import json_writer, read_json
 
 MAX_SEED_BYTES = 64 * 1024
@@ -35,7 +35,7 @@ def encode_seed(seed: Submitted) -> str:
         return json.dumps(asdict(seed))
     if seed.url and not seed.keyword and not seed.meta:
         return seed.url
-    fields: Json = {"url": seed.url} if seed.url else {}
+    fields: dict[str, object] = {"url": seed.url} if seed.url else {}
     if seed.keyword:
         fields["keyword"] = seed.keyword
     if seed.meta:
