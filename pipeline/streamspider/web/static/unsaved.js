@@ -41,8 +41,8 @@ export function keepUnsaved(key, { read, write, same = isSame }) {
     write(clean);
     notice.hidden = true;
   }
-  function saved() {
-    clean = read();
+  function saved(state = read()) {
+    clean = state;
     notice.hidden = true;
   }
   if (typed) write(typed);

@@ -1,135 +1,130 @@
-// Adds or edits a site. The rule text is the truth; the server folds the form's values into it.
+// Adds or edits a site.
 
 import { get, post, remove } from "../api.js";
-import { h } from "../dom.js";
-import { action, empty, field, form, go, heading, notice, route, toast } from "../parts.js";
-import { inFormWords, siteForm } from "./site-form.js";
-import { showPreview } from "./site-preview.js";
+import { h, update } from "../dom.js";
+import { action, form, go, heading, notice, route, toast } from "../parts.js";
+import { hasUnsaved, isSame, keepUnsaved } from "../unsaved.js";
+import { previewPane } from "./site-preview.js";
+import { archiveLine, rereading } from "./site-progress.js";
+import { editedRules } from "./site-rules.js";
+import { suggestion } from "./site-suggest.js";
 
-const MOST_HOPS = 3; // from the start page to an article to show with a draft
+const NO_SITE = { text: "", version: 0 };
+const pathOf = (name) => `sites/${encodeURIComponent(name)}`;
+const formOf = (text) => post("rules/edit", { text });
 
-function siteButtons(name) {
-  const path = `sites/${encodeURIComponent(name)}`;
+async function savedSite(name) {
+  try {
+    return await get(pathOf(name));
+  } catch (error) {
+    if (error.status === 404) return NO_SITE;
+    throw error;
+  }
+}
+
+function siteButtons(name, onRemoved) {
   async function fetchOlder() {
-    go(route("tasks", (await post(`${path}/archive`)).id));
-    return "This task fetches the older articles whenever the site has room.";
+    await post(`${pathOf(name)}/archive`);
+    return "The older articles are fetched whenever the site has room.";
   }
   async function removeSite() {
-    await remove(path);
+    await remove(pathOf(name));
+    onRemoved();
     go(route("sites"));
     return `Removed ${name}. Its articles stay.`;
   }
   return [action("Fetch older articles", fetchOlder), action("Remove", removeSite, `Stop collecting ${name}? Its articles stay.`)];
 }
 
-function previewPane(currentDraft, explain) {
-  const label = "Address of an article or a list";
-  const url = h("input", { placeholder: label, "aria-label": label, spellcheck: "false" });
-  const button = h("button", "Preview");
-  const messages = h("div.stack",
-    empty("Nothing to show yet", "See what would be kept from a page, and which of its links are followed."));
-  let wantsArticle = false;
-
-  async function work() {
-    const goOn = wantsArticle;
-    wantsArticle = false;
-    messages.append(notice("info", "Fetching the page…"));
-    const { text, form: values } = await currentDraft();
-    url.value = url.value.trim() || (values.start?.[0] ?? "");
-    if (!url.value) throw new Error("enter the site's address first");
-    const fetchPage = () => post("rules/preview", { url: url.value, text: values.start?.length === 0 ? null : text });
-    let found = await fetchPage();
-    const visited = [];
-    for (let hop = 0; goOn && !found.fields.length && hop < MOST_HOPS; hop++) {
-      visited.push(url.value, found.url);
-      const next = found.links.find((link) => link.queue !== "dropped" && !visited.includes(link.url));
-      if (!next) break;
-      url.value = next.url;
-      found = await fetchPage();
-    }
-    messages.replaceChildren(showPreview(found, tryPage));
-  }
-  function tryPage(address) {
-    url.value = address;
-    button.click();
-  }
-  function findArticle() {
-    wantsArticle = true;
-    tryPage(url.value);
-  }
-  const element = form("form.card.beside", { work, messages, explain }, h("h2", "Preview"), h("div.row", url, button), messages);
-  return { element, findArticle };
+/** The ways on after a save was refused, because `theirs` is in force now. */
+function waysOn(theirs, saveOver, open) {
+  const button = (label, onclick) => h("button", { type: "button", onclick }, label);
+  if (theirs === NO_SITE) return h("div", button("Add it again", saveOver));
+  return h("div.stack",
+    h("details", { open: true }, h("summary", `Their rules, version ${theirs.version}`), h("pre.code.theirs", theirs.text)),
+    h("div.row", button("Save mine over theirs", saveOver), button("Discard mine, and edit theirs", open)));
 }
 
 export async function siteEditorView(root, name) {
-  const site = name ? await get(`sites/${encodeURIComponent(name)}`) : { text: "", version: 0 };
-  const text = h("textarea.code", { rows: 22, spellcheck: "false", wrap: "off" });
-  const textPane = field("Rules as YAML", text, "Every key may be used here. The form shows the common ones.");
-  const [messages, draftMessages] = [h("div.stack"), h("div.stack")];
-  const suggestButton = h("button", { type: "button", onclick: suggest }, "Suggest rules");
-  const fields = siteForm([
-    h("div.row", suggestButton, h("small", "Reads a few pages of the site, and fills in the rest.")), draftMessages,
-  ]);
-  const tabs = [["Form", true], ["Rule text", false]].map(([label, isForm]) =>
-    h("button.small", { type: "button", onclick: () => switchTo(isForm) }, label));
-  const explain = (message) => (textPane.hidden ? inFormWords(message) : message);
-  const currentDraft = () => post("rules/edit", { text: text.value, form: textPane.hidden ? fields.read() : null });
-  const preview = previewPane(currentDraft, explain);
+  const key = name ? route("sites", name) : route("new-site");
+  // Unsaved text is shown even if its site has been removed.
+  const site = !name ? NO_SITE : await (hasUnsaved(key) ? savedSite(name) : get(pathOf(name)));
+  let inForce = await formOf(site.text);
+  let version = site.version; // that the text was made from
+  let isFlagged = false;
 
-  function show(draft, asForm) {
-    text.value = draft.text;
-    fields.show(draft);
-    [textPane.hidden, fields.element.hidden] = [asForm, !asForm];
-    [tabs[0].ariaPressed, tabs[1].ariaPressed] = [asForm, !asForm];
+  const [title, messages, state] = [h("h2"), h("div.stack"), h("div.stack")];
+  const saveButton = h("button.primary", "Save");
+  const rules = editedRules(messages);
+  const preview = previewPane(rules);
+  const reread = name && rereading(name);
+  rules.belowStart.append(...suggestion({
+    ...rules,
+    isNew: !name,
+    hasOwnText: () => Boolean(name) || rules.isTextTyped(),
+    outdated: (mine) => (isFlagged || !isSame(mine.start?.[0], inForce.form.start?.[0])) && inForce.form,
+  }, preview.findArticle));
+  rules.nameInput.readOnly = Boolean(name);
+
+  const read = () => ({ ...rules.read(), version });
+  function write(draft) {
+    rules.write(draft);
+    setVersion(draft.version);
   }
-
-  async function switchTo(asForm) {
-    messages.replaceChildren();
-    await currentDraft().then((draft) => show(draft, asForm), (error) => messages.append(notice("bad", error.message)));
+  function setVersion(number) {
+    version = number;
+    title.textContent = version ? `Rules, version ${version}` : "Rules";
   }
+  write({ ...inForce, version, asForm: true });
+  const unsaved = keepUnsaved(key, { read, write, same: (one, other) => isSame([one.text, one.form], [other.text, other.form]) });
 
-  async function suggest() {
-    const typed = fields.read();
-    suggestButton.disabled = true;
-    draftMessages.replaceChildren(notice("info", "Reading the site, politely. This takes about a quarter of a minute…"));
-    try {
-      if (!typed.start?.length) throw new Error("enter the site's address first");
-      const [delay, render] = [parseFloat(typed.delay), typed.render || "never"];
-      const draft = await post("rules/suggest", { url: typed.start[0], delay: delay >= 0 ? Math.min(delay, 30) : 1, render });
-      const mine = await currentDraft();
-      show(await merged(mine, draft), true);
-      draftMessages.replaceChildren(notice("good", "The empty fields are filled in. Check the preview, then save."));
-      preview.findArticle();
-    } catch (error) {
-      draftMessages.replaceChildren(notice("bad", explain(error.message)));
-    }
-    suggestButton.disabled = false;
-  }
-
-  /** What the editor has set wins over the draft. */
-  function merged(mine, draft) {
-    const filled = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value?.length));
-    const onlyForm = !mine.other_keys.length && !Object.values(mine.form).includes(null);
-    if (!name && onlyForm) return post("rules/edit", { text: draft.text, form: filled(mine.form) });
-    const gaps = Object.entries(filled(draft.form)).filter(([key]) => key !== "name" && mine.form[key]?.length === 0);
-    return post("rules/edit", { text: mine.text, form: Object.fromEntries(gaps) });
-  }
-
-  async function work() {
-    const saved = await post("sites", { text: (await currentDraft()).text, replaces: site.version });
+  async function save() {
+    const typed = read();
+    const saved = await post("sites", { text: (await rules.current()).text, replaces: version, name: name || undefined });
     const renamed = name && saved.name !== name;
+    unsaved.saved(typed);
     toast("good", renamed ? `Saved as a new site, ${saved.name}. ${name} is still there.` : `Saved. The rules of ${saved.name} are in force.`);
-    go(route("sites"));
+    if (name && !renamed && saved.offer_reread) {
+      await open(saved);
+      reread.offer();
+    } else if (root.isConnected) {
+      go(route("sites"));
+    }
+  }
+  async function open(stored) {
+    inForce = await formOf(stored.text);
+    write({ ...inForce, version: stored.version });
+    unsaved.saved();
+    messages.replaceChildren();
+  }
+  async function explainRefusal(error) {
+    if (error.status !== 409) throw error;
+    const theirs = name && (await savedSite(name));
+    const isOvertaken = theirs && theirs.version !== version;
+    const cause = !isOvertaken ? error.message : `someone has ${theirs === NO_SITE ? "removed" : "changed"} ${name} meanwhile`;
+    messages.append(notice("bad", `${cause}. Nothing was saved, and what you typed is still here.`));
+    if (!isOvertaken) return;
+    function saveOver() {
+      setVersion(theirs.version);
+      saveButton.click();
+    }
+    messages.append(waysOn(theirs, saveOver, () => open(theirs)));
   }
 
-  show(await post("rules/edit", { text: site.text }), true);
-  fields.inputs.name.readOnly = Boolean(name);
   root.append(
-    heading(name || "Add a site", name && siteButtons(name)),
+    heading(name || "Add a site", name && [reread.button, siteButtons(name, () => unsaved.saved())]),
+    state, ...(name ? [reread.element] : []), unsaved.notice,
     h("div.columns",
-      form("form.card", { work, messages, explain },
-        h("div.row.spread", h("h2", name ? `Rules, version ${site.version}` : "Rules"), h("div.row", tabs)),
-        fields.element, textPane, messages,
-        h("div.row", h("button.primary", "Save"), h("a.button", { href: route("sites") }, "Back"))),
+      form("form.card", { work: () => save().catch(explainRefusal), messages, explain: rules.explain },
+        h("div.row.spread", title, h("div.row", rules.tabs)),
+        rules.panes, messages,
+        h("div.row", saveButton, h("a.button", { href: route("sites") }, "Back"))),
       preview.element));
+
+  return async (status) => {
+    const now = status.sites.find((one) => one.name === name);
+    isFlagged = now?.warning_kind === "rules";
+    update(state, now && [now.note && notice("info", now.note), archiveLine(now)]);
+    if (now) await reread.follow();
+  };
 }

@@ -4,12 +4,16 @@ import { h } from "../dom.js";
 import { lines } from "../format.js";
 import { RENDER_MODES, choice, field } from "../parts.js";
 
-const LABELS = {
+export const ARTICLE_FIELDS = ["title", "text", "published", "source", "author"];
+export const LABELS = {
   name: "Name", start: "Start pages", every: "Visit every", timezone: "Time zone", delay: "Delay",
   max_age: "Skip articles older than", articles: "Articles", follow: "Lists of articles", ignore: "Never fetch",
   title: "Title", text: "Text", published: "Publish time", source: "Source", author: "Author",
   remove: "Cut from the text", next_page: "Link to the next page", render: "Use a browser",
   recheck: "Look for corrections for",
+  title_regex: "Part of the title to keep", text_regex: "Part of the text to keep",
+  published_regex: "Part of the time to keep", source_regex: "Part of the source to keep",
+  author_regex: "Part of the author to keep",
 };
 const HINTS = { // a placeholder, and a line below
   name: ["from the address"],
@@ -17,7 +21,7 @@ const HINTS = { // a placeholder, and a line below
   every: ["15m", "Such as 15m, 2h or 1d."],
   timezone: ["none", "For times that name none."],
   delay: ["1", "Seconds between requests."],
-  max_age: ["30d"],
+  max_age: ["30d", "Only for feeds and sitemaps, which date their links. Links on pages are followed at any age."],
   recheck: ["never", "Such as 2d. They appear under Changes."],
   articles: ["automatic", "Such as /news/"],
   follow: ["every page", "Such as /section/"],
@@ -26,6 +30,7 @@ const HINTS = { // a placeholder, and a line below
   next_page: ["none"],
   render: ["", "For a site that JavaScript draws."],
 };
+const REGEX_HINT = ["all of it", "A regular expression. Its group in ( ) is kept."];
 const LISTS = ["start", "articles", "follow", "ignore", "remove"];
 const PLAIN = ["name", "start", "every", "timezone", "delay", "max_age", "recheck"];
 
@@ -39,11 +44,12 @@ export function inFormWords(message) {
 
 export function siteForm(belowStart) {
   const inputs = {};
-  const placeholder = (name) => HINTS[name]?.[0] ?? "automatic";
+  const isRegex = (name) => name.endsWith("_regex");
+  const hints = (name) => (isRegex(name) ? REGEX_HINT : HINTS[name] ?? ["automatic"]);
   const fields = (...names) => names.map((name) => {
     const tag = LISTS.includes(name) ? "textarea" : "input";
     inputs[name] = name === "render" ? choice([["", "Never"], ...RENDER_MODES]) : h(PLAIN.includes(name) ? tag : `${tag}.code`, { spellcheck: "false" });
-    return field(LABELS[name], inputs[name], HINTS[name]?.[1]);
+    return field(LABELS[name], inputs[name], hints(name)[1]);
   });
   const others = h("small");
   const element = h("div.stack",
@@ -55,8 +61,8 @@ export function siteForm(belowStart) {
       h("div.pairs", fields("articles", "follow", "ignore")),
       h("div.pairs", fields("delay", "max_age"))),
     h("details", h("summary", "Where an article's parts are"),
-      h("small", "Optional. Fill in only what the preview gets wrong, as a CSS selector such as h1 or div.story."),
-      h("div.pairs", fields("title", "text", "published", "source", "author", "next_page")),
+      h("small", "Optional. Where the preview is wrong, press Correct there and click the right part. Or type a CSS selector, such as div.story."),
+      h("div.pairs", ARTICLE_FIELDS.map((name) => h("div.stack.tight", fields(name, `${name}_regex`))), fields("next_page")),
       fields("remove")),
     h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))),
     others);
@@ -69,7 +75,8 @@ export function siteForm(belowStart) {
       // The rule text may spell a choice otherwise, and saving must keep that.
       if (input.options && ![...input.options].some((one) => one.value === value)) input.append(h("option", { value }, value));
       input.value = value;
-      input.placeholder = input.disabled ? "see the rule text" : placeholder(name);
+      input.placeholder = input.disabled ? "see the rule text" : hints(name)[0];
+      if (isRegex(name)) input.closest("label").hidden = !value;
       if (input.value || input.disabled) input.closest("details")?.setAttribute("open", "");
     }
     others.hidden = !otherKeys.length;
