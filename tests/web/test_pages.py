@@ -248,7 +248,7 @@ def test_the_forms_turn_rendering_on_and_results_show_what_a_page_lacks(rig, web
     press(page, "Start task")
     expect(page.locator("h1")).to_contain_text("completed")
     follow(page, "See results")
-    drawn = page.locator("tr", has_text="#/recipes/0")
+    drawn = page.locator('tr[data-key$="#/recipes/0"]')
     expect(drawn).to_contain_text("Rendered, with")
     drawn.get_by_text("1 refused").click()
     expect(drawn.locator("details").get_by_text("disallowed by robots.txt")).to_be_visible()
