@@ -82,6 +82,12 @@ def test_nothing_stuck_or_failed_looks_well_and_cancel_is_for_good(rig, web, pag
     expect(page.get_by_role("link", name="See retry")).to_be_visible()
     expect(page.get_by_role("button", name="Retry failed")).to_have_count(0)
 
+    seed = dead.page("/", links("/private/a", "/private/b"))
+    page.goto(f"{web.url}#/tasks/{rig.crawl(seed, exclude='/private').id}")
+    expect(page.locator("section", has_text="Links left out")).to_contain_text(
+        re.compile("exclude.*2")
+    )
+
     page.goto(f"{web.url}#/tasks/hourly")
     expect(page.locator("main")).to_contain_text("hourly repeats every 1h")
     press(page, "Cancel for good")
