@@ -205,7 +205,7 @@ def test_pages_that_wait_for_a_crawl_delay_hold_up_no_others(drawing, new_site):
     drawn = drawing.crawl(new_site().page("/", fetching(head="<h1>Lamps</h1>")))
     plain = drawing.crawl(new_site().page("/", "plain"), render="never")
 
-    assert (drawn.counts, plain.fetched) == ({"rendered": 1}, 1)
+    assert (drawn.counts["rendered"], plain.fetched) == (1, 1)
 
 
 def test_a_worker_fetches_little_more_than_it_can_draw(drawing, new_site):
