@@ -26,7 +26,7 @@ def try_rule(part: Part, selector: Selector, page: Html, rules: SiteRules | None
         cut = (selector.value_of(one) for one in selector.matches(document))
         return Outcome(page.url, "\n".join(filter(None, cut)) or None)
     # The whole page as the text, so that a field is read even where no story is found.
-    fields = {"text": [Selector("body")], part: [selector]}
+    fields: dict[str, list[Selector]] = {"text": [Selector("body")], part: [selector]}
     remove, clock = rules.remove if rules else (), clock_of(rules)
     reading = read_article(document, page.url, clock, Expect.ARTICLE, fields, remove)
     if reading.article is None or not reading.matched.get(part):
