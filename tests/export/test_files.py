@@ -10,7 +10,8 @@ import pytest
 
 from streamspider.errors import InputError, StreamspiderError
 from streamspider.export.downloads import export_files
-from streamspider.export.downloads.names import given_name, path_for
+from streamspider.export.downloads.names import path_for
+from streamspider.store.downloads import given_name
 from streamspider.store.store import Store
 from tests.store.samples import record
 

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
+from streamspider.export.downloads import export_files
 from streamspider.model import Likeness, Record, TaskStatus
 from streamspider.news.spider.patience import is_resting
 from streamspider.news.store.visits import visits_of
@@ -63,7 +64,6 @@ def test_only_old_rounds_without_results_are_deleted(store, results):
         round(lambda id: record(2, id, items=[{"n": 1}])),
         round(**watched),
         round(spider="pages"),
-        round(lambda id: record(3, id, content_type="image/png"), site=None, spider="mine"),
         round(state="paused"),
     ]
     write_look(store, "w", kept[2], [("key", None, {"n": 1})])
@@ -77,6 +77,33 @@ def test_only_old_rounds_without_results_are_deleted(store, results):
     assert {page.task for page in results.pages()} == set(kept) - {"once"}
     assert (list(results.items()), sizes(store)["watch_changes"]) == before
     assert len(before[0]) == 2 and before[1] == 1 and len(quiet) == 4
+
+
+@pytest.mark.usefixtures("few_kept")
+def test_a_round_stays_for_just_the_files_that_an_export_would_write(store, tmp_path):
+    sheet = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    files = [
+        ("a.png", "image/png", b"PNG"),
+        ("a.xlsx", sheet, b"PK"),
+        ("a.svg", "image/svg+xml", b"<svg/>"),
+        ("a.json", "application/json", b"{}"),
+        ("a.txt", "text/plain", b"words"),
+        ("a.zip", None, b"PK"),
+    ]
+    others = [
+        ("not-downloaded.pdf", "application/pdf", None),
+        ("feed.xml", "application/xml", b"<rss><channel/></rss>"),
+        ("api", "application/json", b"{}"),
+    ]
+    rounds = []
+    for number, (name, kind, body) in enumerate(files + others):
+        at = NOW - (90 - number) * DAY
+        fetch = visit(HOME + name, at, content_type=kind, body=body)
+        rounds.append(write_round(store, "a", at, fetch, site=None, spider="mine"))
+    newest = write_round(store, "a", NOW, visit(HOME, NOW), site=None, spider="mine")
+    apply(store)
+    assert {task.id for task in store.tasks(99)} == {*rounds[: len(files)], newest}
+    assert export_files(store, tmp_path / "files") == len(files)
 
 
 @pytest.mark.usefixtures("few_kept")
@@ -94,7 +121,7 @@ def test_a_fruitless_link_rests_as_long_as_before_and_its_last_answers_stay(stor
     assert is_resting(before, NOW)
     apply(store, now=NOW + 30 * DAY)  # nothing has linked to it for a month
     left = [(one.status, one.body, NOW - one.fetched_at) for one in results.pages(bodies=True)]
-    assert left[:-1] == [(200, b"no text", 13 * DAY), (404, b"", 2 * DAY)]
+    assert left[:-1] == [(200, None, 13 * DAY), (404, None, 2 * DAY)]
     assert len(store.tasks(99)) == 1
 
 

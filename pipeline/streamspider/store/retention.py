@@ -5,19 +5,23 @@ Such a *quiet* round has no item and no change. Its pages tell nothing that late
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import ColumnElement, Table, bindparam, func, or_, select, true
+from sqlalchemy import ColumnElement, Table, bindparam, func, select, true
 
+from streamspider.errors import PageError
 from streamspider.model import ROUND_MARK
 from streamspider.store.database import Database
+from streamspider.store.downloads import download_of
 from streamspider.store.paging import oldest_first
 from streamspider.store.prune import has_ended, is_unknown_to_watches, task_option
-from streamspider.store.sweeping import delete_group, has_none, stretches
+from streamspider.store.rows import read_page
+from streamspider.store.sweeping import Remove, delete_group, has_none, remove_bodies, stretches
 from streamspider.store.tables import fingerprints, items, pages, tasks
 from streamspider.store.values import in_groups
 
@@ -30,7 +34,6 @@ _GIVEN_UP = timedelta(days=15)
 _ROWS_DELETED = 200
 _URLS_CACHED = 20_000
 
-_PAGE_TYPES = "html", "xml", "json", "text/plain"
 _ENDING = pages.c.status, pages.c.failed, pages.c.verdict
 _VISITS = (
     select(pages.c.id, pages.c.fetched_at, *_ENDING)
@@ -62,8 +65,11 @@ class Retention:
             yield None
         quiet = _is_quiet(self._database, self._before)
         for stretch in stretches(self._database, tasks.c.submitted_at, self._before):
-            query = select(tasks.c.id).where(stretch.holds, quiet).order_by(tasks.c.submitted_at)
-            rounds = [row.id for row in self._database.rows(query) if not self._is_recent(row.id)]
+            query = select(tasks.c.id, tasks.c.site).where(stretch.holds, quiet)
+            rounds = []
+            for id, site in self._database.rows(query.order_by(tasks.c.submitted_at)):
+                if not self._is_recent(id) and (site or not (yield from self._has_file(id))):
+                    rounds.append(id)
             for some in in_groups(rounds, _ROWS_DELETED):
                 yield from self._delete_rounds(some)
             yield None
@@ -77,11 +83,24 @@ class Retention:
             self._first_kept_rounds[series] = newest[-1].id if newest else ""
         return round >= self._first_kept_rounds[series]
 
+    def _has_file(self, round: str) -> Generator[None, None, bool]:
+        """Downloaded files are results too."""
+        is_html = func.coalesce(pages.c.content_type, "").startswith("text/html")
+        query = select(pages).where(~is_html)
+        for rows in oldest_first(self._database, pages, query, round, _ROWS_DELETED):
+            for row in rows:
+                with suppress(PageError):
+                    if download_of(self._database, read_page(row)):
+                        return True
+                yield None
+        yield None
+        return False
+
     def _delete_rounds(self, rounds: Sequence[str]) -> Iterator[object]:
         """A round stays, for a later pass, while it has a page that a later visit will replace."""
         waiting: set[str] = set()
         for its in self._pages_of(rounds):
-            doomed = []
+            doomed, given_up = [], []
             for id, task, url_hash in its:
                 if url_hash not in self._visits:
                     self._visits[url_hash] = self._kept_visits(url_hash)
@@ -89,9 +108,13 @@ class Retention:
                 kept = self._visits[url_hash]
                 if id not in kept.ids:
                     doomed.append(id)
-                elif not kept.for_good:
+                elif kept.for_good:
+                    given_up.append(id)
+                else:
                     waiting.add(task)
             yield from self._delete(pages, doomed)
+            # A link with a time or a session in it is new in each round, and would keep a body.
+            yield from self._delete(pages, given_up, remove_bodies)
         yield from self._delete(tasks, [id for id in rounds if id not in waiting])
 
     def _pages_of(self, rounds: Sequence[str]) -> Iterator[Sequence[Any]]:
@@ -113,22 +136,21 @@ class Retention:
         last = {tuple(ending): id for id, _, *ending in reversed(visits)}
         return _KeptVisits(frozenset(last.values()), for_good=True)
 
-    def _delete(self, table: Table, ids: Sequence[Any]) -> Iterator[object]:
+    def _delete(
+        self, table: Table, ids: Sequence[Any], remove: Remove | None = None
+    ) -> Iterator[object]:
         for some in in_groups(ids, _ROWS_DELETED):
-            yield self._database.transact(partial(delete_group, table, true(), some))
+            yield self._database.transact(partial(delete_group, table, true(), some, remove=remove))
 
 
 def _is_quiet(database: Database, before: datetime) -> ColumnElement[bool]:
-    """Downloaded files are results too, and so are the pages of the spider `pages` if unwatched."""
+    """The pages of the spider `pages` are results too, unless they are watched."""
     is_look = task_option(database, "watch").is_not(None)
-    is_file = ~or_(*(pages.c.content_type.icontains(word) for word in _PAGE_TYPES))
-    has_no_file = has_none(pages.c.page_key, pages.c.task == tasks.c.id, ~pages.c.failed, is_file)
     return (
         tasks.c.id.contains(ROUND_MARK)
         & has_ended(before)
         & has_none(items.c.page_key, items.c.task == tasks.c.id)
         & (is_look | (tasks.c.spider != "pages"))
-        & (tasks.c.site.is_not(None) | has_no_file)
         & is_unknown_to_watches(database)
     )
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,21 +14,16 @@ from pathlib import Path
 from streamspider.errors import InputError, PageError, StreamspiderError
 from streamspider.export import json_lines, spreadsheet
 from streamspider.export.downloads.folder import Folder
-from streamspider.export.downloads.names import given_name, path_for
+from streamspider.export.downloads.names import path_for
 from streamspider.export.downloads.redirects import Redirects
 from streamspider.export.files import scheme_of
 from streamspider.model import Json, Page
-from streamspider.parse.feeds import is_listing
-from streamspider.parse.html import is_html
 from streamspider.parse.media_types import (
-    bare_type,
     ending_of,
     type_of_bytes,
     type_of_name,
-    type_of_url,
 )
-from streamspider.policy.files import is_wanted
-from streamspider.store.bodies import StoredBody
+from streamspider.store.downloads import download_of
 from streamspider.store.results import Results
 from streamspider.store.store import Store
 
@@ -37,9 +31,6 @@ COLUMNS = (
     *("path", "url", "requested_url", "content_type", "size", "sha256"),
     *("task", "stage", "fetched_at", "meta"),
 )
-_NOT_STORED = "no body was stored (--download lacked its type, or --no-body was set)"
-_DATA_TYPE = re.compile(r"(text|application)/(xml|json|(rss|atom|ld|feed)\+.*)")
-_PACKED_SITEMAP = re.compile(r"sitemap[^/]*\.gz$", re.IGNORECASE)
 _MOST_REASONS = 10
 
 log = logging.getLogger(__name__)
@@ -117,24 +108,9 @@ class _Writer:
 
     def _write(self, page: Page) -> tuple[object, ...]:
         """Its path, type, size and hash, or nothing if it is no file."""
-        stated, named = bare_type(page.content_type or ""), type_of_url(page.url)
-        if page.redirect_to or page.method == "HEAD":
+        if not (download := download_of(self._database, page)):
             return ()
-        if page.status not in (200, 201, 203, 206):
-            if page.error and _is_file_type(named):
-                raise PageError(page.error)
-            return ()
-        if stated and not is_wanted(stated, ["*"]):
-            return ()
-        if not (body := StoredBody(self._database, page)):
-            if _is_file_type(stated or named) or (page.content_type and not stated):
-                raise PageError(_NOT_STORED)
-            return ()
-        name = given_name(page.url, body.header("content-disposition"))
-        pieces = body.pieces()
-        start = next(pieces, b"")
-        if _is_read_by_spiders(stated, name, start):
-            return ()
+        name, stated, start, pieces = download
         media_type = _type_of(stated, name, start)
         digest, size = sha256(), 0
         with self.folder.partial() as partial:
@@ -145,17 +121,6 @@ class _Writer:
             wanted = path_for(page.url, name, media_type, digest.hexdigest())
             path = self.folder.keep(partial, wanted)
         return str(path), media_type or "application/octet-stream", size, digest.hexdigest()
-
-
-def _is_file_type(media_type: str) -> bool:
-    return is_wanted(media_type, ["*"]) and not _DATA_TYPE.fullmatch(media_type)
-
-
-def _is_read_by_spiders(stated: str, name: str, start: bytes) -> bool:
-    """A page, a sitemap, a feed, or an API's answer, which has no file's name."""
-    if _DATA_TYPE.fullmatch(stated or type_of_name(name)):
-        return not type_of_name(name) or is_listing(start)
-    return is_html(stated, start) or bool(_PACKED_SITEMAP.search(name))
 
 
 def _type_of(stated: str, name: str, start: bytes) -> str:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from email.message import Message
 from hashlib import sha256
 from pathlib import PurePosixPath
-from urllib.parse import parse_qsl, unquote
 
 from streamspider.parse.media_types import ending_of, type_of_name
-from streamspider.parse.urls import host_of, path_of
+from streamspider.parse.urls import host_of
 
 _LONGEST_BYTES = 60
 _ENDING = re.compile(r"(\.tar)?\.(?=\d*[a-z])[a-z0-9]{1,8}$", re.IGNORECASE | re.ASCII)
@@ -19,20 +17,6 @@ _SCRIPT_ENDINGS = (".php", ".asp", ".aspx", ".ashx", ".jsp", ".do", ".cgi", ".ht
 _BROAD_TYPES = ("", "text/plain", "text/xml", "application/xml", "application/json")
 _BROAD_TYPES_OF_ARCHIVES = ("application/zip", "application/gzip")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com.|lpt.)(\.|$)", re.IGNORECASE)
-
-
-def given_name(url: str, disposition: str) -> str:
-    """What the server calls the file, else its URL does. Not safe as it is."""
-    message = Message()
-    try:
-        message["content-disposition"] = disposition.encode("latin-1").decode()
-    except UnicodeError:
-        message["content-disposition"] = disposition
-    path, _, query = path_of(url).partition("?")
-    names = [message.get_filename() or "", unquote(PurePosixPath(path).name)]
-    if not type_of_name(names[1]):
-        names[1:1] = (value for _, value in parse_qsl(query) if type_of_name(value))
-    return re.split(r"[/\\]", next(filter(None, names), ""))[-1]
 
 
 def path_for(url: str, name: str, media_type: str, content_hash: str) -> PurePosixPath:
