@@ -30,7 +30,10 @@ def columns(url):
     def read(connection):
         found = inspect(connection)
         return {
-            table: [(c["name"], str(c["type"]), c["nullable"]) for c in found.get_columns(table)]
+            table: (
+                [(c["name"], str(c["type"]), c["nullable"]) for c in found.get_columns(table)],
+                {index["name"]: index["column_names"] for index in found.get_indexes(table)},
+            )
             for table in found.get_table_names()
         }
 
