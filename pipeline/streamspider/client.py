@@ -363,7 +363,7 @@ class Client:
 
     def add_site(self, rules: str) -> str:
         """Puts a site's rules, given as YAML text, in force, and returns its name."""
-        return sites.add_site(self._backend, rules, "rules")[0]
+        return sites.add_site_and_warn(self._backend, rules)
 
     def remove_site(self, name: str) -> None:
         sites.remove_site(self._backend, name)

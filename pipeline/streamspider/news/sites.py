@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,8 @@ from streamspider.submission import Submission, new_task_id, submit
 
 if TYPE_CHECKING:
     from streamspider.news.rules.site_rules import SiteRules
+
+_log = logging.getLogger(__name__)
 
 
 class Saved(NamedTuple):
@@ -45,12 +48,21 @@ def add_site(backend: Backend, text: str, filename: str, replaces: int | None = 
         every=rules.every,
         timezone=rules.timezone,
         replaces=replaces,
+        note=f"check its rules at {rules.hints[0]}" if rules.hints else "",
         outdated=_counts_of_changed_fields(earlier, rules) if earlier else (),
     )
     if archive := _archive_of(rules.name, backend.frontier.tasks.live()):
         backend.frontier.tasks.change_options(archive.id, rules.task_options(archive=True))
     backend.wait_until_saved()
     return Saved(rules.name, version, rules, earlier)
+
+
+def add_site_and_warn(backend: Backend, text: str) -> str:
+    """Returns its name, and logs any hints."""
+    saved = add_site(backend, text, "rules")
+    for hint in saved.rules.hints:
+        _log.warning("The rules of %s, %s", saved.name, hint)
+    return saved.name
 
 
 def _counts_of_changed_fields(earlier: SiteRules, rules: SiteRules) -> list[str]:
@@ -80,7 +92,7 @@ def version_in_force(backend: Backend, name: str) -> int:
 def rules_in_force(backend: Backend, name: str) -> SiteRules:
     from streamspider.news.rules.site_rules import parse_rules
 
-    return parse_rules(site_text(backend, name), f"the rules of {name}", in_force=True)
+    return parse_rules(site_text(backend, name), f"the rules of {name}")
 
 
 def site_text(backend: Backend, name: str, version: int | None = None) -> str:
@@ -128,7 +140,7 @@ def _archive_of(site: str, tasks: Sequence[TaskStatus]) -> TaskStatus | None:
     return None
 
 
-def _note(counts: Mapping[str, int]) -> str | None:
+def _held_elsewhere(counts: Mapping[str, int]) -> str | None:
     sites = sorted(name.removeprefix(STORED_BY) for name in counts if name.startswith(STORED_BY))
     if not sites:
         return None
@@ -152,7 +164,7 @@ def site_statuses(
             one.round,
             **site_warning(counts_so_far(one)),
             archive=_archive_of(one.site, tasks),
-            note=_note(counts_so_far(one)),
+            note="; ".join(filter(None, [one.note, _held_elsewhere(counts_so_far(one))])) or None,
         )
         for one in repeats
         if one.site

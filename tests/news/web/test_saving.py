@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from streamspider.errors import InputError
 from streamspider.news.rules.site_rules import parse_rules
+from tests.support.tasks import command
 
 A, B = (f"name: {name}\nstart: http://127.0.0.1:9/{name}/\n" for name in "AB")
 
@@ -57,22 +57,34 @@ def test_of_two_saves_at_once_one_is_refused(web):
 @pytest.mark.parametrize(
     ("rule", "hint"),
     [
-        ("txet: div.story", 'line 3: unknown field "txet"; did you mean "text"'),
+        ("txet: div.story", 'line 3: "txet" is stored as a field of its own; did you mean "text"'),
         ("source: Reuters", 'line 3: source: "Reuters" selects no element'),
         ("source: Associated Press", "selects no element"),
         ("source: 新华社", "selects no element"),
         ("text: [div.story, story]", '"story" selects no element'),
     ],
 )
-def test_a_likely_slip_gets_a_hint_but_stops_no_site_that_has_it(rule, hint):
-    text = f"start: a.test\nfields:\n  {rule}"
-    with pytest.raises(InputError, match=hint):
-        parse_rules(text, "rules")
-    assert parse_rules(text, "rules", in_force=True).fields
+def test_a_likely_slip_gets_a_hint(rule, hint):
+    rules = parse_rules(f"start: a.test\nfields:\n  {rule}", "rules")
+    assert rules.fields and hint in rules.hints[0]
+
+
+def test_a_slip_is_saved_and_its_hint_stays_until_it_is_mended(rig, web, tmp_path, caplog):
+    def note():
+        return web.read("/api/status")["sites"][0]["note"]
+
+    (file := tmp_path / "a.yaml").write_text(A + "fields:\n  text: storybody\n")
+    added = command("site", "add", str(file), *rig.flags)
+    assert added.status == 0 and 'a.yaml line 4: text: "storybody" selects no' in added.err
+    assert rig.client.add_site(A + "fields: {txet: p}") == "A"
+    assert 'did you mean "text"' in caplog.text and 'did you mean "text"' in note()
+    assert save(web, A + "fields: {source: Reuters}", name="A").ok and "Reuters" in note()
+    assert save(web, A + "fields: {text: {css: storybody}}", name="A").ok and note() is None
 
 
 @pytest.mark.parametrize(
     "rule", ["next: a", "text: ARTICLE p", "title: h1, h2", "text: {css: story}", "text: my-story"]
 )
 def test_what_only_resembles_a_slip_is_taken(rule):
-    assert parse_rules(f"start: a.test\nfields:\n  {rule}", "rules").fields
+    rules = parse_rules(f"start: a.test\nfields:\n  {rule}", "rules")
+    assert rules.fields and not rules.hints

@@ -31,11 +31,13 @@ class Definitions:
         timezone: str,
         replaces: int | None = None,
         outdated: Sequence[str] = (),
+        note: str = "",
     ) -> int:
         """Returns the version in force. The same text again changes nothing.
 
         With `replaces`, raises ConflictError unless that version is in force; 0 means none.
         `outdated` names the spider's counts of earlier rounds that the new text makes void.
+        `note` is shown with the task for as long as this text is in force.
         """
         texts, name, versions = definition_keys(task_id)
         saved, version = self._connection.run(
@@ -50,6 +52,7 @@ class Definitions:
             every=every,
             timezone=timezone,
             replaces=replaces,
+            note=note,
             outdated={
                 "last_counts": outdated,
                 "last_round": [SPIDER_COUNT + one for one in outdated],

@@ -32,6 +32,7 @@ class RepeatingTask:
     # The spider's counts, `fetched` and `failed`, if the newest round has completed unchanged.
     round_counts: Mapping[str, int] | None
     watch: str | None = None
+    note: str = ""  # on its definition
 
 
 class Schedules:
@@ -101,4 +102,5 @@ def _repeating_task(task_id: str, due: float, state: Mapping[str, str]) -> Repea
         carried_counts=json.loads(state.get("last_counts", "{}")),
         round_counts=round_counts,
         watch=fields.get("watch"),
+        note=state.get("note", ""),
     )

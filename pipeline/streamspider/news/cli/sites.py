@@ -22,6 +22,7 @@ def add(flags: Namespace) -> None:
         name, version, rules, earlier = saved = sites.add_site(backend, text, flags.file)
         show(name)
         say(f"Version {version} of {name} is in force.")
+        _say_hints(rules.hints, flags.file)
         if earlier and not set(earlier.start) & set(rules.start):
             say(
                 f"Warning: it replaces rules that started at {earlier.start[0]}. If those were "
@@ -85,6 +86,7 @@ def test(flags: Namespace) -> None:
         parse_rules(read_rules_file(flags.file), flags.file),
         seed_url(flags.url, routes=True),
     )
+    _say_hints(rules.hints, flags.file)
     found = preview(rules, url, worker_options(flags), private_hosts([url]))
     if found.warning:
         say(f"Warning: {found.warning}")
@@ -110,6 +112,11 @@ def suggest(flags: Namespace) -> None:
     url = seed_url(flags.url, routes=True)
     say(f"Sampling {url}, one request every {flags.delay:g} s.")
     _show_lines(draft(url, worker_options(flags), private_hosts([url]), flags.delay, flags.render))
+
+
+def _say_hints(hints: tuple[str, ...], filename: str) -> None:
+    for hint in hints:
+        say(f"Warning: {filename} {hint}")
 
 
 def _show_lines(text: str) -> None:

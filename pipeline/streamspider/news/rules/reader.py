@@ -13,7 +13,7 @@ import yaml
 from streamspider.config.patterns import compile_pattern
 from streamspider.config.schedule import parse_schedule
 from streamspider.news.extract.selector import Selector, parse_selector
-from streamspider.news.rules.slips import check_not_words, jumbled
+from streamspider.news.rules.slips import field_hint, selector_hint
 from streamspider.news.rules.values import SEVERAL, SINGLE, Check
 from streamspider.parse.urls import without_route
 
@@ -59,12 +59,16 @@ def _unknown(key: str, known: Iterable[str]) -> str:
     return f'unknown key "{key}"; {hint}'
 
 
+def _at_line(node: yaml.Node, message: str) -> tuple[int, str]:
+    return node.start_mark.line + 1, "".join(c if c.isprintable() else "?" for c in message[:700])
+
+
 class RuleReader:
     """Turns YAML nodes into values, and notes each fault instead of stopping at it."""
 
-    def __init__(self, finds_slips: bool = True) -> None:
-        self._finds_slips = finds_slips
+    def __init__(self) -> None:
         self.faults: list[tuple[int, str]] = []
+        self.hints: list[tuple[int, str]] = []  # at likely slips, which are valid all the same
 
     def values(self, root: yaml.MappingNode) -> dict[str, Any] | None:
         """By key; None if there are faults."""
@@ -101,8 +105,7 @@ class RuleReader:
         return values
 
     def _fault(self, node: yaml.Node, message: str) -> None:
-        printable = "".join(c if c.isprintable() else "?" for c in message[:700])
-        self.faults.append((node.start_mark.line + 1, printable))
+        self.faults.append(_at_line(node, message))
 
     def _pairs(self, mapping: yaml.Node) -> Iterator[tuple[str, yaml.Node, yaml.Node]]:
         lines: dict[str, int] = {}
@@ -147,8 +150,8 @@ class RuleReader:
         fields = {}
         for name, name_node, value in self._pairs(node):
             near = get_close_matches(name, STANDARD_FIELDS, 1, cutoff=0.8)
-            if self._finds_slips:
-                near = near or jumbled(name, STANDARD_FIELDS)
+            if hint := field_hint(name, STANDARD_FIELDS):
+                self.hints.append(_at_line(name_node, hint))
             if near and name not in (*STANDARD_FIELDS, "publisher"):
                 self._fault(name_node, f'unknown field "{name}"; did you mean "{near[0]}"?')
             elif name in _KEYS and name not in _ALSO_FIELDS:
@@ -163,14 +166,12 @@ class RuleReader:
         selectors = (self._selector(key, one) for one in self._items(node))
         return tuple(selector for selector in selectors if selector)
 
-    def _plain_selector(self, query: str) -> Selector:
-        if self._finds_slips:
-            check_not_words(query)
-        return parse_selector(query)
-
     def _selector(self, key: str, node: yaml.Node) -> Any:
         if not isinstance(node, yaml.MappingNode):
-            return self._value(key, node, self._plain_selector)
+            selector = self._value(key, node, parse_selector)
+            if selector and (hint := selector_hint(node.value.strip())):
+                self.hints.append(_at_line(node, f"{key}: {hint}"))
+            return selector
         parts = {}
         for part, part_node, value in self._pairs(node):
             if part in _SELECTOR_KEYS:

@@ -49,6 +49,7 @@ class SiteRules:
     render: str = field(default="never", repr=False)
     recheck: float = field(default=0.0, repr=False)
     webhook: str = field(default="", repr=False)
+    hints: tuple[str, ...] = field(default=(), repr=False, compare=False)  # at likely slips
 
     @property
     def version(self) -> str:
@@ -84,20 +85,18 @@ class SiteRules:
         )
 
 
-def parse_rules(text: str, filename: str, *, in_force: bool = False) -> SiteRules:
-    """Raises InputError that lists the faults, each with its line.
-
-    Rules that are `in_force` are not searched for likely slips, which must not stop their site.
-    """
+def parse_rules(text: str, filename: str) -> SiteRules:
+    """Raises InputError that lists the faults, each with its line."""
     root = compose(text, filename)
     if not isinstance(root, yaml.MappingNode):
         line = root.start_mark.line + 1 if root else 1
         raise InputError(f'{filename} line {line}: begin with "start: https://news.example.com/"')
-    reader = RuleReader(finds_slips=not in_force)
+    reader = RuleReader()
     values = reader.values(root)
     if values is None:
         faults = [f"{filename} line {line}: {fault}" for line, fault in sorted(reader.faults)]
         if len(faults) > MAX_FAULTS:
             faults[MAX_FAULTS:] = [f"and {len(faults) - MAX_FAULTS} more"]
         raise InputError("\n".join(faults))
-    return SiteRules(**values)
+    hints = (f"line {line}: {hint}" for line, hint in reader.hints[:MAX_FAULTS])
+    return SiteRules(**values, hints=tuple(hints))

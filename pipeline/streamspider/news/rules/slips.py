@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 _WORDS = re.compile(r"[^\W_]+(?:,? +[^\W_]+)*")
 _ELEMENTS = frozenset(
@@ -18,9 +18,12 @@ _ELEMENTS = frozenset(
 )
 
 
-def jumbled(name: str, known: Iterable[str]) -> list[str]:
-    """Those with the same letters. In a short word, a swap of two is too much for `difflib`."""
-    return [one for one in known if sorted(one) == sorted(name)]
+def field_hint(name: str, standard: Sequence[str]) -> str | None:
+    """For the letters of a standard name. In a short word, a swap is too much for `difflib`."""
+    for one in standard:
+        if one != name and sorted(one) == sorted(name):
+            return f'"{name}" is stored as a field of its own; did you mean "{one}"?'
+    return None
 
 
 def is_words(query: str) -> bool:
@@ -28,9 +31,10 @@ def is_words(query: str) -> bool:
     return bool(_WORDS.fullmatch(query)) and not set(re.split(",? +", query.lower())) <= _ELEMENTS
 
 
-def check_not_words(query: str) -> None:
-    if is_words(query):
-        raise ValueError(
-            f'"{query}" selects no element of HTML; say where on the page the value stands, as in '
-            f"span.source, or write {{css: '{query}'}} if the site has such a tag"
-        )
+def selector_hint(query: str) -> str | None:
+    if not is_words(query):
+        return None
+    return (
+        f'"{query}" selects no element of HTML; say where on the page the value stands, as in '
+        f"span.source, or write {{css: '{query}'}} if the site has such a tag"
+    )

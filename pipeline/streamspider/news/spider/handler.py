@@ -225,7 +225,7 @@ class NewsHandler(Handler):
         text = self._site_text(self._site) if self._site else None
         if text is not None and text != self._text:
             try:
-                rules = parse_rules(text, f"the rules of {self._site}", in_force=True)
+                rules = parse_rules(text, f"the rules of {self._site}")
             except InputError as error:
                 if self._text is None:
                     raise PageError(str(error)) from None

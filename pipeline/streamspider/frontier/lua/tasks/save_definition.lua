@@ -3,7 +3,7 @@
 -- round due. `texts` is the hash that holds it under `name`; `versions` is a list.
 -- With `replaces`, only if that version is in force, where 0 means none. What earlier rounds have
 -- counted stays, but for `outdated`: the names to drop from each record of them.
--- In: {id, text, texts, name, versions, seeds, fields, every, timezone, replaces?,
+-- In: {id, text, texts, name, versions, seeds, fields, every, timezone, note, replaces?,
 --      outdated: {last_counts, last_round}}
 -- Out: {1 or 0 for whether the text is in force, the version in force}
 --@include lifecycle
@@ -23,7 +23,7 @@ call('LTRIM', history, 0, KEPT_VERSIONS - 1)
 call('DEL', TaskKey.SEEDS .. args.id)
 for _, seed in ipairs(args.seeds) do call('RPUSH', TaskKey.SEEDS .. args.id, seed) end
 call('HSET', key, 'every', args.every, 'timezone', args.timezone, 'version', version,
-  'fields', cjson.encode(args.fields))
+  'fields', cjson.encode(args.fields), 'note', args.note)
 call('HSETNX', key, 'submitted', now)
 for record, names in pairs(args.outdated) do
   local kept = call('HGET', key, record)
