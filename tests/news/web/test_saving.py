@@ -59,6 +59,7 @@ def test_of_two_saves_at_once_one_is_refused(web):
     [
         ("txet: div.story", 'line 3: "txet" is stored as a field of its own; did you mean "text"'),
         ("source: Reuters", 'line 3: source: "Reuters" selects no element'),
+        ("cookies: false", '"false" selects no element'),
         ("source: Associated Press", "selects no element"),
         ("source: 新华社", "selects no element"),
         ("text: [div.story, story]", '"story" selects no element'),

@@ -21,7 +21,7 @@ STANDARD_FIELDS = ("title", "text", "published", "source", "author", "language")
 MAX_VALUES = 1000
 
 _KEYS = (*SEVERAL, *SINGLE, "fields", "remove", "next_page")
-_ALSO_FIELDS = ("name", "depth", "render", "recheck", "webhook")
+_ALSO_FIELDS = ("name", "depth", "cookies", "render", "recheck", "webhook")
 _SELECTOR_KEYS = ("css", "xpath", "attr", "regex")
 # What people who know other crawlers write.
 _MEANT = {
