@@ -36,6 +36,7 @@ def read(tmp_path):
         "localhost:8000/a localhost:8000/b",
         "http://h.test/a (check this)",
         "http://h.test/?id=1 - A title",
+        "http://h.test/a.html old page",
         "http://h.test/ see notes.pdf",
         "http://h.test/a\xa0later",
     ],
@@ -50,6 +51,10 @@ def test_a_line_with_more_than_its_address_is_named(read, line):
     [
         ("http://h.test/Annual report (1).pdf", "http://h.test/Annual%20report%20(1).pdf"),
         ('"http://h.test/New York"', "http://h.test/New%20York"),
+        ("http://h.test/wiki/New York", "http://h.test/wiki/New%20York"),
+        ("http://h.test/?q=red shoes&page=2", "http://h.test/?q=red%20shoes&page=2"),
+        ("http://h.test/A - B.mp3?dl=1", "http://h.test/A%20-%20B.mp3?dl=1"),
+        ("http://h.test/?sites=a.test,www.b.test", None),
         ("http://h.test/a  # check this", "http://h.test/a"),
         ("http://h.test/web/2020/http://i.test/", None),
         ("http://h.test/diff?of=http://i.test/,http://j.test/", None),
@@ -67,3 +72,8 @@ def test_addresses_with_titles_go_on_beside_bad_lines(read):
 
 def test_even_columns_of_addresses_are_a_table(read):
     assert read(f"{GOOD}a\t{GOOD}a.rss\n{GOOD}b\t{GOOD}b.rss") == ([f"{GOOD}a", f"{GOOD}b"], [])
+
+
+def test_an_address_in_json_is_taken_as_it_is(read):
+    url = "http://h.test/w_400,http://i.test/a.jpg"
+    assert read(f'{{"url": "{url}"}}') == ([url], [])

@@ -219,18 +219,18 @@ def _from_fields(fields: dict[str, Any]) -> Seed:
     url, keyword, meta = known.get("url") or "", known.get("keyword") or "", known.get("meta") or {}
     if not (isinstance(url, str) and isinstance(keyword, str) and isinstance(meta, dict)):
         raise InputError('"url" and "keyword" must be text, and "meta" an object')
-    return _seed(url, keyword, fields | meta)
+    return _seed(url, keyword, fields | meta, is_exact=True)
 
 
-def _seed(url: str, keyword: str, meta: dict[str, Any]) -> Seed:
+def _seed(url: str, keyword: str, meta: dict[str, Any], is_exact: bool = False) -> Seed:
     keyword = " ".join(keyword.split())
     if not url and not keyword:
         raise InputError("it has neither a URL nor a keyword")
-    return Seed(url and _url(url), keyword, meta)
+    return Seed(url and _url(url, is_exact=is_exact), keyword, meta)
 
 
-def _url(text: str, may_have_spaces: bool = True) -> str:
-    check_is_one(text)
+def _url(text: str, may_have_spaces: bool = True, is_exact: bool = False) -> str:
+    check_is_one(text, is_exact)
     url = seed_url(text, routes=True)
     if not may_have_spaces:
         check_no_remark(text)
