@@ -1,4 +1,5 @@
 import contextlib
+import os
 
 import pytest
 
@@ -46,8 +47,16 @@ def test_a_redis_that_never_syncs_accepts_a_task(tmp_path, rules):
         assert rig.client.task(task).pending == 1
 
 
-def test_hurrying_leaves_the_setting_as_it_was(tmp_path):
+def test_our_own_redis_has_a_task_in_its_synced_file_with_no_change_of_settings(
+    tmp_path, monkeypatch
+):
+    synced, fsync = [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda fd: synced.append(os.pread(fd, 2**20, 0)) or fsync(fd))
     with RedisServer(tmp_path, "--appendonly", "yes") as server:
+        server.cli("ACL", "SETUSER", "default", "-config")
         with contextlib.closing(Frontier(server.url)) as frontier:
-            frontier.wait_until_saved(hurry=True)
-        assert server.cli("CONFIG", "GET", "appendfsync").split() == ["appendfsync", "everysec"]
+            frontier.start("kept", ["http://a.test/"])
+            frontier.wait_until_saved(tmp_path / "appendonlydir")
+            server.kill()
+        assert b"spider:task:kept" in b"".join(synced)
+        assert server.start().cli("HGET", "spider:task:kept", "pending") == "1"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from streamspider.config.settings import Location, TaskOptions
 from streamspider.errors import InputError, StoreLostError, UnavailableError
 from streamspider.local.files import writing_to
-from streamspider.local.redis import embedded_redis, own_turn
+from streamspider.local.redis import embedded_redis
 
 if TYPE_CHECKING:
     from streamspider.frontier import Frontier
@@ -96,8 +96,7 @@ class Backend:
             frontier.wait_until_saved()
             return
         self.check_folder()
-        with own_turn(self.location.folder):  # or another's end could undo the hurry too soon
-            frontier.wait_until_saved(hurry=True)
+        frontier.wait_until_saved(self.location.folder / "redis")
 
     @contextmanager
     def batch(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ what keeps a crawl on a single Redis: add none.
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from streamspider.frontier.connection import Connection
@@ -143,13 +144,12 @@ class Frontier:
     def info(self, section: str) -> dict[str, Any]:
         return self._connection.info(section)
 
-    def wait_until_saved(self, hurry: bool = False) -> None:
+    def wait_until_saved(self, files: Path | None = None) -> None:
         """Returns once all earlier writes are in Redis's append-only file and replicas, if any.
 
-        `hurry` changes the server's settings meanwhile, so it is for a Redis of our own, and for
-        one caller at a time.
+        It is quicker with `files`, the folder of that file, for a Redis of our own.
         """
-        wait_until_saved(self._connection, hurry)
+        wait_until_saved(self._connection, files)
 
     def rewrite_file(self) -> None:
         """The append-only file then holds nothing that has been deleted."""

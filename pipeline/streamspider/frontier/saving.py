@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import redis
@@ -18,17 +20,14 @@ _DISK_PATIENCE_S = 36
 _REWRITE_PATIENCE_S = 3  # a large Redis must not hold up a job that is stopping
 _SYNC_WAIT_MS = 1500  # `everysec` starts a sync within a second
 _REPLICA_WAIT_MS = 3000
-_TOUCH = b'{"touch": true}'
 
 log = logging.getLogger(__name__)
 
 
-def wait_until_saved(connection: Connection, hurry: bool = False) -> None:
+def wait_until_saved(connection: Connection, files: Path | None = None) -> None:
     with connection.commands() as client:
         info = client.info("persistence", "replication")
-        if info["aof_enabled"] and hurry:
-            _sync_now(client)
-        elif info["aof_enabled"] and not _await_sync(client):
+        if info["aof_enabled"] and not (_sync_now(client, files) if files else _await_sync(client)):
             raise RedisUnavailableError(
                 f"Redis at {connection.address} took this but has not written it to disk:"
                 " check its disk"
@@ -53,20 +52,26 @@ def rewrite_file(connection: Connection) -> None:
 def _after_a_write(client: Any, *command: str | int) -> Any:
     """Redis waits for the writes of the asking connection, and so for all before them."""
     both = client.pipeline(transaction=False)
-    both.eval(script("note").text, 0, _TOUCH)
+    both.eval(script("note").text, 0, b'{"touch": true}')
     return both.execute_command(*command).execute()[1]
 
 
-def _sync_now(client: Any) -> None:
-    """Under `always`, any version answers a write only once its whole file is synced.
-
-    WAITAOF would add nothing, and notices a sync only at Redis's next tick.
-    """
-    client.config_set("appendfsync", "always")
+def _sync_now(client: Any, files: Path) -> bool:
+    """Syncs Redis's files in its place: left alone, it does so once a second."""
+    deadline = time.monotonic() + _DISK_PATIENCE_S
+    # While a sync of its own is under way, Redis answers writes that are not yet in the file.
+    while client.info("persistence")["aof_buffer_length"]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.002)
     try:
-        client.eval(script("note").text, 0, _TOUCH)
-    finally:
-        client.config_set("appendfsync", "everysec")
+        for path in files.glob("*.incr.aof"):
+            # One that is gone was replaced by a rewrite, which Redis has synced.
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                os.fsync(file.fileno())
+    except OSError:
+        return False
+    return True
 
 
 def _await_sync(client: Any) -> bool:

@@ -65,8 +65,8 @@ def embedded_redis(folder: Path) -> Iterator[str]:
         yield f"unix://{quote(str(server.address))}"
 
 
-def own_turn(folder: Path) -> AbstractContextManager[None]:
-    """No other command starts, stops or configures the folder's Redis meanwhile."""
+def _own_turn(folder: Path) -> AbstractContextManager[None]:
+    """No other command starts or stops the folder's Redis meanwhile."""
     return locked(folder / "redis" / "turn.lock")
 
 
@@ -91,7 +91,7 @@ class _Server:
         self._left = threading.Event()
 
     def join(self, users: BinaryIO, keeper: Keeper) -> None:
-        with own_turn(self._folder):
+        with _own_turn(self._folder):
             fcntl.flock(users, fcntl.LOCK_SH)
             self._ensure_running()
             self._note_pid(keeper)
@@ -99,7 +99,7 @@ class _Server:
     def revive(self, users: BinaryIO, keeper: Keeper) -> None:
         """Starts the server again if it is killed while in use."""
         while not self._left.wait(1):
-            with suppress(OSError, StreamspiderError), own_turn(self._folder):
+            with suppress(OSError, StreamspiderError), _own_turn(self._folder):
                 if not self._left.is_set() and not self._is_stranded(users):
                     if not self._alive():
                         self._ensure_running()
@@ -110,7 +110,7 @@ class _Server:
         if self._is_stranded(users):
             self.terminate()
             return
-        with suppress(OSError), own_turn(self._folder), users:
+        with suppress(OSError), _own_turn(self._folder), users:
             if try_lock(users):
                 deadline = time.monotonic() + _PATIENCE
                 while self._alive() and time.monotonic() < deadline:
