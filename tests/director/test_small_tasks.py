@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import re
-from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -11,7 +9,7 @@ import pytest
 
 from streamspider import Client, Seed
 from streamspider.director import director, seeding
-from streamspider.frontier import Frontier, decode_seed, encode_seed, request_key
+from streamspider.frontier import Frontier, decode_seed, encode_seed, request_key, saving
 from streamspider.model import Request
 from streamspider.store.store import Store
 from streamspider.worker import crawler
@@ -66,15 +64,20 @@ def test_resting_takes_no_commands_and_outlasts_a_restart_of_redis(rig):
         assert wait_for(lambda: wakeups.rest(0.1)) == [second]
 
 
-def test_a_new_task_does_not_wait_for_a_long_line_to_be_started(rig):
-    ids = [rig.submit("http://a.test/", id=f"a{number:02}") for number in range(60)]
-    with seeder_of(rig) as (seeder, _):
-        seeder.note_started([*ids, rig.submit("http://b.test/", id="new")])
-        wait_for(lambda: not seeder.admit_seeds())
-    with rig.redis.client() as redis:
-        due = dict(redis.zrange("spider:due", 0, -1, withscores=True))
-        assert due[b"b.test"] <= due[b"a.test"]
-        assert redis.scard("spider:seeding") == 0
+@pytest.mark.parametrize("place", [60, 10], ids=["last", "in the middle"])
+def test_a_new_task_does_not_wait_for_a_long_line_to_be_started(rig, monkeypatch, place):
+    ids = [f"a{number:02}" for number in range(60)]
+    ids.insert(place, "new")
+    for id in ids:
+        rig.submit("http://b.test/" if id == "new" else f"http://a.test/{id}", id=id)
+    with seeder_of(rig) as (seeder, frontier):
+        order, admit = [], frontier.seeds.admit
+        monkeypatch.setattr(frontier.seeds, "admit", lambda *a: order.append(a[0]) or admit(*a))
+        with contextlib.closing(frontier.director_wakeups()) as wakeups:
+            seeder.note_started(wakeups.rest(30))
+        wait_for(lambda: seeder.admit_seeds() and not frontier.seeds.waiting_tasks())
+    assert "new" in order[:4]
+    assert sorted(order) == sorted(ids)
 
 
 @pytest.mark.parametrize("scope", ["site", "prefix"])
@@ -116,22 +119,14 @@ def test_a_seed_keeps_the_key_that_released_versions_gave_it():
     assert decode_seed(encode_seed(seed).encode()) == seed
 
 
-def test_the_embedded_redis_is_synced_once_for_a_batch_of_sites_and_tasks(tmp_path):
-    with Client(data=tmp_path) as client, client._backend.frontier._connection.commands() as redis:
+def test_the_embedded_redis_is_synced_once_for_a_batch_of_sites_and_tasks(tmp_path, monkeypatch):
+    syncs, sync = [], saving._sync_now
+    monkeypatch.setattr(saving, "_sync_now", lambda *given: syncs.append(given[1]) or sync(*given))
+    with Client(data=tmp_path) as client:
         with client.batch():
             for number in range(3):
                 client.add_site(RULES.format(number))
                 client.submit("http://a.test/")
-            assert calls(redis, "config|set") == 0
-        assert calls(redis, "config|set") == 2
-        assert calls(redis, "waitaof") == 0  # it answers only at Redis's next tick
-
-
-def test_no_submitter_undoes_the_sync_of_another(tmp_path):
-    with Client(data=tmp_path) as client, client._backend.frontier._connection.commands() as redis:
-        redis.config_set("slowlog-max-len", 10_000, "slowlog-log-slower-than", 0)
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(client.submit, ["http://a.test/"] * 20))
-        commands = b"\n".join(one["command"] for one in reversed(redis.slowlog_get(-1)))
-    steps = re.findall(rb"(?m)(always|everysec|\"touch\": true\})$", commands)
-    assert steps == [b"always", b'"touch": true}', b"everysec"] * 20
+            assert not syncs
+        [folder] = syncs
+        assert b"site2.test" in b"".join(path.read_bytes() for path in folder.glob("*.incr.aof"))

@@ -21,7 +21,7 @@ from streamspider.frontier import (
     request_key,
 )
 from streamspider.model import Entry, Page, Record, Request, Seed
-from streamspider.parse.urls import host_of, without_credentials
+from streamspider.parse.urls import domain_of, host_of, without_credentials
 from streamspider.policy import scope
 from streamspider.spiders.handler import Handler
 from streamspider.store.store import Store
@@ -34,7 +34,7 @@ from streamspider.worker.spider_thread import Call
 _TIME_S = 0.1  # per step
 _MOST_PER_CALL = 500
 _LONGEST_CALL_S = 1.0
-_MOST_NEWEST = 32
+_SHORT_LINE = 32  # of starting tasks: it holds up nobody
 
 
 class _Starting(NamedTuple):
@@ -53,7 +53,8 @@ class Seeder:
         self._status: JobStatus | None = None
         self._turn = 0
         self._line: deque[str] = deque()  # starting tasks, until each has had a turn
-        self._newest: deque[str] = deque(maxlen=_MOST_NEWEST)
+        self._just_started: Sequence[str] = ()
+        self._newest: dict[str, str] = {}  # by domain, the last of its tasks to start
         self._starting: dict[str, _Starting] = {}
         self._waits: dict[str, str] = {}  # why a look cannot begin, by task
         self._hold_ups = HoldUps(frontier)
@@ -76,12 +77,14 @@ class Seeder:
             self._announced_on = frontier.connections_made
 
     def note_started(self, tasks: Sequence[str]) -> None:
-        self._newest += tasks
+        self._just_started = tasks
 
     def admit_seeds(self) -> bool:
         """Takes some seeds of each starting task in turn. True if any made progress."""
         if not self._line:
             self._line_up()
+        if len(self._line) > _SHORT_LINE:
+            self._note_newest()
         deadline, progress = time.monotonic() + _TIME_S, False
         while self._line and time.monotonic() < deadline:
             task, is_alone = self._next_in_turn(), not self._line
@@ -110,16 +113,23 @@ class Seeder:
     def _line_up(self) -> None:
         starting = set(self._frontier.seeds.waiting_tasks())
         self._line += sorted(starting)
-        if len(starting) <= _MOST_NEWEST:  # so short a line holds up nobody
+        if len(starting) <= _SHORT_LINE:
             self._newest.clear()
         for ended in self._starting.keys() - starting:
             del self._starting[ended]
         self._waits = {task: why for task, why in self._waits.items() if task in starting}
 
+    def _note_newest(self) -> None:
+        for task, url in self._frontier.seeds.first_urls(self._just_started).items():
+            self._newest[url and domain_of(url)] = task
+        self._just_started = ()
+
     def _next_in_turn(self) -> str:
-        """Every other turn goes to a task that has just started, so it waits for no long line."""
+        """Every other turn goes to a domain's newest task, so no flood on another holds it up."""
         self._turn += 1
-        return self._newest.pop() if self._newest and self._turn % 2 else self._line.popleft()
+        if self._newest and self._turn % 2:
+            return self._newest.popitem()[1]
+        return self._line.popleft()
 
     def _admit_some(self, task_id: str) -> bool:
         only = self._config.only_task

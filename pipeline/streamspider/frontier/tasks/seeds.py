@@ -14,7 +14,7 @@ from streamspider.frontier.domains.entries import for_script
 from streamspider.frontier.keys import TaskKey
 from streamspider.frontier.tasks.fields import Stages, stages_field
 from streamspider.frontier.tasks.seed_codec import Submitted, decode_seed
-from streamspider.model import NewEntry
+from streamspider.model import NewEntry, Seed
 
 _MOST_SEEDS = 500
 _MOST_ENTRIES = 1000  # per call, as Redis serves nobody else meanwhile
@@ -56,6 +56,16 @@ class Seeds:
                 TaskKey.TASK + task, "state", "seeding", "solo", "submitted"
             )
         return Waiting(bool(solo), int(submitted)) if seeding and state == b"running" else None
+
+    def first_urls(self, tasks: Sequence[str]) -> dict[str, str]:
+        """For each task that has seeds to admit, the URL of the next, or "" if that has none."""
+        with self._connection.commands() as redis:
+            reads = redis.pipeline(transaction=False)
+            for task in tasks:
+                reads.lindex(TaskKey.SEEDS + task, 0)
+            found = zip(tasks, reads.execute(), strict=True)
+        seeds = {task: decode_seed(text) for task, text in found if text}
+        return {task: seed.url if isinstance(seed, Seed) else "" for task, seed in seeds.items()}
 
     def next(self, task: str) -> tuple[int, list[Submitted]]:
         """How many were admitted so far, and some of those that follow."""
