@@ -26,7 +26,7 @@ def test_an_unsuitable_redis_is_refused_every_time(tmp_path, arguments, message)
 
 
 def test_a_newer_format_is_refused_and_left_alone(server):
-    server.client().set("spider:format", "layout=3")
+    server.client().set("spider:format", "layout=4")
     with pytest.raises(RedisUnavailableError, match="another format"):
         Connection(server.url).now()
     assert server.client().keys() == [b"spider:format"]

@@ -13,7 +13,7 @@ import redis
 
 from streamspider.errors import RedisUnavailableError
 from streamspider.frontier.addresses import close_client, make_client
-from streamspider.frontier.constants import FORMAT
+from streamspider.frontier.constants import FORMAT, OLDER_FORMAT
 from streamspider.frontier.refusals import explained, is_demoted, unsuitable
 from streamspider.frontier.scripts import script
 
@@ -33,7 +33,7 @@ def _info_of(connection: Any) -> dict[str, str]:
 
 def _other_format(connection: Any, run_id: str) -> str:
     connection.send_command("EVAL", script("connected").text, 0, orjson.dumps({"run_id": run_id}))
-    if (found := connection.read_response().decode()) != FORMAT:
+    if (found := connection.read_response().decode()) not in (FORMAT, OLDER_FORMAT):
         return f"holds a crawl in another format ({found}): upgrade streamspider"
     return ""
 

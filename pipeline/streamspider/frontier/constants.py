@@ -6,8 +6,10 @@ from streamspider.frontier.keys import PREFIX
 from streamspider.model import DEFAULT_TASK
 from streamspider.policy.health import RUN
 
-# Layout 2; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
-FORMAT = "layout=2 hash=blake2b-64 normaliser=1"
+# Layout 3; keys are 64 bits of BLAKE2b; URLs are normalised by version 1 of parse/urls.py.
+FORMAT = "layout=3 hash=blake2b-64 normaliser=1"
+# Its data is read as it is. But its workers know neither referrers in entries nor crowds.
+OLDER_FORMAT = "layout=2 hash=blake2b-64 normaliser=1"
 # No request starts later than this after its lease was asked for. That bounds how long a pause
 # takes, how long one task keeps a domain, and what a worker can do after it was frozen.
 START_WINDOW_S = 1.5
@@ -26,6 +28,7 @@ NOTED, UNNOTED = "left_out:", "left_out_more:"
 
 FOR_SCRIPTS: dict[str, str | int] = {
     "FORMAT": FORMAT,
+    "OLDER_FORMAT": OLDER_FORMAT,
     "KEY_PREFIX": PREFIX,
     "DEFAULT_TASK": DEFAULT_TASK,
     "ENTRY_MARK": ENTRY_MARK,

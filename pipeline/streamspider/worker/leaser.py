@@ -17,6 +17,10 @@ _KILLED = (
     "a worker was killed or crashed, so fewer requests are kept open for some minutes; "
     "if it ran out of memory, lower --concurrency or --max-body"
 )
+_OLDER_WORKERS = (
+    "workers of an older release are using this Redis, and would lose the URLs that this one "
+    "queues; this job waits until they have stopped"
+)
 
 
 class Leaser:
@@ -30,12 +34,16 @@ class Leaser:
         self._hold_ups = HoldUps(self._frontier)
         self._call = 0
         self._reclaim_at = 0.0
+        self._upgraded_on: int | None = None  # which connection to Redis
 
     def step(self) -> Batch:
         self._call += 1
         batch, config = Batch(self._worker, self._call), self._config
         if self._outage.may_try:
             with self._outage:
+                if not self._has_our_format():
+                    self._hold_ups.report([_OLDER_WORKERS])
+                    return batch
                 room, resolving = config.worker.concurrency, slow_lookups.of(self._worker)
                 batch = self._leases.lease(
                     self._worker, config.id, self._call, room, config.only_task, resolving
@@ -47,3 +55,9 @@ class Leaser:
 
     def close(self) -> None:
         self._frontier.close()
+
+    def _has_our_format(self) -> bool:
+        frontier = self._frontier
+        if self._upgraded_on != frontier.connections_made and self._leases.upgrade_format():
+            self._upgraded_on = frontier.connections_made
+        return self._upgraded_on == frontier.connections_made

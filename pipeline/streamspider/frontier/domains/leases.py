@@ -128,6 +128,10 @@ class Leases:
         """Takes back some leases of dead workers. True if there may be more."""
         return bool(self._run("both/reclaim", silence=silence * 1000))
 
+    def upgrade_format(self) -> bool:
+        """For a worker, before it leases. False while workers of an older release are at work."""
+        return bool(self._run("upgrade", silence=SILENCE_S * 1000))
+
     def drain(self, job: str) -> None:
         """The job's workers get no more leases."""
         self._run("note", draining=job)

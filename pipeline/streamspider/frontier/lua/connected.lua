@@ -19,7 +19,8 @@ if not format then
   format = Constant.FORMAT
   call('SET', ServerKey.FORMAT, format)
 end
-if format == Constant.FORMAT and call('HGET', ServerKey.STATE, 'run_id') ~= args.run_id then
+local is_known = format == Constant.FORMAT or format == Constant.OLDER_FORMAT
+if is_known and call('HGET', ServerKey.STATE, 'run_id') ~= args.run_id then
   call('HSET', ServerKey.STATE, 'run_id', args.run_id)
   if call('ZCARD', ServerKey.WORKERS) > 0 then note_restart() end
 end
