@@ -10,7 +10,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from streamspider.web import login
+from streamspider.web import context, login
 from tests.store.samples import article_record, record
 from tests.support.commands import Shell
 from tests.support.crawling import Rig
@@ -37,6 +37,15 @@ def downloaded(page):
     with page.expect_download() as download:
         follow(page, "JSON Lines")
     return [json.loads(line) for line in Path(download.value.path()).read_text().splitlines()]
+
+
+def test_a_download_that_is_refused_says_why(rig, page, monkeypatch):
+    monkeypatch.setattr(context, "MOST_DOWNLOADS", 0)
+    write(rig, record())
+    with dashboard(rig) as web:
+        page.goto(f"{web.url}#/results")
+        follow(page, "CSV")
+        expect(page.get_by_role("alert")).to_contain_text("downloads are under way")
 
 
 def test_results_follow_the_crawl_and_keep_the_place(rig, web, page):

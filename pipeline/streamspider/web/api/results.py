@@ -157,6 +157,13 @@ def download(
     return Download(write, name, _MEDIA_TYPES[format], crawl.downloads)
 
 
+@router.get("/export/ready", status_code=204)
+def check_download(crawl: Crawl) -> None:
+    """Status 429 if a download would be refused now, since too many are under way."""
+    with crawl.downloads.take(object()):
+        pass
+
+
 def _check_task(crawl: Context, task: str) -> None:
     """A task without results is fine; a mistyped id is not."""
     if not task or _is_known(crawl, task):

@@ -1,6 +1,6 @@
 // The small parts that pages are made of.
 
-import { address } from "./api.js";
+import { address, get } from "./api.js";
 import { h, update } from "./dom.js";
 import { count, sentence } from "./format.js";
 
@@ -63,6 +63,16 @@ export function toast(tone, text) {
   update(place, notice(tone, text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => update(place), tone === "bad" ? 10000 : 4000);
+}
+
+/** A browser does not tell why a download was refused, so the server is asked first. */
+export function downloadLink(label, href) {
+  async function onclick(event) {
+    event.preventDefault();
+    const link = h("a", { href: event.currentTarget.href, download: true });
+    await get("export/ready").then(() => link.click(), (error) => toast("bad", error.message));
+  }
+  return h("a.button", { href, download: true, onclick }, label);
 }
 
 /** A button for one call of the API. `work` returns what to tell, and `question` is asked first. */

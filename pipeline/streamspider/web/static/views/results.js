@@ -3,7 +3,7 @@
 import { address, get } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, plural } from "../format.js";
-import { choice, empty, go, heading, notice, route } from "../parts.js";
+import { choice, downloadLink, empty, go, heading, notice, route } from "../parts.js";
 import { keep, kept } from "../place.js";
 import { itemEntry, pageTable } from "./result-rows.js";
 
@@ -24,7 +24,7 @@ function downloads(search, isOn) {
   const items = search.kind === "items";
   const formats = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"], ...(items ? [] : [["warc", "WARC"]])];
   const link = ([format, label]) => isOn
-    ? h("a.button", { href: address("api/export", { ...filters(search), format, items }), download: true }, label)
+    ? downloadLink(label, address("api/export", { ...filters(search), format, items }))
     : h("button", { disabled: true }, label);
   const what = `${search.kind === "failed" ? "failed " : ""}${items ? "items" : "pages"}`;
   return [

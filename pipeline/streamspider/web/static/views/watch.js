@@ -3,7 +3,7 @@
 import { address, get, post, remove } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, plural, relative } from "../format.js";
-import { action, choice, empty, go, heading, notice, route, tile } from "../parts.js";
+import { action, choice, downloadLink, empty, go, heading, notice, route, tile } from "../parts.js";
 import { keep, kept } from "../place.js";
 import { changeEntry, shortKey } from "./diff.js";
 import { historyChart } from "./history-chart.js";
@@ -14,7 +14,7 @@ const FORMATS = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"]
 
 function downloads(path, { key, kind, look }) {
   const target = (format, latest) => address(`api/${path}/export`, latest ? { format, latest } : { format, key, kind, look });
-  const links = FORMATS.map(([format, label]) => h("a.button", { href: target(format), download: true }, label));
+  const links = FORMATS.map(([format, label]) => downloadLink(label, target(format)));
   const onchange = (event) => links.forEach((link, at) => link.setAttribute("href", target(FORMATS[at][0], event.target.value)));
   const what = choice([["", `Download ${kind || look ? "these" : "all"} changes`], ["true", "Download the present items"]], { "aria-label": "Download", onchange });
   return [key ? h("small", "Download its history") : what, h("div.row", links)];
