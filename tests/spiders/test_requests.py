@@ -52,7 +52,7 @@ def test_each_request_that_is_left_out_is_counted_with_its_reason(start, new_sit
     shown = command("task", "show", task.id, *rig.flags).out
     assert sorted(line[28:] for line in shown.splitlines() if "1 x a request was left" in line) == [
         "--download does not take this file (application/*)",
-        "--exclude leaves it out",
+        "--include or --exclude leaves it out",
         "it is more than 1 links from a seed",
         'it is outside the scope "site"; offsite=True or response.download would fetch it',
         'it redirects, and it is outside the scope "site"',

@@ -16,6 +16,9 @@ from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.policy.scope import marks_of
 from streamspider.policy.traps import trap_reason
 
+# One text for both, since programs know it as the name of one of a task's `counts`.
+_FILTERED = "--include or --exclude leaves it out"
+
 
 class Refusal(NamedTuple):
     rule: Literal["scope", "include", "exclude", "robots", "trap", "depth"]
@@ -87,9 +90,9 @@ class LinkPolicy:
         if self.scope != "any" and not voucher and scope.isdisjoint(marks_of(url, self.scope)):
             return Refusal("scope", f'it is outside the scope "{self.scope}"')
         if self._excluded and self._excluded(url):
-            return Refusal("exclude", REASONS["exclude"])
+            return Refusal("exclude", _FILTERED)
         if self._included and voucher not in (EMBEDDED, CHOSEN) and not self._included(url):
-            return Refusal("include", REASONS["include"])
+            return Refusal("include", _FILTERED)
         if referrer is None or voucher in FILE_VOUCHERS:
             return None
         if not chosen and voucher != CONTINUED:

@@ -223,7 +223,7 @@ def test_an_item_is_kept_when_its_file_is_left_out(tmp_path):
     before = "from scrapy.pipelines.files import FilesPipeline as Files"
     parsed = handle(handler_of(FILES.format(store=str(tmp_path)), before, exclude="pdf"))
     assert (parsed.items[0]["files"], parsed.requests) == ([], [])
-    assert parsed.counts == {"left_out:--exclude leaves it out": 1}
+    assert parsed.counts == {"left_out:--include or --exclude leaves it out": 1}
 
 
 def test_a_pipeline_that_asks_for_ever_new_files_fails_instead_of_looping(tmp_path):
