@@ -91,6 +91,7 @@ def test_each_rule_is_named_however_many_tasks_have_run_since(tmp_path, site, ki
         check()
         others = [rig.submit(site.url("/docs/b"), max_depth=0) for _ in range(21)]
         wait_until_archived(rig, *others)
+        rig.client._backend.store.prune({"tasks": datetime.now(UTC)})  # their pages keep them
         check()
         assert said(rig, site.url("/docs/c")) == "too deep: it is deeper than --max-depth 0"
 
@@ -115,6 +116,7 @@ def test_a_link_that_is_queued_after_all_no_longer_counts(rig, site):
 def test_a_cancellation_is_named_for_seeds_and_queued_links(rig, site):
     never = rig.submit(site.url("/seed"), Seed(site.url("/kept"), meta={"a": 1}), queue="default")
     assert said(rig, site.url("/kept")) == "queued: no job has started its task yet"
+    assert said(rig, site.url("/linked")).endswith(f"has yet to start on {site.host}")
     rig.client.cancel(never)
     assert said(rig, site.url("/seed")) == "cancelled: its task was cancelled"  # without a job
 
@@ -160,7 +162,7 @@ def test_nothing_is_guessed_once_pages_are_pruned_or_a_scope_is_not_kept(rig, si
     site.page("/a", "text")
     crawled(rig, site.page("/", links("/a")))
     assert said(rig, site.url("/b")) == "not found: it is in scope, but no page fetched links to it"
-    assert said(rig, FAR) == "out of scope: no task has its host in scope"
+    assert said(rig, FAR) == "out of scope: no task that has started has its host in scope"
     crawled(rig, site.page("/other", "text"), scope="any")
     assert said(rig, FAR).startswith("not known: ")
 
@@ -170,6 +172,15 @@ def test_nothing_is_guessed_once_pages_are_pruned_or_a_scope_is_not_kept(rig, si
     assert "pages are pruned" in said(rig, site.url("/a"))
     store.prune(datetime.now(UTC) + timedelta(seconds=1))
     assert store.database.rows(tables.left_out.select()) == []
+
+
+def test_a_page_that_is_not_found_points_to_failed_pages_and_to_another_spelling(rig, site):
+    docs = site.page("/docs/", "text")
+    site.page("/broken", links("/behind"), 404)
+    crawled(rig, site.page("/", links("/docs/", "/broken")))
+    assert said(rig, site.url("/behind")).endswith("1 of its pages failed, and may link to it")
+    for typed in docs[:-1], docs + "index.html", docs.replace("http:", "https:"):
+        assert said(rig, typed).endswith(f"; did you mean {docs}?")
 
 
 def test_a_retry_is_shown_with_its_try_its_error_and_its_time(rig, site):
@@ -203,6 +214,37 @@ def test_a_queued_post_is_found_and_a_stage_without_items_is_named(rig, site, tm
     assert said(rig, seed).endswith('it gave no item: the stage "first" yielded none')
     assert rig.client.why(FAR)[0].referrer == seed
     gate.open()
+    assert counts(rig.crawl(seed, spider="forms", max_depth=0)) == {"depth": 2, "scope": 1}
+
+
+SCRAPY_SPIDER = """
+import scrapy
+class Strict(scrapy.Spider):
+    name = "strict"
+    allowed_domains = ["{host}"]
+    custom_settings = dict(DEPTH_LIMIT=1, URLLENGTH_LIMIT=60)
+    def parse(self, response):
+        yield from response.follow_all(css="a", callback=self.onward)
+    def onward(self, response):
+        yield from self.parse(response)
+"""
+
+
+def test_scrapys_own_settings_are_named(rig, site, new_site, tmp_path):
+    (spider := tmp_path / "strict.py").write_text(SCRAPY_SPIDER.format(host=site.host))
+    other, long = new_site(), site.url("/" + "x" * 60)
+    first = site.page("/a", links("/deep", "/a"))
+    moved = site.page("/moved", "", 302, {"Location": other.url("/target")})
+    seed = site.page("/", links(first, moved, long, other.url("/")))
+    task = crawled(rig.start(files=[spider]), seed, spider="strict")
+    for url, words, referrer in [
+        (site.url("/deep"), "too deep: it is deeper than DEPTH_LIMIT", first),
+        (long, "left out: its URL is longer than URLLENGTH_LIMIT", seed),
+        (other.url("/"), "out of scope: it is outside allowed_domains", seed),
+        (other.url("/target"), "out of scope: it is outside allowed_domains", moved),
+    ]:
+        assert (said(rig, url), rig.client.why(url)[0].referrer) == (words, referrer)
+    assert counts(task) == {"offsite": 2, "deep_limit": 1, "too_long": 1}
 
 
 def test_a_sites_rules_are_named_and_a_quiet_round_stores_no_more(rig, site):
@@ -225,6 +267,7 @@ def test_a_sites_rules_are_named_and_a_quiet_round_stores_no_more(rig, site):
         assert answer.explanation.startswith(link_reasons()[rule])
     assert counts(store.tasks(10)[-1]) == {"ignore": 1, "unmatched": 1, "scope": 1}
     assert rig.pages(store.tasks(10)[-1])[seed].no_item == "its rules make it a list"
+    store.prune({"tasks": datetime.now(UTC)})
     assert said(rig, site.url("/news/4")).startswith("not known: ")
 
 

@@ -23,7 +23,7 @@ REVISITED = {url("notes", "/daily"), url("news"), url("news", "/list/1")}
 CORRECTED = {
     url("library", "/skip/1"): ("excluded", "it matches --exclude /skip/"),
     url("library", "/unlinked"): ("not known", "from an earlier release"),
-    url("hook"): ("not known", "record is incomplete"),
+    url("hook"): ("not known", "scope is not kept"),
 }
 
 

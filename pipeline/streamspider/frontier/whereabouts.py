@@ -49,6 +49,7 @@ class Holder:
     marks: set[str]  # those of the URL that its scope has
     left_out: UnfetchedUrl | None
     waiting: list[Waiting] = field(default_factory=list)
+    has_seed_nearby: bool = False  # on the URL's top domain, and not in its scope yet
     is_searched: bool = True  # else the URL may wait where nobody has looked
 
 
@@ -137,6 +138,8 @@ def _search(redis: Any, url: str, lists: dict[str, Holder], place: Place) -> Non
                 continue
             found = [one for text in texts if needle in text for one in _if_same(url, text, place)]
             lists[key].waiting += found
+            if place == "seeds" and not lists[key].has_seed_nearby:
+                lists[key].has_seed_nearby = _has_domain(texts, domain_of(url))
             if len(texts) == _SLICE and not found:
                 longer[key] = lists[key]
         lists, start, room = longer, start + _SLICE, room - _SLICE * len(longer)
@@ -163,6 +166,12 @@ def _search_retries(redis: Any, url: str, holders: Sequence[Holder]) -> None:
         cursors, room = unfinished, room - _SLICE * len(unfinished)
     for holder, _ in cursors:
         holder.is_searched = False
+
+
+def _has_domain(texts: Sequence[bytes], domain: str) -> bool:
+    needle = domain.encode()
+    urls = (url_of(text)[0] for text in texts if needle in text)
+    return any(url and domain_of(url) == domain for url in urls)
 
 
 def _if_same(url: str, text: bytes, place: Place) -> list[Waiting]:

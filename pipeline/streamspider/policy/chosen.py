@@ -24,7 +24,7 @@ def without_refused(
 ) -> Parsed:
     """Those that are left out are counted, each under its reason."""
     kept, counts = [], Counter(parsed.counts)
-    left_out: dict[str, list[str]] = {}
+    left_out = {rule: list(urls) for rule, urls in (parsed.left_out or {}).items()}
     for one in vouching_for_files(parsed.requests, download):
         if refusal := links.refusal(one.url, scope, referrer, chosen=True, voucher=voucher_of(one)):
             counts[LEFT_OUT + refusal.reason + _HINTS.get(refusal.rule, "")] += 1

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, LargeBinary, func, literal, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, func, literal, select
 
 from streamspider.model import ROUND_MARK, TaskStatus, Unfetched, UnfetchedUrl
 from streamspider.policy.scope import domain_of_mark
 from streamspider.store.database import Database
 from streamspider.store.statements import BulkInsert, Values
+from streamspider.store.sweeping import has_none
 from streamspider.store.tables import left_out, pages, tasks
 from streamspider.store.values import from_json, in_groups, short_hash, to_json
 
@@ -42,6 +43,17 @@ class Scope(NamedTuple):
 
 def series_of(task: str) -> str:
     return task.partition(ROUND_MARK)[0]
+
+
+def is_unneeded() -> ColumnElement[bool]:
+    """True of a row whose task is gone. While a round is left, the rows with its scope stay."""
+    has_no_round = has_none(tasks.c.id, *_rounds_of(_column.series))
+    is_gone = has_none(tasks.c.id, tasks.c.id == _column.series)
+    return is_gone & (_column.scope.is_(None) | has_no_round)
+
+
+def _rounds_of(series: str | ColumnElement[str]) -> tuple[ColumnElement[bool], ...]:
+    return tasks.c.id > series + ROUND_MARK, tasks.c.id < series + chr(ord(ROUND_MARK) + 1)
 
 
 def keep(connection: Connection, task: TaskStatus, unfetched: Unfetched) -> None:
@@ -131,8 +143,7 @@ class LeftOutRecords:
 
     def newest_of(self, series: str) -> str:
         """The task itself, or the last of its rounds that has ended."""
-        rounds = tasks.c.id > series + ROUND_MARK, tasks.c.id < series + chr(ord(ROUND_MARK) + 1)
-        query = select(func.max(tasks.c.id)).where(*rounds)
+        query = select(func.max(tasks.c.id)).where(*_rounds_of(series))
         found: str | None = self._database.rows(query)[0][0]
         return found or series
 

@@ -10,6 +10,7 @@ from sqlalchemy import JSON, ColumnElement, Table, cast, func, select, type_coer
 
 from streamspider.errors import InputError
 from streamspider.store.database import Database
+from streamspider.store.left_out import is_unneeded
 from streamspider.store.storage import item_tables, storages
 from streamspider.store.sweeping import Sweeper, has_none, remove_bodies
 from streamspider.store.tables import bodies, fingerprints, items, left_out, pages, tasks
@@ -101,10 +102,11 @@ def _prune_items(sweeper: Sweeper, cutoffs: Cutoffs) -> dict[str, int]:
 
 def _prune_tasks(database: Database, sweeper: Sweeper, cutoffs: Cutoffs) -> int:
     before = cutoffs["tasks"]
-    sweeper.sweep("left-out links", left_out.c.id, left_out.c.written_at < before)
     old = has_ended(before) & is_unknown_to_watches(database)
     if any(name not in cutoffs or cutoffs[name] < before for name in kinds()[1:]):
         # Its id would be free again, and a new task of that id would seem to have these results.
         for table in pages, items:
             old &= has_none(table.c.page_key, table.c.task == tasks.c.id)
-    return sweeper.sweep("tasks", tasks.c.submitted_at, old, below=before)
+    count = sweeper.sweep("tasks", tasks.c.submitted_at, old, below=before)
+    sweeper.sweep("left-out links", left_out.c.id, (left_out.c.written_at < before) & is_unneeded())
+    return count

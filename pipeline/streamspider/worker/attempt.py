@@ -171,9 +171,11 @@ class Attempt:
 
     def _follow(self, parsed: Parsed, outcome: Outcome) -> None:
         entry, task = self._entry, self._task
-        if task.options.max_depth == 0:  # such a task asks for no links, so none is left out
-            parsed = Parsed(requests=[*filter(files.is_file_request, parsed.requests)])
-            if not parsed.requests:
+        if task.options.max_depth == 0:  # only a user's spider then asks for what is left out
+            refused = parsed.left_out if task.handler.chooses_requests else None
+            requests = [*filter(files.is_file_request, parsed.requests)]
+            parsed = Parsed(requests=requests, left_out=refused)
+            if not (requests or refused):
                 return
         elif not task.links.goes_on_from(entry.depth) and (parsed.high_links or parsed.low_links):
             too_deep = {**(parsed.left_out or {}), "depth": [*parsed.high_links, *parsed.low_links]}

@@ -6,10 +6,12 @@ no task has a record is the tasks' policy asked, and where that could mislead it
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from streamspider.control.backend import Backend
 from streamspider.control.why.answer import Answer
 from streamspider.control.why.left_out import left_out_answers
-from streamspider.control.why.pages import page_answer, stored_pages
+from streamspider.control.why.pages import page_answer, stored_pages, stored_spelling
 from streamspider.control.why.unmet import unmet_answer
 from streamspider.control.why.waiting import waiting_answers
 from streamspider.frontier import Holder
@@ -26,7 +28,12 @@ def why(backend: Backend, address: str) -> list[Answer]:
     if "#" in url and not answers:  # a task that does not render knows no routes
         _, plain = _recorded(backend, without_route(url))
         answers = [one for one in plain if backend.task_options(one.task or "").render == "never"]
-    return answers or [unmet_answer(backend, url, holders)]
+    if answers:
+        return answers
+    answer = unmet_answer(backend, url, holders)
+    if other := stored_spelling(backend, url):
+        return [replace(answer, explanation=f"{answer.explanation}; did you mean {other}?")]
+    return [answer]
 
 
 def _recorded(backend: Backend, url: str) -> tuple[list[Holder], list[Answer]]:

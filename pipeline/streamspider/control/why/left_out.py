@@ -26,9 +26,11 @@ from streamspider.store.left_out import Kept, LeftOutRecords, series_of
 # Any other rule's verdict is "left out".
 _VERDICTS: dict[str, Finding] = {
     "scope": "out of scope",
+    "offsite": "out of scope",
     "robots": "disallowed",
     "trap": "trap",
     "depth": "too deep",
+    "deep_limit": "too deep",
     "nofollow": "nofollow",
     "cancelled": "cancelled",
     "max_pages": "skipped",
@@ -54,8 +56,10 @@ def left_out_answers(
         if not is_outdated:
             found[kept.series] = kept
     # Many tasks may link to a page that was never theirs to fetch, so those come last.
-    ranked = sorted(found.values(), key=lambda one: one.rule == "scope")[:MOST_OF_A_KIND]
-    return [_answer(backend, url, one, records.newest_of(one.series)) for one in ranked]
+    ranked = sorted(found.values(), key=lambda one: one.rule in ("scope", "offsite"))
+    return [
+        _answer(backend, url, one, records.newest_of(one.series)) for one in ranked[:MOST_OF_A_KIND]
+    ]
 
 
 def _in_redis(holders: Sequence[Holder]) -> Iterator[Kept]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import product
+from urllib.parse import urlsplit
+
 from streamspider.control.backend import Backend
 from streamspider.control.why.answer import MOST_OF_A_KIND, Answer, Finding, time_text
 from streamspider.model import Page
@@ -23,6 +26,17 @@ def stored_pages(backend: Backend, url: str) -> list[tuple[Page, bool]]:
         *((page, True) for page in watched if page.task not in stored),
         *((page, False) for page in pages),
     ]
+
+
+def stored_spelling(backend: Backend, url: str) -> str | None:
+    """A stored page's URL that differs only in its scheme, `www.`, a last slash or `index.html`."""
+    parts, results = urlsplit(without_credentials(url)), Results(backend.store)
+    host, path = parts.netloc.removeprefix("www."), parts.path.removesuffix("/index.html")
+    for scheme, www, end in product(("https", "http"), ("", "www."), ("", "/", "/index.html")):
+        other = parts._replace(scheme=scheme, netloc=www + host, path=path.rstrip("/") + end)
+        if other != parts and results.pages_of_url(other.geturl(), 1):
+            return other.geturl()
+    return None
 
 
 def page_answer(backend: Backend, page: Page, is_watched: bool) -> Answer:

@@ -20,6 +20,8 @@ from streamspider.policy.robots import DISALLOWED, robots_refusal
 from streamspider.store.left_out import LeftOutRecords
 
 _NO_RECORD = "no task has a record of it"
+_NO_SCOPE = "no task that has started has its host in scope"
+_TOO_MANY = "this task has more unfetched URLs than can be searched"
 _FOLLOW_EVERY_LINK = ("pages", "content")
 
 
@@ -51,10 +53,18 @@ def unmet_answer(backend: Backend, url: str, holders: Sequence[Holder]) -> Answe
             return refusal_answer(url, refusal.rule, near.task, near.options)
         else:
             return _in_scope(backend, url, near)
-    unsearched = next((one.task for one in holders if not one.is_searched), None)
-    if task_id := unsearched or (not outside and records.task_without_scope()):
-        return Answer("not known", f"{_NO_RECORD}, but this task's record is incomplete", task_id)
-    return outside or Answer("out of scope", "no task has its host in scope", rule="scope")
+    for one in holders:
+        if one.has_seed_nearby and not one.ending:
+            return _not_known(f"this task has yet to start on {domain_of(url)}", one.task)
+        if not one.is_searched:
+            return _not_known(_TOO_MANY, one.task)
+    if not outside and (task_id := records.task_without_scope()):
+        return _not_known("this task's scope is not kept, and may have held it", task_id)
+    return outside or Answer("out of scope", _NO_SCOPE, rule="scope")
+
+
+def _not_known(gap: str, task: str) -> Answer:
+    return Answer("not known", f"{_NO_RECORD}, but {gap}", task)
 
 
 def _near(backend: Backend, url: str, holders: Sequence[Holder]) -> Iterator[_Near]:
@@ -86,6 +96,8 @@ def _in_scope(backend: Backend, url: str, near: _Near) -> Answer:
         lack = f"no page fetched{'' if task.finished_at else ' so far'} links to it"
     else:
         lack = f"the spider {task.spider} has queued no request for it"
+    if task.failed:
+        lack += f"; {task.failed:,} of its pages failed, and may link to it"
     return Answer("not found", f"it is in scope, but {lack}", near.task)
 
 
@@ -96,7 +108,7 @@ def _gap(backend: Backend, near: _Near, task: TaskStatus | None) -> str:
     if near.options.retry_of:
         return "a retry does not read the pages of the task before it"
     if not (task and near.is_whole and all(one.exact for one in task.left_out)):
-        return "this task has more unfetched URLs than can be searched"
+        return _TOO_MANY
     if task.state == "cancelled":
         return "this task was cancelled, and the links of its last pages were not read"
     if not LeftOutRecords(backend.store.database).has_all_pages(task):

@@ -12,11 +12,13 @@ from streamspider.config.settings import TaskOptions
 from streamspider.model import LEFT_OUT, Entry, Request
 from streamspider.parse.routes import has_route
 from streamspider.parse.urls import without_route
+from streamspider.policy.left_out import REASONS
 from streamspider.spiders.scrapy_bridge.incoming import inherited_from
 from streamspider.spiders.scrapy_bridge.outgoing import Outgoing, unique_key
 from streamspider.spiders.scrapy_bridge.sharing import shared_by
 
 _REMEMBERED_REQUESTS = 200_000
+_NAMES: dict[str | None, str] = {REASONS[rule]: rule for rule in ("offsite", "deep_limit")}
 
 
 class Follower:
@@ -37,14 +39,15 @@ class Follower:
         parent: Response | None,
         depth: int,
         counts: Counter[str],
-    ) -> list[Request]:
-        """`depth` is the page's, as its spider sees it."""
+    ) -> tuple[list[Request], dict[str, list[str]]]:
+        """Also the URLs left out, by rule. `depth` is the page's, as its spider sees it."""
         page, seed = identity(entry), repr(entry.request.meta)
         me, made_by = hash(page), self._made_by
         inherited = inherited_from(entry)
         made: set[int] = set()
         repeats: Counter[tuple[str, str, bytes]] = Counter()
         kept = []
+        left_out: dict[str, list[str]] = {}
         for request in requests:
             link: str | None = request.url
             if "#" in request.url:
@@ -61,6 +64,8 @@ class Follower:
             reason = self._outgoing.refusal(request, url) or self._deepen(request, depth, entry)
             if reason or not url:
                 counts[f"{LEFT_OUT}{reason}"] += 1
+                if url:
+                    left_out.setdefault(_NAMES.get(reason, "too_long"), []).append(url)
                 continue
             if is_filtered:
                 made.add(as_written)
@@ -77,13 +82,13 @@ class Follower:
             if len(made_by) > _REMEMBERED_REQUESTS:
                 made_by.clear()
             made_by.update(dict.fromkeys(made, me))
-        return found
+        return found, left_out
 
     def _deepen(self, request: scrapy.Request, parent_depth: int, entry: Entry) -> str | None:
         """Sets the request's depth, or says that it is too deep."""
         depth = 0 if request.meta.pop("depth_reset", False) else parent_depth + 1
         if self._depth_limit and depth > self._depth_limit:
-            return "it is deeper than DEPTH_LIMIT"
+            return REASONS["deep_limit"]
         request.meta["depth"] = depth
         if depth == entry.depth + 1:  # which the frontier knows
             del request.meta["depth"]

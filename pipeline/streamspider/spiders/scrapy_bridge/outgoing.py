@@ -20,6 +20,7 @@ from streamspider.errors import PageError
 from streamspider.model import ANY_ORDER, Json, Request
 from streamspider.parse.urls import MAX_URL_LENGTH, host_of, resolve
 from streamspider.policy.given_cookies import giving_cookies
+from streamspider.policy.left_out import REASONS
 from streamspider.policy.redirects import REDIRECT_STATUSES
 from streamspider.policy.rendering import RENDER
 from streamspider.spiders.outputs import MAX_BODY_BYTES
@@ -29,7 +30,7 @@ from streamspider.spiders.scrapy_bridge.settings import default_headers
 
 CARRIED = "scrapy"  # the key in a request's context
 MAX_CARRIED_BYTES = 2**20
-OFFSITE = "it is outside allowed_domains"
+OFFSITE = REASONS["offsite"]
 _NO_TYPE = (
     "a request has a body but no Content-Type, so it is sent as a form; "
     "if it is none, give it that header"

@@ -104,7 +104,9 @@ class Scraper:
                         await self._gather(call, request, response, items)
         except CloseSpider as error:
             running.engine.close_spider(reason=error.reason)
-        found = self._follower.follow(requests, entry, response, depth, items.counts)
+        found, left_out = self._follower.follow(requests, entry, response, depth, items.counts)
+        if is_offsite:
+            left_out.setdefault("offsite", []).append(entry.request.url)
         self._count(len(items.kept))
         return Parsed(
             _title_of(response),
@@ -114,6 +116,7 @@ class Scraper:
             counts=items.counts,
             stop=running.engine.stop_reason,
             lost=items.lost,
+            left_out=left_out or None,
             no_item=_WITH_ITS_FILE if items.counts[WAITING] > 0 else "",
             has_state=bool(self._state and self._state.has_changed()),
         )
