@@ -53,7 +53,7 @@ class Seeder:
         self._status: JobStatus | None = None
         self._turn = 0
         self._line: deque[str] = deque()  # starting tasks, until each has had a turn
-        self._just_started: Sequence[str] = ()
+        self._just_started: list[str] = []
         self._newest: dict[str, str] = {}  # by domain, the last of its tasks to start
         self._starting: dict[str, _Starting] = {}
         self._waits: dict[str, str] = {}  # why a look cannot begin, by task
@@ -77,7 +77,7 @@ class Seeder:
             self._announced_on = frontier.connections_made
 
     def note_started(self, tasks: Sequence[str]) -> None:
-        self._just_started = tasks
+        self._just_started += tasks
 
     def admit_seeds(self) -> bool:
         """Takes some seeds of each starting task in turn. True if any made progress."""
@@ -114,6 +114,7 @@ class Seeder:
         starting = set(self._frontier.seeds.waiting_tasks())
         self._line += sorted(starting)
         if len(starting) <= _SHORT_LINE:
+            self._just_started.clear()
             self._newest.clear()
         for ended in self._starting.keys() - starting:
             del self._starting[ended]
@@ -122,7 +123,7 @@ class Seeder:
     def _note_newest(self) -> None:
         for task, url in self._frontier.seeds.first_urls(self._just_started).items():
             self._newest[url and domain_of(url)] = task
-        self._just_started = ()
+        self._just_started.clear()
 
     def _next_in_turn(self) -> str:
         """Every other turn goes to a domain's newest task, so no flood on another holds it up."""
