@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from streamspider import Response, Spider
 
 # Only the status of a file matters, so none is downloaded.
-spider = Spider("broken_links", download="text/html")
+spider = Spider("broken_links", download="text/html", checker=True)
 
 
 @spider.stage(errors=True)

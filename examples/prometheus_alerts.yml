@@ -34,6 +34,14 @@ groups:
           summary: "Stuck tasks: {{ $value }}"
           description: "`streamspider status` says since when, and why."
 
+      - alert: StreamspiderRunningTaskWarned
+        expr: streamspider_tasks_warned > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Running tasks that have a warning: {{ $value }}"
+          description: "`streamspider status` says which, and why."
+
       - alert: StreamspiderSiteRulesBroken
         expr: streamspider_sites_stale > 0
         labels: {severity: warning}
@@ -50,7 +58,7 @@ groups:
 
       - alert: StreamspiderSpiderBroken
         expr: >-
-          increase(streamspider_task_warnings_total{kind=~"stage_raised|no_items|empty_field|far_fewer"}[1h]) > 0
+          increase(streamspider_task_warnings_total{kind=~"stage_raised|no_items|empty_field|far_fewer|noted"}[1h]) > 0
         labels: {severity: warning}
         annotations:
           summary: "A task has ended with the warning {{ $labels.kind }}"

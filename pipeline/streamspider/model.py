@@ -50,6 +50,7 @@ DROPPED = "dropped:"
 # And `<prefix><text>`: what the user of a watch must know of a look.
 WARNING = "warning:"
 LEFT_FOR_LATER = "left_for_later:"  # and why an adaptive look has not asked for these pages
+CHECKED = "checked_pages"  # by a spider whose items are the faults that it finds
 SHELLS = "shells:"  # and how to turn rendering on: the pages that would have needed it
 # In a request's context: URLs that differ only in their parameters' order or escapes are one.
 ANY_ORDER = "@any_order"
@@ -509,6 +510,7 @@ class DomainStatus:
     next_request_at: datetime | None = None  # None while one is open, or if none is to come
     open_since: datetime | None = None
     error: str | None = None  # of its last request, if that failed
+    base_delay: float = 0.0  # `delay` without the back-off
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,28 @@ from pathlib import Path
 import pytest
 import yaml
 from google.protobuf import json_format
+from prometheus_client.parser import text_string_to_metric_families
 
 from streamspider import Seed
 from streamspider.control.health import with_health
 from streamspider.health import KINDS
 from streamspider.parse.urls import host_of
 from streamspider.protocol.messages import message
+from streamspider.runner.summary import has_worked
 from tests.director.test_rounds import add_site, next_round
 from tests.support.commands import Shell
-from tests.support.crawling import links
+from tests.support.crawling import Rig, links
 from tests.support.newsroom import Newsroom
+from tests.support.ports import free_port
+from tests.support.sql_servers import fresh_store_url
 from tests.support.tasks import Gate, command, kinds, listener, serve_pages, wait_until_archived
 from tests.support.waiting import wait_for
 from tests.web.serving import dashboard
 
-ALERTS = Path(__file__).parents[2] / "examples" / "prometheus_alerts.yml"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ALERTS = EXAMPLES / "prometheus_alerts.yml"
+SHELL = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
+LOGIN = "<title>Sign in</title><form><input name=user><input type=password></form>"
 SHOP = """
 from streamspider import Spider
 
@@ -92,14 +99,14 @@ def test_a_broken_stage_is_the_same_failure_everywhere(shop, site, new_site):
     for words in (["status"], ["task", "show", task.id], ["task", "wait", task.id]):
         run = command(*words, *shop.flags)
         assert f"failed: {health.reason}" in run.out
-        assert run.status == ("wait" in words)
+        assert run.status == 0
     with dashboard(shop) as web:
         assert web.get("/api/tasks").json()[0]["health"] == json.loads(body)["health"]
         metrics = web.get("/metrics").text
     assert 'streamspider_task_warnings_total{kind="stage_raised"} 1.0' in metrics
-    assert all(
-        f"\n{name}" in metrics for name in re.findall(r"streamspider_\w+", ALERTS.read_text())
-    )
+    with shop.redis.client(decode_responses=True) as redis:
+        [(_, verdict)] = redis.xrange("spider:verdicts")
+    assert (verdict["task"], json.loads(verdict["health"])) == (task.id, json.loads(body)["health"])
 
 
 def test_warnings_change_the_exit_status_only_under_strict(shop, site):
@@ -111,17 +118,59 @@ def test_warnings_change_the_exit_status_only_under_strict(shop, site):
         [command("task", "wait", one.id, *flag, *shop.flags).status for flag in ([], ["--strict"])]
         for one in (good, empty, unstarted)
     ]
-    assert statuses == [[0, 0], [0, 1], [1, 1]]
+    assert statuses == [[0, 0], [0, 1], [0, 1]]
 
 
-def test_a_round_is_compared_with_earlier_ones(shop, site):
+def test_walls_and_shells_are_warned_of_once_and_add_up_with_failures(shop, site):
+    for spider, page, kinds_given in (
+        ("pages", LOGIN, ["walls"]),
+        ("content", LOGIN, ["walls", "pages_failed"]),
+        ("pages", SHELL, ["shells"]),
+        ("shop", SHELL, ["shells", "no_items"]),
+    ):
+        seeds = [site.page(f"/{number}", page) for number in range(3)]
+        task = shop.crawl(*seeds, spider=spider, retries=0)
+        assert warned(task) == kinds_given
+    assert command("task", "show", task.id, *shop.flags).out.count("x a page is an empty") == 0
+
+    site.page("/0", LOGIN)
+    mixed = shop.crawl(site.page("/", links("/0", "/1", "/gone")))
+    assert mixed.health.reason == "3 of 4 pages failed, or were walls or empty shells"
+
+
+def test_a_seed_that_redirects_to_a_failure_has_failed(rig, site):
+    moved = site.page("/old", "", 301, {"Location": "/new"})
+    task = rig.crawl(moved, spider="content")
+    assert (warned(task), task.health.failed, has_worked(task)) == (["pages_failed"], True, False)
+    site.page("/new", links())
+    assert rig.crawl(moved).health.state == "ended"
+
+
+def test_a_link_checker_is_well_with_no_broken_link_and_with_many(rig, site):
+    rig.start(files=[EXAMPLES / "broken_links.py"])
+    for broken in (0, 5):
+        start = site.page("/", links(*(f"/gone/{number}" for number in range(broken))))
+        task = rig.crawl(start, spider="broken_links")
+        assert (task.items, task.health.state) == (broken, "ended")
+
+
+@pytest.fixture(params=["sqlite", "mysql", "postgresql"])
+def shop_on_each_store(request, tmp_path):
+    (tmp_path / "shop.py").write_text(SHOP)
+    with Rig(tmp_path, store=fresh_store_url(request.param)) as rig:
+        yield rig.start(files=[tmp_path / "shop.py"])
+
+
+def test_a_round_is_compared_with_earlier_ones(shop_on_each_store, site):
+    shop = shop_on_each_store
     whole = "<p class=product data-price=3>Tea"
     shop.submit(stock(site, whole), spider="shop", id="prices", every="1h")
     wait_for(lambda: shop.client.task("prices").finished_at)
     found = []
     for page, count in (("<p class=product>Tea", 12), (whole, 4), (whole, 11)):
         stock(site, page, count)
-        found.append(shop.client.task(next_round(shop, "prices")).health.reason)
+        wait_until_archived(shop, task := next_round(shop, "prices"))
+        found.append(shop.client.task(task).health.reason)
     assert found == [
         'the field "price" is empty in 12 of 12 items, and earlier runs filled it in 100%',
         "it gave 4 items, and earlier runs gave about 12",
@@ -168,6 +217,40 @@ def test_a_site_is_flagged_when_its_articles_move_but_not_on_a_quiet_day(rig, si
         "its last round could read no page",
         "failing",
     )
+
+
+def test_a_site_is_flagged_when_articles_move_on_a_section_page_alone(rig, site):
+    room = Newsroom(site)
+    old = [url.removeprefix(site.url().rstrip("/")) for url in room.publish(3)]
+    add_site(rig.start(), room.rules())
+    moved = [f"/story/{number}" for number in range(100009, 100013)]
+    site.route("/list/1.html", lambda visit: room._list(visit, [*moved, *old]))
+    for _ in ("read", "unchanged"):
+        assert "4 links under /story/" in rig.client.task(next_round(rig)).health.reason
+
+
+def test_the_default_task_is_not_stuck_for_the_time_in_which_it_had_no_work(rig, site):
+    gate = Gate(site)
+    rig.start()
+    rig.redis.cli("LPUSH", "spider:seeds", site.page("/", ""))
+    wait_for(lambda: rig.client.task("default").fetched)
+    age(rig, "default", 86400)
+    rig.redis.cli("LPUSH", "spider:seeds", gate.url)
+    gate.wait_until_reached()
+    with rig.redis.client() as redis:
+        redis.hincrby(f"spider:domain:{host_of(gate.url)}", "opened:0", -11_000)
+    assert rig.client.task("default").health.state in ("progressing", "waiting")
+    gate.open()
+
+
+def test_a_dead_host_is_a_troubled_domain_only_while_it_has_work(rig):
+    overview = rig.client._backend.frontier.overview
+    task = rig.start(patience=600).submit(f"http://127.0.0.1:{free_port()}/")
+    wait_for(overview.troubled)
+    rig.client.cancel(task)
+    wait_until_archived(rig, task)
+    assert overview.troubled() == 0
+    assert overview.totals()["failed_tries"] > 0
 
 
 def test_a_page_that_never_answers_makes_its_task_stuck_until_it_does(rig, site):
@@ -247,9 +330,25 @@ def test_waiting_tasks_cost_no_commands_of_their_own(rig):
     assert frontier.info("stats")["total_commands_processed"] - before < 30
 
 
-def test_the_alert_rules_are_well_formed():
+def test_the_alert_rules_name_only_metrics_and_labels_that_are_given(rig):
+    with dashboard(rig) as web:
+        families = text_string_to_metric_families(web.get("/metrics").text)
+    given = {"up": {("job", "streamspider")}}  # Prometheus's own
+    for sample in (sample for family in families for sample in family.samples):
+        given.setdefault(sample.name, set()).update(sample.labels.items())
     (group,) = yaml.safe_load(ALERTS.read_text())["groups"]
-    named = set(re.findall(r'kind=~"([^"]+)"', " ".join(rule["expr"] for rule in group["rules"])))
-    assert set("|".join(named).split("|")) == set(KINDS) - {"rules", "noted"}
+    asked = set()
+    for rule in group["rules"]:
+        selectors = re.findall(r"\b([a-z_]+)(?:{(.*?)})?", rule["expr"])
+        selectors = [one for one in selectors if one[0] not in ("and", "or", "increase")]
+        assert selectors
+        for name, matchers in selectors:
+            matched = re.findall(r'(\w+)\W+"(.*?)"', matchers)
+            pairs = {(label, one) for label, values in matched for one in values.split("|")}
+            assert pairs <= given[name], rule["alert"]
+            asked |= pairs
+        labels = {label for name, _ in selectors for label, _ in given[name]}
+        assert set(re.findall(r"\$labels\.(\w+)", str(rule["annotations"]))) <= labels
+    assert {value for label, value in asked if label == "kind"} == set(KINDS) - {"rules"}
     if promtool := shutil.which("promtool"):
         subprocess.run([promtool, "check", "rules", ALERTS], check=True)

@@ -44,6 +44,9 @@ def kinds(task):
         (ended(1, 4, 0, {"lists": 1, "article_links": 9}, spider="news", site="s"), [], False),
         (ended(counts={"blank_items": 6}), ["empty_field"], False),
         (ended(counts={"walls:login": 4, "walls:consent": 2}), ["walls"], False),
+        (ended(6, 4, counts={"walls:login": 4}), ["pages_failed"], False),
+        (ended(6, 4, counts={"walls:login": 4, "failed_walls": 4}), [], False),
+        (ended(0, 4, 4, {"checked_pages": 4}), ["pages_failed"], True),
         (ended(counts={"shells:use --render auto": 6}), ["shells"], False),
         (ended(2, 8, 2, {"raised:page": 8}), ["stage_raised", "pages_failed"], False),
         (ended(counts={"warning:something is odd": 1}), ["noted"], False),
@@ -87,9 +90,10 @@ def running(quiet, *domains, settled=None, workers=None, **activity):
     return health_of(task, doing, Surroundings(NOW, workers, "running", NOW))
 
 
-def domain(state, delay=0, next_in=None, error=None):
+def domain(state, delay=0, next_in=None, error=None, backoff=0):
     at = None if next_in is None else ago(-next_in)
-    return DomainStatus("a.test", 1, 0, delay, state, "why", next_request_at=at, error=error)
+    more = {"next_request_at": at, "error": error, "base_delay": delay}
+    return DomainStatus("a.test", 1, 0, max(delay, backoff), state, "why", **more)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +108,8 @@ def domain(state, delay=0, next_in=None, error=None):
         (running(15, domain("slow")), "waiting"),
         (running(31, domain("slow")), "stuck"),
         (running(6, domain("backing off", 2, 594, "HTTP 429")), "stuck"),
+        (running(31, domain("backing off", 0, 1, "HTTP 503", backoff=30)), "stuck"),
+        (running(31, domain("retrying", error="HTTP 503", backoff=30)), "stuck"),
         (running(600, domain("unreachable", next_in=1), settled=1), "stuck"),
         (running(600, domain("blocked"), domain("waiting", 900, 300)), "waiting"),
         (running(100, domain("ready", next_in=0)), "stuck"),

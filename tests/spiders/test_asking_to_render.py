@@ -127,7 +127,7 @@ def test_a_task_without_a_browser_drops_routes_and_counts_shells(rig, site):
     task = rig.crawl(site.url("/#/a"), site.url("/#/b"))
     assert list(rig.pages(task)) == [site.url("/")]
     shown = command("task", "show", task.id, *rig.flags).out
-    assert "1 x a page is an empty shell, which scripts would fill; use --render auto" in shown
+    assert "Warning: an empty shell came for its only page; use --render auto" in shown
     assert "fetched" in command("why", site.url("/#/a"), *rig.flags).out
 
 

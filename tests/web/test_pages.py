@@ -238,7 +238,7 @@ def test_troubles_of_the_machine_are_all_shown(rig, web, page, site, tmp_path):
 def test_the_forms_turn_rendering_on_and_results_show_what_a_page_lacks(rig, web, page, site):
     app = vue_recipes(site, recipes=1)
     page.goto(f"{web.url}#/tasks/{rig.crawl(app.url).id}")
-    expect(page.get_by_text("Empty shells, which scripts would fill: 1.")).to_be_visible()
+    expect(page.get_by_text("empty shell")).to_contain_text("Set “Use a browser” on a new task")
 
     follow(page, "Tasks")
     follow(page, "New task")

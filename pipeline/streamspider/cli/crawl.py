@@ -18,7 +18,13 @@ from streamspider.control.left_out import left_out_lines
 from streamspider.errors import InputError
 from streamspider.local.programs import ensure_program
 from streamspider.model import Seed, TaskStatus
-from streamspider.runner.summary import SHOWN_FAILURES, exit_status, headline, shortfalls
+from streamspider.runner.summary import (
+    SHOWN_FAILURES,
+    exit_status,
+    has_worked,
+    headline,
+    shortfalls,
+)
 from streamspider.runner.task import Plan, TaskRun
 
 
@@ -47,9 +53,8 @@ def crawl(flags: Namespace) -> int:
             progress.clear()
         task = run.conclude()
         _report(backend, task)
-        has_worked = exit_status(task, strict=False) == 0
         # A look that could fetch nothing may still have found pages gone.
-        if output.is_wanted and (has_worked or (task.state == "completed" and options.watch)):
+        if output.is_wanted and (has_worked(task) or (task.state == "completed" and options.watch)):
             output.write(task.id)
         else:
             if output.is_wanted:
@@ -57,7 +62,7 @@ def crawl(flags: Namespace) -> int:
             say(f"Export with: streamspider export {_export_flags(backend, task, options)}")
     if stop.is_set() and not task.finished_at:
         return 130
-    return exit_status(task, flags.strict)
+    return exit_status(task, flags.strict) if has_worked(task) else 1
 
 
 def _report(backend: Backend, task: TaskStatus) -> None:

@@ -23,10 +23,11 @@ def shell_line(count_name: str) -> str:
 
 def choices(task: TaskStatus) -> list[str]:
     """A line for each reason, the most common first."""
+    is_warned = task.health and any(one.kind == "shells" for one in task.health.warnings)
     lines = [
         f"{count:,} x {shell_line(name)}"
         for name, count in task.counts.items()
-        if name.startswith(SHELLS) and count
+        if name.startswith(SHELLS) and count and not is_warned
     ]
     if rendered := task.counts.get(RENDERED):
         lines.append(f"{rendered:,} x a page was rendered")

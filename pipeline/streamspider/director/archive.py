@@ -25,8 +25,8 @@ def archive_finished(frontier: Frontier, store: Store) -> bool:
             unfetched = frontier.left_out.of_ended(status, options.get("scope") == "any")
             stored = _for_store(frontier, status, options)
             store.save_task(status, stored, unfetched, tasks.first_seeds(task_id))
-            if status.health and status.health.warnings:
-                frontier.activities.count_warnings(task_id, status.health)
+            if status.health:
+                frontier.activities.tell_verdict(task_id, status.health)
         while not tasks.free(task_id):
             if time.monotonic() > deadline:
                 return True

@@ -34,6 +34,7 @@ class TaskKey(StrEnum):
     CODE = "spider:code"
     CODE_USERS = "spider:code-users:"
     EVENTS = "spider:events"
+    VERDICTS = "spider:verdicts"
     PAGE_LOG = "spider:log"
     TOTALS = "spider:totals"
     PUSHED_URLS = "spider:seeds"

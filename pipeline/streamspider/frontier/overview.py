@@ -59,9 +59,12 @@ class Overview:
         return dict(zip(names.split(), numbers, strict=True))
 
     def troubled(self) -> int:
-        """How many domains are blocked or unreachable."""
+        """How many domains with work are blocked or unreachable, of those that failed last."""
+        now = self._connection.now() * 1000
         with self._connection.commands() as redis:
-            return int(redis.zcount(DomainKey.TROUBLED, self._connection.now() * 1000, "+inf"))
+            names = redis.zrevrangebyscore(DomainKey.TROUBLED, "+inf", now, 0, _SLICE)
+        found = self.domains([name.decode(errors="replace") for name in names], [], sample=True)
+        return sum(one.state in ("blocked", "unreachable") for one in found)
 
     def full_message(self) -> str | None:
         with self._connection.commands() as redis:

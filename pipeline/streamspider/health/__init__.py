@@ -1,6 +1,6 @@
 """How a task is doing, as pure functions. `control/health.py` reads what they need from Redis."""
 
-from streamspider.health.evidence import RAISED, USUAL, Evidence, wall_count
+from streamspider.health.evidence import RAISED, USUAL, Evidence, failure_counts
 from streamspider.health.progress import QUIET_S, Activity, Surroundings, before_round, health_of
 from streamspider.health.results import FEWEST_OF_SITE, KINDS, judged
 from streamspider.health.usual import usual_after
@@ -17,11 +17,11 @@ __all__ = [
     "Surroundings",
     "before_round",
     "described",
+    "failure_counts",
     "health_of",
     "judged",
     "noted_warnings",
     "times",
     "usual_after",
-    "wall_count",
     "with_prefix",
 ]

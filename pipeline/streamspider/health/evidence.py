@@ -14,6 +14,7 @@ WALLS = "walls:"  # and a verdict: the pages that had it
 FILLED = "filled:"  # and a field: the items of a round in which it has a value
 USUAL = "usual:"  # and a name: what earlier rounds have given
 FILES = "files"
+FAILED_WALLS = "failed_walls"  # counted both as walls and as failed pages
 BLANK_ITEMS = "blank_items"  # none of whose fields has a value
 
 # A spider may name its fields after what it reads, and Redis keeps a count for each.
@@ -21,8 +22,8 @@ _MOST_FIELDS, _LONGEST_NAME = 100, 60
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
-def wall_count(verdict: str | None) -> dict[str, int]:
-    return {WALLS + verdict: 1} if verdict else {}
+def failure_counts(verdict: str | None) -> dict[str, int]:
+    return {WALLS + verdict: 1, FAILED_WALLS: 1} if verdict else {}
 
 
 class Evidence:
@@ -38,7 +39,7 @@ class Evidence:
         """The spider's own counts for a page, and ours."""
         if not (self._gives_items or parsed.verdict):
             return parsed.counts
-        counts = Counter(wall_count(parsed.verdict and parsed.verdict.kind))
+        counts = Counter([WALLS + parsed.verdict.kind] if parsed.verdict else [])
         if parsed.keeps_body:
             counts[FILES] = 1
         for item in parsed.items:

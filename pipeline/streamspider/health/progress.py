@@ -154,5 +154,5 @@ def _at_domains(activity: Activity, around: Surroundings, quiet: _Quiet) -> Task
         reason += ", and its other domains are in trouble too"
     # A long wait that is known to come need not pass first.
     coming = max((until - around.now).total_seconds(), 0) if until else 0
-    slack = 0 if first.state in ("blocked", "unreachable") else _DELAYS * first.delay
+    slack = 0 if first.state in ("blocked", "unreachable") else _DELAYS * first.base_delay
     return quiet.verdict(reason, STUCK_S + slack - coming, until)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from streamspider.health.evidence import BLANK_ITEMS, FILES, RAISED, WALLS
-from streamspider.health.usual import shortfalls
+from streamspider.health.evidence import BLANK_ITEMS, FAILED_WALLS, FILES, RAISED, WALLS
+from streamspider.health.usual import expects_items, shortfalls
 from streamspider.health.wording import noted_warnings, with_prefix
 from streamspider.model import (
+    CHECKED,
     DROPPED,
     LEFT_FOR_LATER,
     SHELLS,
@@ -17,12 +18,11 @@ from streamspider.model import (
     TaskStatus,
     TaskWarning,
 )
-from streamspider.plugins import PLUGINS, hook, should_give_items
+from streamspider.plugins import PLUGINS, hook
 
 # So many pages must go wrong before "most" means anything. A site's quiet round reads little but
 # its dead links, and the first pages of a running task may not be typical.
 _FEWEST, FEWEST_OF_SITE, _FEWEST_SO_FAR = 3, 5, 10
-
 
 KINDS = (
     "stage_raised",
@@ -79,7 +79,17 @@ def _has_failed(task: TaskStatus) -> bool:
 
 
 def _fetched_nothing(task: TaskStatus) -> bool:
-    return not task.fetched and not with_prefix(task.counts, LEFT_FOR_LATER)
+    """A redirect is no page, unless a spider has made an item of it."""
+    if with_prefix(task.counts, LEFT_FOR_LATER):
+        return False
+    return not (task.fetched and (task.items or _pages_read(task)))
+
+
+def _pages_read(task: TaskStatus) -> int:
+    """`fetched` includes redirects, which would hide that all their targets have failed."""
+    if any(stage.unread for stage in task.stages):
+        return sum(stage.crawled - stage.unread for stage in task.stages)
+    return task.fetched
 
 
 def _always_raised(stage: StageStatus, task: TaskStatus) -> bool:
@@ -103,10 +113,7 @@ def _of_stages(task: TaskStatus) -> Iterator[TaskWarning]:
 
 def _of_pages(task: TaskStatus) -> Iterator[TaskWarning]:
     counts, fewest = task.counts, _fewest(task)
-    # `fetched` includes redirects, which would hide that all their targets have failed.
-    by_stage = [stage.crawled - stage.unread for stage in task.stages]
-    read = sum(by_stage) if any(stage.unread for stage in task.stages) else task.fetched
-    pages, walls = read + task.failed, with_prefix(counts, WALLS)
+    pages, walls = _pages_read(task) + task.failed, with_prefix(counts, WALLS)
     shells = max(walls.pop("empty", 0), sum(with_prefix(counts, SHELLS).values()))
     is_final = task.state == "completed"
 
@@ -121,16 +128,22 @@ def _of_pages(task: TaskStatus) -> Iterator[TaskWarning]:
         yield TaskWarning(
             "walls", f"a wall or stub came in place of {_share(walled, pages)} ({kinds})"
         )
+    if CHECKED in counts and not _fetched_nothing(task):
+        return  # failed pages are what it looks for
+    lost = task.failed + shells + walled - counts.get(FAILED_WALLS, 0)
     if are_most(task.failed):
         yield TaskWarning("pages_failed", f"{_share(task.failed, pages)} failed")
     elif is_final and _fetched_nothing(task):
         yield TaskWarning("no_pages", "no page was fetched")
+    elif are_most(lost) and not are_most(max(shells, walled)):
+        text = f"{_share(lost, pages)} failed, or were walls or empty shells"
+        yield TaskWarning("pages_failed", text)
 
 
 def _of_items(task: TaskStatus) -> Iterator[TaskWarning]:
-    if not should_give_items(task.spider):
+    if not expects_items(task):
         return
-    if task.fetched and not task.items and FILES not in task.counts:
+    if not (task.items or _fetched_nothing(task)) and FILES not in task.counts:
         dropped = sum(with_prefix(task.counts, DROPPED).values())
         beside = f", but for {dropped:,} that were dropped" if dropped else ""
         yield TaskWarning("no_items", f'the spider "{task.spider}" gave no item{beside}')

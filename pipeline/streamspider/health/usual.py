@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from streamspider.health.evidence import FILLED, USUAL
 from streamspider.health.wording import with_prefix
-from streamspider.model import TaskStatus, TaskWarning
+from streamspider.model import CHECKED, TaskStatus, TaskWarning
 from streamspider.plugins import should_give_items
 
 _FEWEST_USUAL = 10  # smaller counts vary too much
@@ -14,6 +14,10 @@ _FEWEST_EXPECTED = 3  # items in which a field would have been filled
 _COMMON_PERCENT = 40  # a rarer field, such as a discount, may well be missing
 _NEW_NORMAL = 10  # so many odd rounds in a row
 _ODD_ROUNDS = "odd_rounds"
+
+
+def expects_items(task: TaskStatus) -> bool:
+    return should_give_items(task.spider) and CHECKED not in task.counts
 
 
 def shortfalls(task: TaskStatus) -> Iterator[TaskWarning]:
@@ -48,10 +52,10 @@ def usual_after(last: TaskStatus) -> dict[str, int]:
 
 
 def _size(task: TaskStatus) -> tuple[str, int]:
-    return ("items", task.items) if should_give_items(task.spider) else ("pages", task.fetched)
+    return ("items", task.items) if expects_items(task) else ("pages", task.fetched)
 
 
 def _common_fields(task: TaskStatus) -> dict[str, int]:
-    filled = with_prefix(task.counts, FILLED).items()
+    filled = with_prefix(task.counts, FILLED).items() if expects_items(task) else ()
     percents = {FILLED + field: 100 * count // max(task.items, 1) for field, count in filled}
     return {name: percent for name, percent in percents.items() if percent >= _COMMON_PERCENT}

@@ -48,6 +48,9 @@ def warning_lines(task: TaskStatus) -> list[str]:
 
 def exit_status(task: TaskStatus, strict: bool) -> int:
     """Of a command that has waited for the task."""
-    health = task.health
-    is_amiss = health and (health.failed or (strict and health.warnings))
-    return 1 if task.state != "completed" or is_amiss else 0
+    has_warnings = task.health and task.health.warnings
+    return 1 if task.state != "completed" or (strict and has_warnings) else 0
+
+
+def has_worked(task: TaskStatus) -> bool:
+    return task.state == "completed" and not (task.health and task.health.failed)

@@ -34,7 +34,8 @@ config_of_running_file: ContextVar[Json] = ContextVar("config_of_running_file")
 class Spider:
     """A named series of stages. `config` holds the TOML file named like the spider's file.
 
-    The keywords are task options, which hold for each task that does not set them itself.
+    A `checker`'s items are the faults that it finds, so few items or many failed pages give no
+    warning. The other keywords are task options, for each task that does not set them itself.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Spider:
         headers: Mapping[str, str] | Sequence[str] | None = None,
         download: str | Sequence[str] | None = None,
         render: str | bool | None = None,
+        checker: bool = False,
     ) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a spider; use letters, digits, - and _")
@@ -67,6 +69,7 @@ class Spider:
             raise InputError(str(error).removeprefix("--")) from None
         self.name = name
         self.config: Json = config_of_running_file.get({})
+        self._is_checker = checker
         self._stages: dict[str, Callable[[Response], Any]] = {}
         self._back_to: dict[str, tuple[str, ...]] = {}
         self._sees_errors: set[str] = set()

@@ -14,6 +14,7 @@ import requests
 from streamspider.config.settings import TaskOptions
 from streamspider.errors import LoggedOut, PageError
 from streamspider.model import (
+    CHECKED,
     DROPPED,
     LEFT_OUT,
     Downloads,
@@ -164,6 +165,8 @@ class StagedHandler(Handler):
                     raise PageError(f"one page gave more than {MAX_OUTPUT_BYTES:,} bytes")
         junk += page._junk_links
         counts = {_JUNK: junk} if junk else {}
+        if self._spider._is_checker:
+            counts[CHECKED] = 1
         has_state = bool(self._state and self._state.has_changed())
         return Parsed(requests=found, items=items, counts=counts, has_state=has_state)
 

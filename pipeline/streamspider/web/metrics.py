@@ -58,6 +58,7 @@ def _of_frontier(backend: Backend) -> Iterator[Metric]:
     for name, total, help in (
         ("pages_fetched", "fetched", "Pages fetched, redirects included."),
         ("pages_failed", "failed", "Pages that failed for good."),
+        ("tries_failed", "failed_tries", "Requests that failed without failing a page."),
         ("items", "items", "Items and articles kept."),
     ):
         yield CounterMetricFamily(f"streamspider_{name}", help, totals[total])
@@ -67,7 +68,8 @@ def _of_frontier(backend: Backend) -> Iterator[Metric]:
     yield gauge("workers_waiting", "Workers that wait for the store or for Redis.", waiting)
     yield gauge("leases", "Leases that workers hold.", totals["leases"])
     yield gauge("domains_waiting", "Domains that wait for their turn.", totals["domains"])
-    yield gauge("domains_troubled", "Blocked or unreachable domains.", overview.troubled())
+    troubled = overview.troubled()
+    yield gauge("domains_troubled", "Blocked or unreachable domains that have work.", troubled)
     yield gauge("rejected", f"Entries set aside in {REJECTED_STREAM}.", totals["rejected"])
     yield gauge("redis_full", "Whether Redis is out of room.", bool(overview.full_message()))
     yield gauge("redis_used_bytes", "Memory that Redis uses.", memory["used_memory"])

@@ -10,6 +10,7 @@ from streamspider.control.credentials import has_login, is_secret_header, names_
 from streamspider.extract.walls import challenge_by_header, verdict_of
 from streamspider.frontier import encode_seed, request_key
 from streamspider.model import (
+    CHECKED,
     DROPPED,
     LEFT_FOR_LATER,
     LEFT_OUT,
@@ -44,7 +45,7 @@ from streamspider.worker.context import TaskContext
 from streamspider.worker.steps import Result
 
 UNCHANGED = "unchanged_pages"
-_LASTING = (WARNING, DROPPED, LEFT_OUT, SHELLS, "incomplete_")
+_LASTING = (WARNING, DROPPED, LEFT_OUT, SHELLS, CHECKED, "incomplete_")
 _SITEMAP_WAIT_S = 30  # from the start of a look
 
 

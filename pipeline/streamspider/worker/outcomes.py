@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from streamspider.frontier import encode_seed, request_key
-from streamspider.health import RAISED, wall_count
+from streamspider.health import RAISED, failure_counts
 from streamspider.model import Entry, Failure, HttpResponse, NewEntry, Outcome, Page, Parsed, Record
 from streamspider.parse.urls import without_credentials
 from streamspider.policy.decisions import Decision, with_error
@@ -64,7 +64,7 @@ class Outcomes:
             begun_again(entry).request, entry.depth, seed=entry.seed, referrer=entry.referrer
         )
         page = self._page(result, error=error, entry=encode_seed(again), verdict=verdict)
-        return self._stored("failed", Record(page), counts=wall_count(verdict))
+        return self._stored("failed", Record(page), counts=failure_counts(verdict))
 
     def skipped(self, reason: str) -> Outcome:
         return self._stored("skipped", Record(self._page(None, error=reason)))
@@ -145,7 +145,8 @@ def with_items(outcome: Outcome, parsed: Parsed) -> Outcome:
     record = outcome.record and replace(
         outcome.record, items=parsed.items, items_from=parsed.items_from
     )
-    return outcome._replace(record=record, items=len(parsed.items), counts=parsed.counts)
+    counts = {**outcome.counts, **parsed.counts}
+    return outcome._replace(record=record, items=len(parsed.items), counts=counts)
 
 
 def with_raise_counted(outcome: Outcome) -> Outcome:

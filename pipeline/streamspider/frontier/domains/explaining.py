@@ -26,7 +26,8 @@ class DomainReading:
             (one["delay"] for one in self._running or self._waiting), default=0
         )
         self._crawl_delay, self._backoff = self._number("crawl_delay"), self._number("backoff")
-        self._delay = max(self._task_delay, self._crawl_delay, self._backoff)
+        self._base_delay = max(self._task_delay, self._crawl_delay)
+        self._delay = max(self._base_delay, self._backoff)
         in_trouble = self._number("trouble") > now
         self._trouble = self._fields.get("reason", "") if in_trouble else ""
         self._ends = [int(one) for one in self._by_connection("last").values()] or [0]
@@ -52,6 +53,7 @@ class DomainReading:
             next_request_at=moment(self._next),
             open_since=moment(self._open_since),
             error=self._error or None,
+            base_delay=self._base_delay / 1000,
         )
 
     def _number(self, field: str) -> int:
@@ -107,8 +109,8 @@ class DomainReading:
         return "fetching", "a request is open"
 
     def _between_requests(self) -> tuple[DomainState, str]:
-        outlook, own_pace = self._outlook(), max(self._crawl_delay, self._task_delay)
-        if self._number("hold") > self._now or self._backoff > own_pace:
+        outlook = self._outlook()
+        if self._number("hold") > self._now or self._backoff > self._base_delay:
             how = f" ({self._error})" if self._error else ""
             return "backing off", f"the site asked us to slow down{how}{outlook}"
         if self._error:

@@ -69,12 +69,15 @@ class Activities:
 
     def tell(self, task_id: str, health: TaskHealth) -> None:
         """Emits `stuck` or `unstuck`, unless the last such event has said the same."""
-        text = json.dumps(asdict(health), default=datetime.isoformat)
+        text = _as_json(health)
         self._connection.run("tasks/tell_health", id=task_id, state=health.state, health=text)
 
-    def count_warnings(self, task_id: str, health: TaskHealth) -> None:
+    def tell_verdict(self, task_id: str, health: TaskHealth) -> None:
+        """Of a task that has ended. Its last event was written before anyone could judge it."""
         fields = sorted({_WARNINGS + one.kind for one in health.warnings})
-        self._connection.run("tasks/count_warnings", id=task_id, fields=fields)
+        self._connection.run(
+            "tasks/tell_verdict", id=task_id, health=_as_json(health), fields=fields
+        )
 
     def warning_totals(self) -> dict[str, int]:
         """For each kind, how many tasks have ever ended with it."""
@@ -96,8 +99,11 @@ class Activities:
         return {task_id: bool(stuck) for task_id, (started, stuck) in found if started}
 
 
+def _as_json(health: TaskHealth) -> str:
+    return json.dumps(asdict(health), default=datetime.isoformat)
+
+
 def read_health(text: str) -> TaskHealth:
-    """As `tell` has written it."""
     fields = json.loads(text)
     fields["warnings"] = tuple(TaskWarning(**one) for one in fields["warnings"])
     fields |= {name: datetime.fromisoformat(fields[name]) for name in _TIMES if fields[name]}

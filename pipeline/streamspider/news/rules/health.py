@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 START_PAGES = "start_pages"  # those whose strays were counted
 # And a folder: the links there that look like articles, but that the rules take for none.
 STRAYS = "strays:"
+# Before either name: the same for the lists that start pages link to, which are judged apart.
+SECTION = "section_"
 
 # One odd page, such as a gallery, says nothing about the rules.
 _FEWEST_MISSES = 3
@@ -36,28 +38,27 @@ def counts_so_far(site: RepeatingTask) -> Mapping[str, int]:
             counts |= {name: earlier[name] for name in (miss, hit) if name in earlier}
         elif hit not in earlier:
             counts[miss] += misses
-    return counts | _usual_strays(counts)
+    return counts | _usual_strays(counts, "") | _usual_strays(counts, SECTION)
 
 
-def _usual_strays(counts: Mapping[str, int]) -> dict[str, int]:
-    """Those of the first round that read all start pages, which the rules were written to skip."""
-    if counts.get(START_PAGES, 0) <= counts.get(USUAL + START_PAGES, 0):
+def _usual_strays(counts: Mapping[str, int], group: str) -> dict[str, int]:
+    """Those of the first round that read all these pages, which the rules were written to skip."""
+    pages, strays = group + START_PAGES, group + STRAYS
+    if counts.get(pages, 0) <= counts.get(USUAL + pages, 0):
         return {}
-    return {USUAL + name: n for name, n in counts.items() if name.startswith((STRAYS, START_PAGES))}
+    return {USUAL + name: n for name, n in counts.items() if name.startswith((strays, pages))}
 
 
-def _new_strays(counts: Mapping[str, int]) -> Iterator[str]:
-    start_pages = counts.get(START_PAGES, 0)
-    if start_pages > counts.get(USUAL + START_PAGES, 0):
+def _new_strays(counts: Mapping[str, int], group: str) -> Iterator[tuple[str, int]]:
+    """Folders, and the number of links under each."""
+    pages = counts.get(group + START_PAGES, 0)
+    if pages > counts.get(USUAL + group + START_PAGES, 0):
         return
-    for folder, links in with_prefix(counts, STRAYS).items():
-        usual = counts.get(USUAL + STRAYS + folder, 0)
-        # One link may stand on each start page.
-        if links >= 2 * usual + _FEWEST_MISSES and links - usual > start_pages:
-            yield (
-                f"{links} links under {folder} look like articles, so add them to "
-                '"articles", or else to "ignore"'
-            )
+    for folder, links in with_prefix(counts, group + STRAYS).items():
+        usual = counts.get(USUAL + group + STRAYS + folder, 0)
+        # One link may stand on each page.
+        if links >= 2 * usual + _FEWEST_MISSES and links - usual > pages:
+            yield folder, links
 
 
 class SiteWarning(TypedDict):
@@ -109,7 +110,9 @@ def rules_warning(counts: Mapping[str, int]) -> str | None:
         faults.append('no link to an article was found, so check "articles" and "follow"')
     elif counts.get("follow_tried") and not counts.get("follow_links"):
         faults.append('no link on the start pages matches "follow"')
-    faults += _new_strays(counts)
+    for folder, links in dict([*_new_strays(counts, SECTION), *_new_strays(counts, "")]).items():
+        advice = 'add them to "articles", or else to "ignore"'
+        faults.append(f"{links} links under {folder} look like articles, so {advice}")
     if not faults:
         return None
     return f"the rules have stopped matching: {'; '.join(faults)}"

@@ -15,7 +15,7 @@ from streamspider.model import Attachment, Entry, HttpResponse, Parsed, Request
 from streamspider.news import SITE_PREFIX, STORED_BY
 from streamspider.news.extract.dates import Clock
 from streamspider.news.model import Article, Correction, Memo, Sequel
-from streamspider.news.rules.health import START_PAGES, STRAYS
+from streamspider.news.rules.health import SECTION, START_PAGES, STRAYS
 from streamspider.news.rules.site_rules import USE_THE_KEY, parse_rules
 from streamspider.news.spider.leads import distinct, sitemap_leads
 from streamspider.news.spider.links import Lead, Plan
@@ -31,7 +31,7 @@ from streamspider.spiders.handler import Handler, Services
 from streamspider.store.store import Store
 
 _IN_PARTS = "it is one page of an article, which is stored with another of its pages"
-_LASTING = (STRAYS, START_PAGES, STORED_BY)  # the counts that hold while a page is unchanged
+_LASTING = (STRAYS, START_PAGES, SECTION, STORED_BY)  # counts that hold while a page is unchanged
 _FOR_LINKS = "its article is stored already, and it was fetched again only for its links"
 _STORED = "stored"  # in the context of the archive's request for an article that the store has
 
@@ -273,8 +273,10 @@ class NewsHandler(Handler):
         for name, matched in matches.items():
             counts[f"rule_{'hit' if matched else 'miss'}:{name}"] = 1
         is_page = isinstance(found.leads, list)
-        if entry.seed and found.is_list and is_page and self._is_round:
-            counts.update(stray_counts(url, found.leads, reader.links.role))
+        if entry.depth <= 1 and found.is_list and is_page and self._is_round:
+            group = "" if entry.seed else SECTION
+            strays = stray_counts(url, found.leads, reader.links.role)
+            counts.update({group + name: links for name, links in strays.items()})
         if entry.seed and found.is_list and is_page and reader.rules and reader.rules.follow:
             counts["follow_tried"] = 1
             counts["follow_links"] = sum(reader.links.follows(lead.url) for lead in found.leads)

@@ -1,4 +1,4 @@
-"""Counts the links of a start page that look like articles, but that the rules take for none."""
+"""Counts the links of a list that look like articles, but that the rules take for none."""
 
 from __future__ import annotations
 

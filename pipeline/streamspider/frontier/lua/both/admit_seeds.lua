@@ -50,4 +50,6 @@ if call('EXISTS', seeds) == 0 then
   task.active = task.state == 'running'
   wake_some(task, '0')
   settle_task(task.id)
+else
+  call('HSET', task.key, 'active', now) -- a long list is not stuck while it is being admitted
 end

@@ -52,6 +52,8 @@ local function save_task(task)
       task.still_leased = after and after > 0
     elseif after == 0 then
       task.ran_out = true
+    elseif after == amount and field == 'pending' and task.id == Constant.DEFAULT_TASK then
+      call('HSET', task.key, 'active', now) -- its time without work is no time of being stuck
     end
   end
 end

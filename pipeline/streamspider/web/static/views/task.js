@@ -27,17 +27,24 @@ function stages({ stages: list, health }) {
 
 const tiles = (figures) => h("div.tiles", Object.entries(figures).map(([label, number]) => tile(label, count(number))));
 
+const shellAdvice = ({ site }) => `Set “Use a browser” ${site ? "in the site's rules" : "on a new task"}`;
+
 function healthNotices(task) {
   const [health, text] = [task.health, holdUp(task)];
+  const worded = (one) => (one.kind === "shells" ? `${one.text}. ${shellAdvice(task)}.` : one.text);
   return [
     text && notice(health.state === "stuck" ? "bad" : "info", text),
-    health?.warnings.map((one, index) => notice(health.failed && index === 0 ? "bad" : "warn", one.text)),
+    health?.warnings.map((one, index) => notice(health.failed && index === 0 ? "bad" : "warn", worded(one))),
     task.note && !health?.reason.includes(task.note) && notice("warn", task.note),
   ];
 }
 
-const shellNotices = ({ counts, site }) => Object.entries(counts).filter(([name]) => name.startsWith("shells:")).map(([, pages]) =>
-  notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. Set “Use a browser” ${site ? "in the site's rules" : "on a new task"} (--render auto).`));
+/** For shells that are too few for a warning. */
+function shellNotices(task) {
+  if (task.health?.warnings.some((one) => one.kind === "shells")) return [];
+  return Object.entries(task.counts).filter(([name]) => name.startsWith("shells:")).map(([, pages]) =>
+    notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. ${shellAdvice(task)} (--render auto).`));
+}
 
 /** Pause and Cancel hold for all rounds of a repeating task. A site is steered on its own page. */
 function buttons(about) {
