@@ -7,7 +7,7 @@ import pytest
 from streamspider import InputError, Seed, Spider
 from tests.support.crawling import links
 from tests.support.shared import ROOT
-from tests.support.tasks import command
+from tests.support.tasks import command, wait_until_archived
 from tests.support.webserver import Answer, Reset
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
@@ -235,7 +235,8 @@ def test_a_retry_takes_what_the_mended_spider_declares(start, site, header):
     start(EVERY_LINK, f'scope="prefix", headers={{"{header}": "new", "X-Lang": "en"}}')
     retry = rig.wait(rig.client.retry(task.id))
     assert (task.failed, retry.items, site.visits[-1].headers["X-Lang"]) == (1, 1, "de")
-    assert rig.client._backend.frontier.tasks.stored_options(retry.id)["scope"] == "prefix"
+    wait_until_archived(rig, retry.id)
+    assert rig.client._backend.store.task_options(retry.id)["scope"] == "prefix"
 
 
 def test_a_page_that_a_redirect_has_reached_while_it_waited_for_a_retry_counts_once(start, site):
