@@ -83,6 +83,7 @@ def test_each_rule_is_named_however_many_tasks_have_run_since(tmp_path, site, ki
         }
 
     with Rig(tmp_path, store=fresh_store_url(kind)) as rig:
+        rig.client.tasks()  # makes the tables, for which a busy MySQL would keep a submit waiting
         rig.start(workers=2)
         options = {"scope": "prefix", "exclude": ["/zip", "/p1"], "max_depth": 2}
         rig.submit(seed, id="docs", **options)

@@ -158,6 +158,7 @@ def test_a_link_checker_is_well_with_no_broken_link_and_with_many(rig, site):
 def shop_on_each_store(request, tmp_path):
     (tmp_path / "shop.py").write_text(SHOP)
     with Rig(tmp_path, store=fresh_store_url(request.param)) as rig:
+        rig.client.tasks()  # makes the tables, for which a busy MySQL would keep a submit waiting
         yield rig.start(files=[tmp_path / "shop.py"])
 
 
