@@ -138,10 +138,10 @@ def test_walls_and_shells_are_warned_of_once_and_add_up_with_failures(shop, site
     assert mixed.health.reason == "3 of 4 pages failed, or were walls or empty shells"
 
 
-def test_a_seed_that_redirects_to_a_failure_has_failed(rig, site):
+def test_a_seed_that_redirects_to_a_failure_is_warned_of(rig, site):
     moved = site.page("/old", "", 301, {"Location": "/new"})
     task = rig.crawl(moved, spider="content")
-    assert (warned(task), task.health.failed, has_worked(task)) == (["pages_failed"], True, False)
+    assert (warned(task), task.health.failed, has_worked(task)) == (["pages_failed"], False, True)
     site.page("/new", links())
     assert rig.crawl(moved).health.state == "ended"
 

@@ -75,7 +75,8 @@ def _as_shown(stage: StageStatus, task: TaskStatus) -> StageStatus:
 
 def _has_failed(task: TaskStatus) -> bool:
     is_broken = any(_always_raised(stage, task) for stage in task.stages) and not task.items
-    return task.state == "completed" and (is_broken or _fetched_nothing(task))
+    got_no_answer = not task.fetched and _fetched_nothing(task)
+    return task.state == "completed" and (is_broken or got_no_answer)
 
 
 def _fetched_nothing(task: TaskStatus) -> bool:
