@@ -6,6 +6,11 @@ import pytest
 from tests.web.serving import dashboard, publish_gazette
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# So that no test waits out the pause between two polls.
+QUICK_POLLS = """{
+    const wait = setTimeout;
+    setTimeout = (work, ms, ...rest) => wait(work, work.name === "poll" ? 300 : ms, ...rest);
+}"""
 
 
 @pytest.fixture
@@ -23,7 +28,9 @@ def gazette(new_site):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The shell has no windows to draw, and so costs far less.
+    names = "chromium-headless-shell", "chromium", "chromium-browser"
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         stop = pytest.fail if os.environ.get("STREAMSPIDER_TEST_ALL") else pytest.skip
         stop("chromium is not on PATH")
@@ -41,6 +48,7 @@ def page(browser):
             faults.append(message.text)
 
     with browser.new_context(locale="en-GB", viewport={"width": 1280, "height": 900}) as context:
+        context.add_init_script(QUICK_POLLS)
         tab = context.new_page()
         tab.on("pageerror", lambda error: faults.append(str(error)))
         tab.on("console", on_console)

@@ -101,6 +101,7 @@ def test_changes_are_read_filtered_charted_and_downloaded(web, page, shop):
     expect(page.locator("tbody")).to_contain_text("held back")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     follow(page, "shop")
+    expect(page.locator("main .warn")).to_contain_text("press “Accept what is gone”")
     press(page, "Accept what is gone")
     expect(page.get_by_text("The next look holds nothing back")).to_be_visible()
     assert shop.look({}).counts["gone"] == 61

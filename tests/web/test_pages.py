@@ -260,7 +260,7 @@ def test_the_forms_turn_rendering_on_and_results_show_what_a_page_lacks(rig, web
     page.get_by_text("Which pages to fetch").click()
     fill(page, "Delay", "0")
     press(page, "Preview")
-    expect(page.locator(".beside")).to_contain_text('add "render: auto"')
+    expect(page.locator(".beside")).to_contain_text("set “Use a browser”")
     page.get_by_label("Use a browser", exact=True).select_option("always")
     press(page, "Preview")
     expect(page.locator(".beside")).to_contain_text("#/recipes/0")

@@ -136,10 +136,19 @@ def test_a_field_is_corrected_by_a_click_and_the_page_does_nothing(rig, web, pag
 
 
 def test_unsaved_text_survives_or_is_asked_about(web, page):
-    web.call("/api/sites", text="name: daily\nstart: http://a.test/\n")
+    web.call("/api/sites", text="name: daily\nstart: http://a.test/\nfields: {title: [h2, h3]}")
     questions = []
     page.on("dialog", lambda dialog: questions.append(dialog.type))
-    page.goto(f"{web.url}#/sites/daily")
+    page.goto(f"{web.url}#/sites")
+    edit = row(page, "daily").get_by_role("link", name="Edit")
+    edit.press("Enter")
+    page.get_by_text("Which pages to fetch").click()
+    page.go_back()
+    expect(edit).to_be_focused()
+    page.go_forward()
+    expect(box(page, "Never fetch")).to_be_visible()
+    expect(box(page, "Title")).to_have_value("h2\nh3")
+    expect(box(page, "Title")).to_be_editable()
     press(page, "Rule text")
     expect(box(page, "Rules as YAML")).to_be_visible()
     page.reload()
@@ -210,6 +219,14 @@ def test_a_refused_save_is_explained_and_keeps_the_text(rig, web, page):
     expect(alert).to_contain_text("changed daily meanwhile")
     expect(page.locator(".theirs")).to_contain_text("every: 3h")
     expect(text).to_have_value(mine)
+    press(page, "Discard mine, and edit theirs")
+    expect(text).to_have_value(f"{rules}every: 3h\n")
+    expect(page.get_by_text("This is what you typed earlier")).to_be_hidden()
+
+    text.fill(mine)
+    web.call("/api/sites", text=f"{rules}every: 4h\n")
+    press(page, "Save")
+    expect(page.locator(".theirs")).to_contain_text("every: 4h")
     web.delete("/api/sites/daily")
     press(page, "Save mine over theirs")
     expect(alert).to_contain_text("removed daily meanwhile")
@@ -270,7 +287,7 @@ def test_the_list_shows_how_each_site_is_doing_and_a_flagged_one_gets_new_rules(
     expect(row(page, "courier")).to_contain_text("Older articles, paused")
 
 
-def test_a_story_that_is_X_outlasts_a_new_login(rig, page, site):
+def test_a_correction_outlasts_a_forgotten_page_and_a_new_login(rig, page, site):
     site.page("/brief", "<title>Brief</title><h1>Brief</h1><div class=wire>Ferry is late</div>")
     with dashboard(rig, token="open-sesame") as web:
         page.goto(f"{web.url}#/new-site")

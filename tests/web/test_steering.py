@@ -33,6 +33,11 @@ def test_tasks_are_steered_as_the_buttons_say(rig, web, page):
         rig.submit("http://a.test/", id=name, queue="default")
     page.goto(web.url)
     expect(page.locator("section", has_text="Tasks under way")).to_contain_text("And 3 more")
+    link = page.get_by_role("link", name="later0", exact=True)
+    link.press("Enter")
+    expect(page.locator("h1")).to_contain_text("later0")
+    page.go_back()
+    expect(link).to_be_focused()
 
     follow(page, "Tasks")
     pause = row(page, "first").get_by_role("button", name="Pause")
@@ -82,11 +87,20 @@ def test_nothing_stuck_or_failed_looks_well_and_cancel_is_for_good(rig, web, pag
     expect(page.get_by_role("link", name="See retry")).to_be_visible()
     expect(page.get_by_role("button", name="Retry failed")).to_have_count(0)
 
-    seed = dead.page("/", links("/private/a", "/private/b"))
-    page.goto(f"{web.url}#/tasks/{rig.crawl(seed, exclude='/private').id}")
+    seed = dead.page("/", links("/private/a", "/private/b", "/lost"))
+    task = rig.crawl(seed, exclude="/private").id
+    assert web.read(f"/api/tasks/{task}")["left_out"] == [
+        {"rule": "exclude", "reason": "--exclude leaves it out", "count": 2, "exact": True}
+    ]
+    page.goto(f"{web.url}#/tasks/{task}")
     expect(page.locator("section", has_text="Links left out")).to_contain_text(
-        re.compile("exclude.*2")
+        "“Exclude” leaves it out2"
     )
+    follow(page, "All failed pages")
+    expect(page.locator("tr", has_text="/lost")).to_contain_text(f"Linked from {seed}")
+    page.goto(f"{web.url}#/domains?url={dead.url('/private/a')}")
+    answer = page.locator("form tr", has_text="It matches “Exclude” /private")
+    expect(answer).to_contain_text(f"Linked from {seed}")
 
     page.goto(f"{web.url}#/tasks/hourly")
     expect(page.locator("main")).to_contain_text("hourly repeats every 1h")

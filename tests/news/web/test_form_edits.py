@@ -75,8 +75,23 @@ def test_a_rule_with_a_regex_or_an_attribute_is_editable():
     assert (published.query, published.attribute, published.pattern) == ("i", "title", "2.+")
 
 
-def test_a_list_of_rules_is_left_to_the_rule_text():
-    text = "start: a.test\nfields:\n  title: [h1.new, h1.old]\n"
+def test_fallback_rules_are_lines_that_keep_their_own_regex():
+    text = (
+        "start: a.test\nfields:\n  title: [h1.new, h1.old]\n"
+        "  source:\n  - {css: p, regex: By (.+)}  # old\n  - {css: p, regex: Von (.+)}\n  - i\n"
+    )
     form = read_draft(text).form
-    assert (form.title, form.title_regex) == (None, None)
+    assert (form.title, form.title_regex) == ("h1.new\nh1.old", "")
+    assert (form.source, form.source_regex) == ("p\np\ni", None)
     assert apply_form(text, form) == text
+
+    edited = apply_form(text, SiteForm(title_regex="(.+) -", source="b\n\np\np"))
+    fields = parse_rules(edited, "edited").fields
+    assert [(one.query, one.pattern or "") for one in (*fields["title"], *fields["source"])] == [
+        ("h1.new", "(.+) -"),
+        ("h1.old", "(.+) -"),
+        ("b", ""),
+        ("p", "By (.+)"),
+        ("p", "Von (.+)"),
+    ]
+    assert "# old" in edited

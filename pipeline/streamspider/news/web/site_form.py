@@ -24,7 +24,10 @@ _Lines = list[str] | None
 
 
 class SiteForm(Body):
-    """An empty value removes the key. Null leaves it alone, or is too rich for a form."""
+    """An empty value removes the key. Null leaves it alone, or is too rich for a form.
+
+    A field's fallback rules stand one on each line.
+    """
 
     name: str | None = None
     start: _Lines = Field(default=None, max_length=MAX_VALUES)
@@ -64,7 +67,7 @@ def read_draft(text: str) -> Draft:
     others = [key for key in rules if key != "fields" and key not in form]
     others += [f"fields.{name}" for name in fields if name not in _FIELDS]
     for name in _FIELDS:
-        form[name], form[name + _REGEX] = _shown_rule(fields.get(name, []))
+        form[name], form[name + _REGEX] = _shown_field(fields.get(name, []))
     return Draft(text=text, form=SiteForm(**form), other_keys=others)
 
 
@@ -78,13 +81,13 @@ def apply_form(text: str, form: SiteForm) -> str:
     before = rules.get("fields", {})
     fields = dict(before)
     for name in _FIELDS:
-        shown = _shown_rule(fields.get(name, []))
+        shown = _shown_field(fields.get(name, []))
         typed = getattr(form, name), getattr(form, name + _REGEX)
         query, regex = (
             old if new is None else new.strip() for old, new in zip(shown, typed, strict=True)
         )
         if query is not None and (query, regex) != shown:
-            _put(fields, name, _rule(query, regex or "", fields.get(name)))
+            _put(fields, name, _field(query, regex, fields.get(name, [])))
     if fields != before:
         _put(rules, "fields", fields)
     return rewritten(text, rules, RULES)
@@ -102,23 +105,42 @@ def _put(holder: dict[str, Any], name: str, value: Any) -> None:
         holder.pop(name, None)
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _is_line(value: Any) -> bool:
     return isinstance(value, str) and "\n" not in value.strip()
 
 
 def _shown(rules: dict[str, Any], name: str) -> Any:
-    value = rules.get(name, [])
-    values = value if isinstance(value, list) else [value]
+    values = _listed(rules.get(name, []))
     if not all(map(_is_line, values)) or len(values) > (MAX_VALUES if name in _LISTS else 1):
         return None
     values = [one.strip() for one in values]
     return values if name in _LISTS else "".join(values)
 
 
+def _shown_field(field: Any) -> tuple[str | None, str | None]:
+    """Its selectors, one on each line, and their regular expression if they all have the same."""
+    queries, regexes = zip(*map(_shown_rule, _listed(field) or [""]), strict=True)
+    if None in queries:
+        return None, None
+    return "\n".join(queries), regexes[0] if len(set(regexes)) == 1 else None
+
+
+def _field(queries: str, regex: str | None, old: Any) -> Any:
+    """Without `regex`, a selector that stays keeps its own."""
+    unused, rules = list(_listed(old)), []
+    for query in filter(None, map(str.strip, queries.split("\n"))):
+        same = [index for index, rule in enumerate(unused) if _shown_rule(rule)[0] == query]
+        rule = unused.pop(same[0]) if same else query
+        rules.append(rule if regex is None else _rule(query, regex, rule))
+    return rules[0] if len(rules) == 1 else rules
+
+
 def _shown_rule(rule: Any) -> tuple[str, str] | tuple[None, None]:
-    """A field's selector and regular expression."""
-    if isinstance(rule, list) and len(rule) < 2:
-        rule = rule[0] if rule else ""
+    """Its selector and regular expression."""
     if _is_line(rule):
         return rule.strip(), ""
     if not isinstance(rule, dict) or not all(map(_is_line, rule.values())):
@@ -133,11 +155,11 @@ def _shown_rule(rule: Any) -> tuple[str, str] | tuple[None, None]:
 
 
 def _rule(query: str, regex: str, old: Any) -> str | dict[str, str]:
-    if isinstance(old, dict) and query == _shown_rule(old)[0]:
+    if isinstance(old, dict):
         rule = dict(old)
         _put(rule, "regex", regex)
         return rule
-    if not (query and regex):
+    if not regex:
         return query
     kind = "css"
     with suppress(ValueError):  # a wrong selector is named when the rules are tried or saved

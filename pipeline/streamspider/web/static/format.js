@@ -1,11 +1,13 @@
 // Numbers, times and messages as people read them.
 
+import { inDashboardWords } from "./wording.js";
+
 export const count = (number) => number.toLocaleString("en-US", { maximumFractionDigits: 1 });
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 
-/** Begins each line with a capital, unless it begins with an address or a file's name. */
-export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, (letter) => letter.toUpperCase());
+/** A message of the server. Each line gets a capital, unless it begins with an address or a file's name. */
+export const sentence = (text) => inDashboardWords(text).replace(/^[a-z](?=[a-z]*[ ,:](?!\/))/gm, (letter) => letter.toUpperCase());
 
 /** A date that came without a time is stored as its midnight, and is the same day in every zone. */
 export function moment(iso) {

@@ -1,5 +1,6 @@
 // Where the reader was in each entry of the tab's history, so that Back and reload return there.
-// The scroll position and the focus are kept for every screen. A view adds the rest with `keep`.
+// The scroll position, the focus and the unfolded parts are kept for every screen. A view adds the
+// rest with `keep`.
 
 import { focusMark, focusMarked, focusPart } from "./focus.js";
 
@@ -9,7 +10,7 @@ const MOST_PLACES = 30;
 const places = new Map(stored()); // by the id in `history.state`, the last visited last
 let id;
 let place = { kept: {} };
-let wanted = null; // the scroll position and the focus that the screen has yet to get
+let wanted = null; // what the screen has yet to get of its place
 let isDrawn = false;
 
 /** What this screen gave `keep` before the reader left it. */
@@ -30,9 +31,17 @@ export function keepValue(name, input) {
 /** The screen that Back leads to, such as "#/results". There is none in a new tab. */
 export const cameFrom = () => place.from;
 
+const foldName = (part) => JSON.stringify([part.closest("[data-key]")?.dataset.key, part.querySelector("summary").textContent]);
+
 function note() {
   restore();
-  if (isDrawn) Object.assign(place, { top: wanted?.top ?? scrollY, focus: wanted?.focus ?? focusMark() });
+  if (!isDrawn) return;
+  const unfolded = [...document.querySelectorAll("main details[open]")].map(foldName);
+  Object.assign(place, {
+    top: wanted?.top ?? scrollY,
+    focus: wanted?.focus ?? focusMark(),
+    unfolded: [...unfolded, ...(wanted?.unfolded ?? [])],
+  });
 }
 
 /** Called before the screen is taken away. */
@@ -59,7 +68,7 @@ export function arrive() {
 export function settle() {
   if (isDrawn) return;
   isDrawn = true;
-  wanted = { top: place.top, focus: place.focus, reached: scrollY };
+  wanted = { top: place.top, focus: place.focus, unfolded: new Set(place.unfolded), reached: scrollY };
   const title = document.querySelector("main h1");
   if (title && document.activeElement === document.body) focusPart(title);
   restore();
@@ -67,12 +76,15 @@ export function settle() {
 
 function restore() {
   if (!wanted || !isDrawn) return;
+  for (const part of document.querySelectorAll("main details")) {
+    if (wanted.unfolded.delete(foldName(part))) part.open = true;
+  }
   if (scrollY === wanted.reached) scrollTo(0, wanted.top);
   else wanted.top = scrollY; // by the scroll bar, which sends no pointer event
   wanted.reached = scrollY;
   const isInUse = document.activeElement.matches("main :not(h1)");
   if (wanted.focus && (isInUse || focusMarked(wanted.focus))) wanted.focus = undefined;
-  if (!wanted.focus && scrollY >= wanted.top - 1) wanted = null;
+  if (!wanted.focus && !wanted.unfolded.size && scrollY >= wanted.top - 1) wanted = null;
 }
 
 /** Nothing that was read stays in the tab after a logout. */

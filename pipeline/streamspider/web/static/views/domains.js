@@ -5,7 +5,7 @@ import { andMore, badge, card, empty, heading, route, table } from "../parts.js"
 import { lookUp } from "./look-up.js";
 
 const PER_PAGE = 50;
-const RANKS = { blocked: 0, unreachable: 0, "backing off": 1, retrying: 2, slow: 2, idle: 4 };
+const RANKS = { blocked: 0, unreachable: 0, "backing off": 1, retrying: 2, slow: 2, paused: 4, idle: 5 };
 const rank = (domain) => RANKS[domain.state] ?? 3;
 
 export const noDomains = () => empty("No domain has pages waiting");

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { moment, plural, relative } from "../format.js";
 import { badge, facts, linkedFrom, outsideLink, route, table } from "../parts.js";
+import { inDashboardWords } from "../wording.js";
 import { taskLink } from "./task-table.js";
 
 const keyOf = ({ task, url }) => `${task} ${url}`;
@@ -32,7 +33,7 @@ const rendering = ({ subrequests, refused, warning }) => subrequests !== null &&
 
 export const pageTable = (pages) => table([
   ["Page", (page) => [page.title, h("small", outsideLink(page.url), page.redirect_to && ` → ${page.redirect_to}`), linkedFrom(page)], "name"],
-  ["Result", (page) => [page.error ? [badge("failed"), h("small", page.error.slice(0, 300))] : [badge(String(page.status), "good"), remark(page)], rendering(page)], "name"],
+  ["Result", (page) => [page.error ? [badge("failed"), h("small", inDashboardWords(page.error).slice(0, 300))] : [badge(String(page.status), "good"), remark(page)], rendering(page)], "name"],
   ["Task", (page) => taskLink(page.task), "name"],
   ["When", (page) => relative(page.fetched_at), "short"],
 ], pages, keyOf);

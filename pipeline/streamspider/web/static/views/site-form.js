@@ -47,7 +47,7 @@ export function siteForm(belowStart) {
   const isRegex = (name) => name.endsWith("_regex");
   const hints = (name) => (isRegex(name) ? REGEX_HINT : HINTS[name] ?? ["automatic"]);
   const fields = (...names) => names.map((name) => {
-    const tag = LISTS.includes(name) ? "textarea" : "input";
+    const tag = LISTS.includes(name) || ARTICLE_FIELDS.includes(name) ? "textarea" : "input";
     inputs[name] = name === "render" ? choice([["", "Never"], ...RENDER_MODES]) : h(PLAIN.includes(name) ? tag : `${tag}.code`, { spellcheck: "false" });
     return field(LABELS[name], inputs[name], hints(name)[1]);
   });
@@ -61,7 +61,7 @@ export function siteForm(belowStart) {
       h("div.pairs", fields("articles", "follow", "ignore")),
       h("div.pairs", fields("delay", "max_age"))),
     h("details", h("summary", "Where an article's parts are"),
-      h("small", "Optional. Where the preview is wrong, press Correct there and click the right part. Or type a CSS selector, such as div.story."),
+      h("small", "Optional. Where the preview is wrong, press Correct there and click the right part. Or type a CSS selector, such as div.story. Of several lines, the first that finds something counts."),
       h("div.pairs", ARTICLE_FIELDS.map((name) => h("div.stack.tight", fields(name, `${name}_regex`))), fields("next_page")),
       fields("remove")),
     h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))),
@@ -76,7 +76,8 @@ export function siteForm(belowStart) {
       if (input.options && ![...input.options].some((one) => one.value === value)) input.append(h("option", { value }, value));
       input.value = value;
       input.placeholder = input.disabled ? "see the rule text" : hints(name)[0];
-      if (isRegex(name)) input.closest("label").hidden = !value;
+      if (isRegex(name)) input.closest("label").hidden = form[name] === "" || form[name.replace(/_regex$/, "")] === null;
+      if (ARTICLE_FIELDS.includes(name)) input.rows = value.split("\n").length;
       if (input.value || input.disabled) input.closest("details")?.setAttribute("open", "");
     }
     others.hidden = !otherKeys.length;

@@ -27,7 +27,7 @@ function compare(mine, draft, earlier, outdated) {
     const [own, suggested] = [valuesOf(mine, keys), valuesOf(draft, keys)];
     const isRule = RULES.includes(keys);
     const isFree = isEmpty(own) || (earlier && isSame(own, valuesOf(earlier, keys)));
-    const givesWay = isRule && outdated && own[keys[0]] !== null && isSame(own, valuesOf(outdated, keys));
+    const givesWay = isRule && outdated && !Object.values(own).includes(null) && isSame(own, valuesOf(outdated, keys));
     if (isFree || givesWay) Object.assign(taken, suggested);
     if (isRule && !isFree && !isSame(own, suggested)) differences.push({ name: keys[0], own, suggested, isTaken: givesWay });
   }
@@ -50,7 +50,7 @@ function differenceList(differences, rules, fail) {
     h("div", h("strong", LABELS[one.name]),
       h("small", one.isTaken ? "Before: " : "Yours, kept: ", words(one.own)),
       h("small", one.isTaken ? "Now: " : "Suggested: ", words(one.suggested))),
-    !one.isTaken ? button("Use the suggestion", [one], true) : one.own[one.name] !== null && button("Put it back", [one], false));
+    !one.isTaken ? button("Use the suggestion", [one], true) : !Object.values(one.own).includes(null) && button("Put it back", [one], false));
   function draw() {
     const kept = differences.filter((one) => !one.isTaken);
     update(element, differences.map(entry), kept.length > 1 && h("div", button("Use all suggestions", kept, true)));

@@ -43,7 +43,7 @@ function healthNotices(task) {
 function shellNotices(task) {
   if (task.health?.warnings.some((one) => one.kind === "shells")) return [];
   return Object.entries(task.counts).filter(([name]) => name.startsWith("shells:")).map(([, pages]) =>
-    notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. ${shellAdvice(task)} (--render auto).`));
+    notice("warn", `Empty shells, which scripts would fill: ${count(pages)}. ${shellAdvice(task)}.`));
 }
 
 /** Pause and Cancel hold for all rounds of a repeating task. A site is steered on its own page. */
