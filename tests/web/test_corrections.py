@@ -17,10 +17,10 @@ def test_an_editor_asks_for_corrections_and_reads_one(rig, web, page, site):
     page.get_by_text("Which pages to fetch").click()
     fill(page, "Delay", "0")
     fill(page, "Articles", "/news/")
-    fill(page, "Look for corrections for", "2")
+    fill(page, "Recheck articles for", "2")
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("Look for corrections for: give a unit")
-    fill(page, "Look for corrections for", "2d")
+    expect(page.get_by_role("alert")).to_contain_text("Recheck articles for: give a unit")
+    fill(page, "Recheck articles for", "2d")
     press(page, "Save")
     wait_for(lambda: tasks_with(rig, "completed"))
 

@@ -124,6 +124,8 @@ def test_the_keyboard_keeps_its_place_and_a_look_up_follows_the_crawl(rig, web, 
     expect(button(page, "Look up")).to_be_focused()
     rig.start()
     expect(page.locator("form")).to_contain_text("Status 200")
+    follow(page, "Results")
+    expect(page.locator('datalist [value="first"]')).to_be_attached()
 
 
 def test_logging_in_and_out_behind_a_tls_proxy(rig, browser, tmp_path):

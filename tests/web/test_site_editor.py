@@ -275,7 +275,8 @@ def test_the_list_shows_how_each_site_is_doing_and_a_flagged_one_gets_new_rules(
     expect(row(page, "courier")).to_contain_text('"title" rule found nothing')
     job.stop()
 
-    follow(page, "courier")
+    follow(page.locator("#banners p", has_text="courier"), "Open the site")
+    expect(page.locator("main")).to_contain_text(re.compile("found nothing.*Press “Suggest rules”"))
     press(page, "Fetch older articles")
     expect(page.get_by_role("link", name="Fetching older articles")).to_be_visible()
     press(page, "Suggest rules")

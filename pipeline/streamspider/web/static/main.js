@@ -4,7 +4,7 @@
 import { get, post } from "./api.js";
 import { h, update } from "./dom.js";
 import { plural } from "./format.js";
-import { badge, empty, notice } from "./parts.js";
+import { badge, empty, notice, route } from "./parts.js";
 import { arrive, forgetPlaces, leave, settle } from "./place.js";
 import { articleView } from "./views/article.js";
 import { domainsView } from "./views/domains.js";
@@ -57,7 +57,7 @@ async function openView() {
   return (await view(freshRoot(), decodeURIComponent(name), new URLSearchParams(query))) ?? (() => {});
 }
 
-function showHealth({ workers, warnings, has_token: hasToken }) {
+function showHealth({ workers, warnings, sites, has_token: hasToken }) {
   document.body.classList.remove("stale");
   const logOut = () => post("logout").then(forgetPlaces).then(reopen, reopen);
   update(health,
@@ -65,8 +65,14 @@ function showHealth({ workers, warnings, has_token: hasToken }) {
     hasToken && h("button.small", { onclick: logOut }, "Log out"));
   // Only the warnings on sites can be read on another page.
   const folded = warnings.filter((text) => text.startsWith("site ")).slice(MOST_SITE_WARNINGS);
+  function banner(text) {
+    const site = sites.find((one) => text.startsWith(`site ${one.name}: `));
+    const href = site && route("sites", site.name);
+    // The site's own page has it, with advice.
+    return href !== location.hash && notice("warn", text, href && [" · ", h("a", { href }, "Open the site")]);
+  }
   update(banners,
-    warnings.filter((text) => !folded.includes(text)).map((text) => notice("warn", text)),
+    warnings.filter((text) => !folded.includes(text)).map(banner),
     folded.length > 0 && notice("warn", `And ${plural(folded.length, "more warning")}: see Sites.`));
 }
 

@@ -11,6 +11,7 @@ const TONES = {
   bad: ["failed", "stuck", "blocked", "unreachable"],
 };
 
+const LONGEST_URL = 140; // letters shown
 export const MOST_COUNTED = 10000; // where the server stops counting a list
 
 export const RENDER_MODES = [["auto", "Only for pages that need it"], ["always", "For every page"]];
@@ -26,13 +27,15 @@ export function badge(state, tone = Object.keys(TONES).find((key) => TONES[key].
 
 export const linkedFrom = ({ referrer }) => referrer && h("small", "Linked from ", outsideLink(referrer));
 
+const shortUrl = (url) => (url.length > LONGEST_URL ? `${url.slice(0, LONGEST_URL - 40)}…${url.slice(-39)}` : url);
+
 /** A link to a crawled page, or plain text if it is not http(s). */
-export function outsideLink(url, text = url) {
+export function outsideLink(url, text = shortUrl(url)) {
   if (!/^https?:\/\//i.test(url)) return h("span", text);
   return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, text);
 }
 
-export const notice = (tone, text) => h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, sentence(text));
+export const notice = (tone, text, ...rest) => h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, sentence(text), rest);
 export const empty = (title, ...rest) => h("div.empty", h("strong", title), rest);
 export const andMore = (number) =>
   number > 0 && h("small", `And ${count(number)} ${number === MOST_COUNTED ? "or " : ""}more.`);

@@ -15,7 +15,7 @@ export function itemEntry(item) {
   const cut = more > 0 && h("small", `And ${plural(more, "more field")}, which a download has.`);
   if (!id) return entry(facts(Object.entries(fields)), cut, h("small", origin));
   return entry(
-    h("h3", { dir: "auto" }, h("a", { href: route("results", String(id)) }, fields.title || "Untitled")),
+    h("h3.excerpt", { dir: "auto" }, h("a", { href: route("results", String(id)) }, fields.title || "Untitled")),
     h("small", [fields.source, fields.author, moment(fields.published)].filter(Boolean).join(" · ")),
     h("p.excerpt", { dir: "auto" }, fields.text),
     h("small", origin));
@@ -32,7 +32,7 @@ const rendering = ({ subrequests, refused, warning }) => subrequests !== null &&
 ];
 
 export const pageTable = (pages) => table([
-  ["Page", (page) => [page.title, h("small", outsideLink(page.url), page.redirect_to && ` → ${page.redirect_to}`), linkedFrom(page)], "name"],
+  ["Page", (page) => [page.title && h("div.excerpt", page.title), h("small", outsideLink(page.url), page.redirect_to && ` → ${page.redirect_to}`), linkedFrom(page)], "name"],
   ["Result", (page) => [page.error ? [badge("failed"), h("small", inDashboardWords(page.error).slice(0, 300))] : [badge(String(page.status), "good"), remark(page)], rendering(page)], "name"],
   ["Task", (page) => taskLink(page.task), "name"],
   ["When", (page) => relative(page.fetched_at), "short"],

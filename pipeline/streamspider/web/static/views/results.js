@@ -8,6 +8,7 @@ import { keep, kept } from "../place.js";
 import { itemEntry, pageTable } from "./result-rows.js";
 
 const PER_PAGE = 50;
+const MOST_NAMES = 20;
 // One call looks through a bounded stretch of the store. After this long, the reader decides.
 const SEARCH_MS = 8000;
 // Looking for newer results waits this many times as long as it last took.
@@ -96,7 +97,7 @@ export async function resultsView(root, _, query) {
   function ending() {
     const { rows, cursor, wanted, warning } = shown;
     if (cursor === null && !isBusy) {
-      if (rows.length) return h("small", `${plural(rows.length, "result")}, newest first`);
+      if (rows.length) return h("small", `${plural(rows.length, "result")}, the last fetched first`);
       if (warning) return notice("bad", warning);
       return isFiltered(search) ? empty("Nothing matches") : empty("Nothing is stored yet", "Results show here as tasks and sites are crawled.");
     }
@@ -129,8 +130,11 @@ export async function resultsView(root, _, query) {
 
   if (shown === NOTHING) load(NOTHING);
   else draw();
-  return ({ sites, schedules, tasks }) => {
-    const ids = [...sites.map((site) => `site:${site.name}`), ...[...schedules, ...tasks.slice(-200)].map((one) => one.id)];
+  let tasks = []; // only to suggest their names, so a failure does no harm
+  get("task-list", { unfinished: MOST_NAMES, finished: MOST_NAMES })
+    .then(({ unfinished, finished }) => { tasks = [...unfinished, ...finished].map((row) => row.task); }, () => {});
+  return ({ sites, schedules }) => {
+    const ids = [...sites.map((site) => `site:${site.name}`), ...[...schedules, ...tasks].map((one) => one.id)];
     update(names, ids.map((value) => h("option", { value })));
     if (isBusy || Date.now() < due) return;
     const began = Date.now();

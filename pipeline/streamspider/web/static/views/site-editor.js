@@ -124,7 +124,9 @@ export async function siteEditorView(root, name) {
   return async (status) => {
     const now = status.sites.find((one) => one.name === name);
     isFlagged = now?.warning_kind === "rules";
-    update(state, now && [now.note && notice("info", now.note), archiveLine(now)]);
+    const advice = "Press “Suggest rules”, or preview an article and press “Correct”.";
+    const warning = now?.warning && notice("warn", isFlagged ? `${now.warning}. ${advice}` : now.warning);
+    update(state, now && [warning, now.note && notice("info", now.note), archiveLine(now)]);
     if (now) await reread.follow();
   };
 }

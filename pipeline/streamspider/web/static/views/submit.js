@@ -66,7 +66,7 @@ export async function submitView(root) {
   const noBody = h("input", { type: "checkbox" });
   const options = {
     spider: choice(spiders.map((name) => [name, SPIDERS.get(name) ?? name])),
-    scope: choice([["", "The same site, or as the spider says"], ...SCOPES]),
+    scope: choice([["", "As the spider says"], ...SCOPES]),
     render: choice([["", "Never, or as the spider says"], ...RENDER_MODES]),
     delay: number("1", 0, "any"),
     max_pages: number("no limit", 1),
@@ -119,7 +119,7 @@ export async function submitView(root) {
     h("div.pairs",
       field("Spider", options.spider, "What to follow and keep."),
       field("Queue", queue, "A queue runs one task at a time."),
-      field("Follow links within", options.scope)),
+      field("Follow links within", options.scope, "Most keep to the same site.")),
     queueField,
     h("div.pairs",
       field("Delay", options.delay, "Seconds between requests."),

@@ -2,6 +2,7 @@ import { get } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, sentence } from "../format.js";
 import { badge, card, empty, heading, notice, outsideLink, route, table, tile } from "../parts.js";
+import { inDashboardWords } from "../wording.js";
 import { skippedLines } from "./submit.js";
 import { details, plan, repetition } from "./task-details.js";
 import { bar, cancelButton, hasEnded, healthBadge, holdUp, moveButtons, pauseOrResume, retryButton, taskButtons, taskPath } from "./task-table.js";
@@ -70,7 +71,7 @@ function otherCauses({ groups, failed }) {
 }
 
 const causes = (failures, href) => failures.groups.length > 0 && card("Why pages failed", h("a", { href }, "All failed pages"), table([
-  ["Error", (group) => group.error],
+  ["Error", (group) => inDashboardWords(group.error), "name"],
   ["Such as", (group) => outsideLink(group.example_url), "wide"],
   ["Pages", (group) => count(group.count), "number"],
 ], failures.groups), otherCauses(failures));

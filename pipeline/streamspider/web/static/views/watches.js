@@ -15,7 +15,7 @@ export function watchesView(root) {
     update(live, watches.length
       ? table([
         ["Watch", ({ name, warning }) => [h("a", { href: route("changes", name) }, name), warning && notice("warn", warning)], "name"],
-        ["Last look", lastLook, "name"],
+        ["Last look", lastLook, "wide"],
         ["Looks", (watch) => count(watch.looks), "number"],
         ["Changes", (watch) => count(watch.cursor), "number"],
       ], watches, (watch) => watch.name)
