@@ -2,7 +2,9 @@
 // What only the person who starts the job can do keeps its command.
 
 const FLAGS = { include: "Include", exclude: "Exclude", "max-pages": "Max pages", "max-depth": "Max depth" };
+const KEYS = { articles: "Articles", follow: "Lists of articles", ignore: "Never fetch" };
 const PHRASES = [
+  [/(?<=(?:matches|them to|else to) )"(articles|follow|ignore)"/g, (_, key) => `“${KEYS[key]}”`],
   [/(?<=^|\s)--(include|exclude|max-pages|max-depth)(?![\w:-])/gm, (_, flag) => `“${FLAGS[flag]}”`],
   [/use --render auto/g, "set “Use a browser” on a new task"],
   [/add "render: auto" to the rules of its site/g, "set “Use a browser” in the rules of its site"],
