@@ -224,7 +224,7 @@ def test_another_page_in_the_browser_gets_nothing(rig, web, browser, site):
 def test_troubles_of_the_machine_are_all_shown(rig, web, page, site, tmp_path):
     rig.crawl(site.page("/", "ok"))
     page.goto(web.url)
-    expect(page.locator("#health")).to_contain_text("running")
+    expect(page.locator("tbody").first).to_contain_text("completed")  # so it has opened the store
     frontier = rig.client._backend.frontier
     frontier.notes.note_limit(rig.job.id, "the limit of 256 open files")
     frontier.leases.note_hold_ups({f'spider "<b>{name}" holds up': 600 for name in "abc"})
