@@ -228,7 +228,7 @@ def _tasks(commands: Any) -> None:
             "resume": "go on with a paused task",
             "cancel": "end a waiting, running or repeating task",
             "move-up": "move a waiting task up in its queue",
-            "wait": "wait until a task has ended; fails if it was cancelled or has failed",
+            "wait": "wait until a task has ended; exit with 1 if it was cancelled",
             "show": "show a task with its health, stages and failures",
         }.items()
     }

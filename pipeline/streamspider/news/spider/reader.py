@@ -191,7 +191,10 @@ class PageReader:
         if expect is Expect.ARTICLE:
             return 'it matches "articles", but no text was found in it'
         if expect is Expect.UNKNOWN:
-            return f"{_NO_STORY}; a seed, a feed's entry or a rule's match needs fewer signs of one"
+            return (
+                f"{_NO_STORY}; a seed, a feed's entry or a URL that matches"
+                ' "articles" is judged less strictly'
+            )
         return _NO_STORY
 
     def _next_url(self, document: Document, url: str, first: str) -> str | None:
