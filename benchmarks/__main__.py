@@ -26,6 +26,7 @@ BENCHMARKS = {
         startup.startup,
         startup.idle,
         tasks.tasks,
+        tasks.waiting_tasks,
         stores.old_store,
         stores.store_writes,
         *rendering.PARTS,

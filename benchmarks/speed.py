@@ -9,21 +9,19 @@ from benchmarks.measure import Rows, beside, cost_on_test_web, real
 
 OURS = "streamspider"
 _ARTICLES = 89  # per site, beside 11 lists
-OTHERS = {
+PEERS = {
     "scrapy-redis": crawlers.scrapy_redis,
-    "streamspider, keeping bodies": crawlers.ours,
     "Scrapy": crawlers.scrapy,
-    "streamspider, 2 workers": partial(crawlers.ours_without_bodies, workers=2),
     "Crawlee": crawlers.crawlee,
     "wget2": crawlers.wget2,
 }
 
 
 def real_sites(size: float) -> Rows:
-    """20 whole sites of 400 real pages."""
-    pages, sites = real("news-world"), max(round(20 * size), 4)
+    """10 whole sites of 400 real pages."""
+    pages, sites = real("news-world"), max(round(10 * size), 4)
     run = partial(cost_on_test_web, sites=sites, articles=400, real=pages)
-    others = {name: partial(run, start) for name, start in OTHERS.items()}
+    others = {name: partial(run, start) for name, start in PEERS.items()}
     return beside(OURS, partial(run, crawlers.ours_without_bodies), others, "cpu_ms")
 
 
@@ -31,7 +29,11 @@ def cpu(size: float) -> Rows:
     """100 sites of 100 pages."""
     sites = max(round(100 * size), 10)
     run = partial(cost_on_test_web, sites=sites)
-    others = {name: partial(run, start) for name, start in OTHERS.items()}
+    others = {name: partial(run, start) for name, start in PEERS.items()}
+    others["streamspider, keeping bodies"] = partial(run, crawlers.ours)
+    others["streamspider, 2 workers"] = partial(
+        run, partial(crawlers.ours_without_bodies, workers=2)
+    )
     others["streamspider, news with site rules"] = partial(
         run, crawlers.ours_with_site_rules, articles=_ARTICLES, stored_articles=_ARTICLES * sites
     )

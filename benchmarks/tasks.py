@@ -17,8 +17,10 @@ import redis
 from benchmarks.crawlers import ENVIRONMENT, PROGRAM, Crawler
 from benchmarks.measure import Figures, RejectedRun, Rows, scratch
 from streamspider import Client, Seed
+from tests.support.crawling import Rig
 from tests.support.waiting import wait_for
 from tests.support.webserver import Answer, WebServer
+from tests.web.serving import dashboard
 
 _RULES = "name: site{number}\nstart: ['{url}']\nevery: 1d\ndelay: 0\narticles: ['/news/']"
 _PATIENCE_S = 600
@@ -83,6 +85,25 @@ def tasks(size: float) -> Rows:
         yield f"{seeds:,} seeds with metadata, from Python", _seeds_from_python(job, seeds)
         yield f"{seeds:,} seeds in a file", _seeds_from_file(job, seeds)
         yield "add_site", _add_sites(job, max(round(20 * size), 2))
+
+
+def waiting_tasks(size: float) -> Rows:
+    """What the dashboard asks for while 5,000 tasks wait in a queue."""
+    calls = {
+        "the status that every screen polls": "/api/status?unfinished=0&finished=0&domains=6",
+        "a page of tasks": "/api/task-list",
+        "the whole status": "/api/status",
+    }
+    with scratch() as folder, Rig(folder) as rig, dashboard(rig) as web:
+        with rig.client.batch():
+            for number in range(round(5000 * size)):
+                rig.submit(f"http://127.0.0.1/{number}", queue="default")  # no job runs
+        for name, path in calls.items():
+            answers = [web.get(path) for _ in range(5)]
+            if not all(answer.ok for answer in answers):
+                raise RejectedRun(f"{path} is not answered")
+            seconds = median(answer.elapsed.total_seconds() for answer in answers)
+            yield name, {"seconds": seconds, "kb": len(answers[0].content) / 1000}
 
 
 def _one_url(job: _Job, count: int) -> Figures:

@@ -46,4 +46,5 @@ def test_prints_logs_and_the_job_s_warnings_are_seen_and_flink_s_are_not(shell, 
     assert [line for line in crawl.stderr.splitlines() if not line.startswith(ours)] == [
         "INFO:talk:its own level",
         "WARNING:root:a warning",
+        '  Warning: the spider "talk" gave no item',
     ]

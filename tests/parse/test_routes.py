@@ -71,7 +71,7 @@ def test_scope_filters_and_traps_see_the_route():
     marks, referrer = set(seed_marks(f"{HOME}#/docs/", "prefix")), Referrer.at(HOME, 0, None)
     routes = "#/docs/a", "#/shop", "#/docs/old", "#/docs/x/x/x/x/x/x"
     refusals = [policy.refusal(HOME + one, marks, referrer) for one in routes]
-    assert [one and one.kind for one in refusals] == [None, "out of scope", "excluded", "trap"]
+    assert [one and one.rule for one in refusals] == [None, "scope", "exclude", "trap"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from streamspider.store.store import Store
 from tests.store.samples import record, stored_page
 from tests.support.sql_servers import PASSWORD, fresh_store_url, outage
 
+LATEST = len(migrations.STEPS) + 1
+
 
 def keys(store):
     return [page.key for page in Results(store).pages()]
@@ -184,8 +186,8 @@ def test_workers_that_start_at_once_migrate_once_and_older_ones_are_refused(
         newer.setattr(migrations, "STEPS", [*migrations.STEPS, add("second"), add("third")])
         assert list(threads.map(start, range(4))) == [[1]] * 4
     assert runs == ["second", "third"]
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(4,)]
-    assert "schema version 4" in refusal(fresh_url, InputError)
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(LATEST + 2,)]
+    assert f"schema version {LATEST + 2}" in refusal(fresh_url, InputError)
 
 
 def test_a_failed_migration_is_run_again(fresh_url, sql, monkeypatch):
@@ -194,11 +196,11 @@ def test_a_failed_migration_is_run_again(fresh_url, sql, monkeypatch):
     steps = [*migrations.STEPS, lambda c: c.exec_driver_sql("DROP TABLE later")]
     monkeypatch.setattr(migrations, "STEPS", steps)
     refusal(fresh_url, StoreUnavailableError)
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(LATEST,)]
     sql(fresh_url, "CREATE TABLE later (a INTEGER)")
     with Store(fresh_url) as store:
         store.check()
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(3,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(LATEST + 1,)]
 
 
 def test_postgresql_keeps_no_plan_for_a_look_up_in_a_growing_table():

@@ -14,6 +14,7 @@ from streamspider.model import Record
 from streamspider.news.model import Memo
 from streamspider.news.store.articles import known_articles
 from streamspider.news.store.memos import read_memo
+from streamspider.store.migrations import STEPS
 from streamspider.store.results import Results
 from streamspider.store.store import Store
 from tests.store.samples import NOW, article_record, page, record, stored_articles, stored_page
@@ -223,6 +224,7 @@ def test_a_text_past_the_packet_limit_fails_its_page_on_mysql_alone(store, resul
 WRITER = """
 import json, random, sys
 from streamspider.errors import StoreUnavailableError
+from streamspider.store.migrations import STEPS
 from streamspider.store.store import Store
 from tests.store.samples import article_record, record, story
 from tests.support.sql_servers import fresh_store_url
@@ -265,7 +267,7 @@ def test_processes_that_start_and_write_at_once_store_everything_once(fresh_url,
     for writer in writers:
         with writer:
             assert json.loads(writer.stdout.read()) == []
-    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(2,)]
+    assert sql(fresh_url, "SELECT version FROM streamspider_schema") == [(len(STEPS) + 1,)]
     assert sql(fresh_url, "SELECT count(*) FROM articles") == [(60,)]
     with Store(fresh_url) as store:
         results = Results(store)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
 
 from streamspider.errors import PageError
 from streamspider.model import DEFAULT_TASK, Entry, NewEntry, Request, Seed
-from streamspider.parse.json_text import json_writer
 from streamspider.parse.urls import domain_of, without_route
 from streamspider.policy import scope
 from streamspider.policy.redirects import is_return
@@ -18,7 +18,7 @@ from streamspider.worker.context import TaskContext
 # A request's key is `<digest of its seed>|<the spider's own key>`; either may be empty.
 _KEY_MARK = "|"
 _STORED_WITHIN_S = 1.0
-_sorted_json = json_writer(sort_keys=True)
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def new_entry(entry: Entry, task: TaskContext, even_if_seen: bool = False) -> NewEntry:

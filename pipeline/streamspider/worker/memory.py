@@ -6,13 +6,19 @@ import ctypes
 import time
 
 _EVERY_S = 3.0
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 16 * 2**20  # more than the tree of nearly any page
 
 
 class Trimmer:
     """glibc keeps what is freed in the middle of its heaps, until it is asked to let go."""
 
     def __init__(self) -> None:
-        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        libc = ctypes.CDLL(None)
+        self._trim = getattr(libc, "malloc_trim", None)
+        if self._trim:  # between two pages, glibc would return what the next one needs again
+            libc.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+            libc.mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 2)
         self._worked = self._trimmed = time.monotonic()
 
     def step(self, working: bool) -> None:

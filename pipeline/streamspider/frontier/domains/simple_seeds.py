@@ -9,8 +9,6 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
 from streamspider.frontier.domains.entries import encode, key_of_parts, link_key
 from streamspider.model import Entry, Json, Request
 from streamspider.parse.domains import shared_suffix, top_domain
@@ -18,6 +16,7 @@ from streamspider.parse.domains import shared_suffix, top_domain
 SimpleSeed = tuple[str, str, Json, str]  # URL, host, metadata, and the request's `key`
 
 _BEFORE, _, _AFTER = encode(Entry(Request("<url>"), seed=True)).partition("<url>")
+_compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def for_script(seeds: Sequence[SimpleSeed], stage: str) -> dict[str, Any]:
@@ -39,16 +38,8 @@ def for_script(seeds: Sequence[SimpleSeed], stage: str) -> dict[str, Any]:
             if key:  # it has a key of its own, but a plain link to its URL is still a repeat
                 more = {"meta": meta, "key": key, "seed": True}
                 keys.append(key_of_parts("GET", url, "", key))
-                entries += "", f"{_BEFORE}{url} {_ascii_json(more)}"
+                entries += "", f"{_BEFORE}{url} {_compact_json(more)}"
             else:
                 entries.append(f"{_BEFORE}{url}{_AFTER}")
         lists += *place, len(keys) - before
     return {"stage": stage, "lists": lists, "keys": list(map(str, keys)), "entries": entries}
-
-
-def _ascii_json(value: Json) -> str:
-    try:
-        text = orjson.dumps(value).decode()
-    except orjson.JSONEncodeError:  # a huge number, or a lone surrogate
-        text = ""
-    return text if text and text.isascii() else json.dumps(value, separators=(",", ":"))

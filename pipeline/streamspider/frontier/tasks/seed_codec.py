@@ -8,11 +8,10 @@ from dataclasses import asdict, dataclass
 from streamspider.errors import InputError
 from streamspider.frontier.domains import entries
 from streamspider.model import Entry, Seed
-from streamspider.parse.json_text import json_writer, read_json
 
 MAX_SEED_BYTES = 64 * 1024
 MAX_NESTING = 32
-_strict_json = json_writer(allow_nan=False)
+_strict_json = json.JSONEncoder(allow_nan=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +61,7 @@ def _too_deep(value: object, room: int) -> bool:
 def decode_seed(text: bytes) -> Submitted:
     if not text.startswith(b"{"):
         return entries.decode(text, high=True) if entries.is_entry(text) else Seed(text.decode())
-    fields = read_json(text)
+    fields = json.loads(text.decode())
     if "seen" in fields:
         return Inheritance(**{name: tuple(values) for name, values in fields.items()})
     return Seed(**fields)
