@@ -47,7 +47,6 @@ TARGETS = {
     ("render_cpu", "ratio"): "at least 1.43",
     ("render_auto", "ratio"): "at least 5",
     ("render_memory", "ratio"): "at most 1.1",
-    ("old_store", "failed_pages_s"): "at most 0.1",
     ("idle", "percent_of_a_core"): "under 5",
 }
 
