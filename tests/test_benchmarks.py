@@ -14,7 +14,7 @@ def test_a_ratio_is_taken_against_the_runs_before_and_after():
     rows = dict(measure.beside("ours", lambda: {"cpu_ms": next(drifting)}, others, "cpu_ms"))
     assert report.table({"cpu": {name: [row] for name, row in rows.items()}}).splitlines()[2:] == [
         "| Scrapy | 8 | 4; target: at least 3.5 |",
-        "| wget2 | 2 | 0.5; target: at least 0.67 |",
+        "| wget2 | 2 | 0.5; target: at least 0.91 |",
         "| ours | 3 |  |",
     ]
 
