@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 from streamspider.frontier.connection import Connection, moment
 from streamspider.frontier.constants import HIGH, LOW
-from streamspider.frontier.domains.left_out import list_key, read_note, url_key, url_of
-from streamspider.frontier.keys import DomainKey, TaskKey
+from streamspider.frontier.domains.left_out import read_note, url_key, url_of
+from streamspider.frontier.keys import DomainKey, TaskKey, list_key
 from streamspider.frontier.tasks.fields import ending_rule
 from streamspider.model import Entry, Json, UnfetchedUrl
 from streamspider.parse.urls import domain_of

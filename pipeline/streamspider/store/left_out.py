@@ -47,12 +47,12 @@ def series_of(task: str) -> str:
 
 def is_unneeded() -> ColumnElement[bool]:
     """True of a row whose task is gone. While a round is left, the rows with its scope stay."""
-    has_no_round = has_none(tasks.c.id, *_rounds_of(_column.series))
+    has_no_round = has_none(tasks.c.id, *rounds_of(_column.series))
     is_gone = has_none(tasks.c.id, tasks.c.id == _column.series)
     return is_gone & (_column.scope.is_(None) | has_no_round)
 
 
-def _rounds_of(series: str | ColumnElement[str]) -> tuple[ColumnElement[bool], ...]:
+def rounds_of(series: str | ColumnElement[str]) -> tuple[ColumnElement[bool], ...]:
     return tasks.c.id > series + ROUND_MARK, tasks.c.id < series + chr(ord(ROUND_MARK) + 1)
 
 
@@ -143,7 +143,7 @@ class LeftOutRecords:
 
     def newest_of(self, series: str) -> str:
         """The task itself, or the last of its rounds that has ended."""
-        query = select(func.max(tasks.c.id)).where(*_rounds_of(series))
+        query = select(func.max(tasks.c.id)).where(*rounds_of(series))
         found: str | None = self._database.rows(query)[0][0]
         return found or series
 

@@ -18,6 +18,7 @@ from streamspider.errors import PageError
 from streamspider.model import ROUND_MARK
 from streamspider.store.database import Database
 from streamspider.store.downloads import download_of
+from streamspider.store.left_out import rounds_of, series_of
 from streamspider.store.paging import oldest_first
 from streamspider.store.prune import has_ended, is_unknown_to_watches, task_option
 from streamspider.store.rows import read_page
@@ -75,10 +76,10 @@ class Retention:
             yield None
 
     def _is_recent(self, round: str) -> bool:
-        series = round.partition(ROUND_MARK)[0]
+        series = series_of(round)
         if series not in self._first_kept_rounds:
             id = tasks.c.id
-            its = select(id).where(id > series + ROUND_MARK, id < series + chr(ord(ROUND_MARK) + 1))
+            its = select(id).where(*rounds_of(series))
             newest = self._database.rows(its.order_by(id.desc()).limit(KEPT_ROUNDS))
             self._first_kept_rounds[series] = newest[-1].id if newest else ""
         return round >= self._first_kept_rounds[series]

@@ -10,9 +10,9 @@ from streamspider.errors import RedisFullError
 from streamspider.frontier.connection import Connection
 from streamspider.frontier.constants import HIGH, LOW
 from streamspider.frontier.domains import entries
-from streamspider.frontier.keys import DomainKey, TaskKey
+from streamspider.frontier.keys import DomainKey, TaskKey, list_key
 from streamspider.frontier.tasks.seed_codec import decode_seed
-from streamspider.model import DEFAULT_TASK, Entry, Seed, TaskStatus, Unfetched, UnfetchedUrl
+from streamspider.model import Entry, Seed, TaskStatus, Unfetched, UnfetchedUrl
 from streamspider.parse.urls import domain_of, without_credentials
 from streamspider.policy.left_out import ENDINGS, most_kept
 
@@ -21,12 +21,6 @@ Link = tuple[str, int]  # a URL, and the key of the page that links to it
 
 _MOST_MARKS = 1000
 _DOMAINS_PER_CALL = 100
-
-
-def list_key(task: str, domain: str, priority: str) -> str:
-    if task == DEFAULT_TASK:
-        return f"{domain}.{priority}"
-    return f"{DomainKey.HIGH_LIST if priority == HIGH else DomainKey.LOW_LIST}{task}/{domain}"
 
 
 def url_key(url: str) -> int:
